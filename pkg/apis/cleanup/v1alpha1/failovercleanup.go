@@ -1,0 +1,159 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Phase is where a clean-up stands. The first four are also the verdicts.
+type Phase string
+
+// The phases of a FailoverCleanup.
+const (
+	PhaseBlocked       Phase = "Blocked"
+	PhaseWaiting       Phase = "Waiting"
+	PhaseNeedsApproval Phase = "NeedsApproval"
+	PhaseReady         Phase = "Ready"
+	PhasePreviewing    Phase = "Previewing"
+	PhaseAdopting      Phase = "Adopting"
+	PhaseDeleting      Phase = "Deleting"
+	PhaseCleaned       Phase = "Cleaned"
+	PhaseWithdrawn     Phase = "Withdrawn"
+)
+
+// Active reports whether the manager may have an Application or a decision in place.
+func (p Phase) Active() bool {
+	return p == PhasePreviewing || p == PhaseAdopting || p == PhaseDeleting
+}
+
+// Finished reports whether the clean-up has ended.
+func (p Phase) Finished() bool {
+	return p == PhaseCleaned || p == PhaseWithdrawn
+}
+
+// Method is how Argo CD is brought to delete the old copy.
+type Method string
+
+const (
+	// MethodPlacementDecision has the ApplicationSet adopt the old copy, and then drop it.
+	MethodPlacementDecision Method = "PlacementDecision"
+	// MethodApplication deletes, with a cascade, an Application whose source renders nothing.
+	MethodApplication Method = "Application"
+)
+
+// FailoverCleanup is the state and the record of removing one workload's old copy from one cluster.
+// The manager makes it. People read it, and approve through it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.cluster`
+// +kubebuilder:printcolumn:name="Application",type=string,JSONPath=`.spec.application`
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Reasons",type=string,JSONPath=`.status.summary`
+// +kubebuilder:printcolumn:name="Method",type=string,JSONPath=`.status.method`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type FailoverCleanup struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   FailoverCleanupSpec   `json:"spec"`
+	Status FailoverCleanupStatus `json:"status,omitempty"`
+}
+
+// FailoverCleanupSpec says which workload this is about. It is a description: the manager works out
+// what to delete from the DRPlacementControl each time, so editing it redirects nothing.
+type FailoverCleanupSpec struct {
+	// Cluster is the managed cluster that holds the old copy.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cluster is immutable"
+	Cluster string `json:"cluster"`
+	// Application is the name that the old copy's Application had.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="application is immutable"
+	Application string `json:"application"`
+	// ApplicationSet is the workload's ApplicationSet, in this namespace.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="applicationSet is immutable"
+	ApplicationSet string `json:"applicationSet"`
+	// DRPlacementControl is the workload's DRPlacementControl, as namespace/name.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="drPlacementControl is immutable"
+	DRPlacementControl string `json:"drPlacementControl"`
+	// WorkloadID is the workload's id on the cluster's roster.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="workloadID is immutable"
+	WorkloadID string `json:"workloadID"`
+	// Approval lets a clean-up in phase NeedsApproval go on.
+	Approval *Approval `json:"approval,omitempty"`
+}
+
+// Approval is a person's consent to one preview and one set of reasons.
+type Approval struct {
+	// Digest is the status.digest that the person saw. The approval lapses when that changes.
+	Digest string `json:"digest"`
+	// By is who approved, as they gave it. The API server's audit log is the proof.
+	By string `json:"by,omitempty"`
+	// At is when they approved.
+	At *metav1.Time `json:"at,omitempty"`
+}
+
+// FailoverCleanupStatus is what the manager found and did.
+type FailoverCleanupStatus struct {
+	// Phase is Waiting, NeedsApproval, Blocked, Ready, Previewing, Adopting, Deleting, Cleaned or Withdrawn.
+	Phase Phase `json:"phase,omitempty"`
+	// Reasons says what holds the clean-up, or what was approved, each with what to do about it.
+	Reasons []Reason `json:"reasons,omitempty"`
+	// Summary is the names of the reasons, for tables.
+	Summary string `json:"summary,omitempty"`
+	// Digest identifies the preview and the reasons above. An approval names it.
+	Digest string `json:"digest,omitempty"`
+	// Preview is what Argo CD said it tracks on the old cluster.
+	Preview *Preview `json:"preview,omitempty"`
+	// Method is PlacementDecision or Application.
+	Method Method `json:"method,omitempty"`
+	// MethodReason says why the method is Application.
+	MethodReason string `json:"methodReason,omitempty"`
+	// Fallback is what an earlier step showed that rules out method PlacementDecision.
+	Fallback string `json:"fallback,omitempty"`
+	// Probe is a number that the agent must repeat in its report, to show that the report is current.
+	Probe int64 `json:"probe,omitempty"`
+	// Deletions counts the deletions that this clean-up has started.
+	Deletions int32 `json:"deletions,omitempty"`
+	// PhaseSince is when the present phase began.
+	PhaseSince *metav1.MicroTime `json:"phaseSince,omitempty"`
+	// DeletionStartedAt is when the latest deletion began.
+	DeletionStartedAt *metav1.MicroTime `json:"deletionStartedAt,omitempty"`
+	// ApplicationGoneAt is when the Application was seen gone while the agent still saw the old copy.
+	ApplicationGoneAt *metav1.MicroTime `json:"applicationGoneAt,omitempty"`
+	// FinishedAt is when the clean-up became Cleaned or Withdrawn.
+	FinishedAt *metav1.MicroTime `json:"finishedAt,omitempty"`
+}
+
+// Reason is one thing that is so, with what to do about it.
+type Reason struct {
+	// Reason is a fixed name, for programs.
+	Reason string `json:"reason"`
+	// Verdict is Blocked, Waiting or NeedsApproval. It is empty for a note that holds nothing back.
+	Verdict Phase `json:"verdict,omitempty"`
+	// Message is for people.
+	Message string `json:"message"`
+}
+
+// Preview is the record of what Argo CD tracks on the old cluster under the old name.
+type Preview struct {
+	// Resources is what Argo CD would delete. What these objects own goes with them.
+	Resources []Resource `json:"resources,omitempty"`
+	// Retained is what Argo CD tracks but would leave.
+	Retained []Resource `json:"retained,omitempty"`
+	// Confirm is the resources marked Delete=confirm.
+	Confirm []Resource `json:"confirm,omitempty"`
+	// Error is why Argo CD gave no list.
+	Error string `json:"error,omitempty"`
+	// Failures counts the previews that failed in a row.
+	Failures int32 `json:"failures,omitempty"`
+	// Facts is a digest of what was known when the preview was taken. A new one is taken when that changes.
+	Facts string `json:"facts,omitempty"`
+	// TakenAt is when the list was read.
+	TakenAt *metav1.MicroTime `json:"takenAt,omitempty"`
+}
+
+// FailoverCleanupList is a list of FailoverCleanups.
+//
+// +kubebuilder:object:root=true
+type FailoverCleanupList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []FailoverCleanup `json:"items"`
+}

@@ -1,0 +1,58 @@
+// Package v1alpha1 holds the kinds of cleanup.open-cluster-management.io, and the names that the add-on writes
+// on the objects of others.
+//
+// +kubebuilder:object:generate=true
+// +groupName=cleanup.open-cluster-management.io
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupName is the API group, and the prefix of the add-on's labels and annotations.
+const GroupName = "cleanup.open-cluster-management.io"
+
+const (
+	// AddOnName names the ClusterManagementAddOn, each ManagedClusterAddOn and the agent's Lease.
+	AddOnName = "failover-cleanup"
+	// RosterName names the ConfigMap, in a cluster's hub namespace, that lists the workloads that left it.
+	RosterName = "failover-cleanup-roster"
+	// EnableLabel, set to "enabled" on a ManagedCluster, turns the add-on on there.
+	EnableLabel = GroupName + "/failover-cleanup"
+	// SkipAnnotation, set to "true" on an ApplicationSet or a ManagedCluster, blocks its clean-ups.
+	SkipAnnotation = GroupName + "/skip"
+	// CleanupLabel names the FailoverCleanup that a preview or a PlacementDecision belongs to.
+	CleanupLabel = GroupName + "/cleanup"
+	// WorkloadLabel holds the roster id on a FailoverCleanup.
+	WorkloadLabel = GroupName + "/workload"
+)
+
+// GroupVersion is the version that this package describes.
+var GroupVersion = schema.GroupVersion{Group: GroupName, Version: "v1alpha1"}
+
+// AddToScheme registers this package's kinds.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &FailoverCleanup{}, &FailoverCleanupList{}, &OrphanedWorkload{}, &OrphanedWorkloadList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}
+
+// Resource names an object on a managed cluster.
+type Resource struct {
+	// +optional
+	Group string `json:"group"`
+	Kind  string `json:"kind"`
+	// +optional
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// String gives the form used in messages: "Deployment shop/web".
+func (r Resource) String() string {
+	if r.Namespace == "" {
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}

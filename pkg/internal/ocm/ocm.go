@@ -1,0 +1,117 @@
+// Package ocm holds what we know of Open Cluster Management: decisions, availability, hub backups and policy copies.
+package ocm
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+)
+
+// The OCM kinds that the rules read.
+type (
+	Cluster   = clusterv1.ManagedCluster
+	Placement = clusterv1beta1.Placement
+	Decision  = clusterv1beta1.PlacementDecision
+	AddOn     = addonv1alpha1.ManagedClusterAddOn
+)
+
+const (
+	// PlacementLabel ties a decision to its Placement.
+	PlacementLabel = clusterv1beta1.PlacementLabel
+	// CleanupReason is the reason in the decision of the vendor's runbook, and in ours.
+	CleanupReason = "FailoverCleanup"
+	// RootPolicyLabel marks a Policy as a copy that the propagator made.
+	RootPolicyLabel = "policy.open-cluster-management.io/root-policy"
+	// NoBackupLabel, set to "true", keeps an object out of hub backups.
+	NoBackupLabel = "velero.io/exclude-from-backup"
+
+	restoreLabel = "velero.io/restore-name"
+)
+
+// PolicyKind is the governance Policy, which we only ever read as metadata.
+var PolicyKind = schema.GroupVersionKind{Group: "policy.open-cluster-management.io", Version: "v1", Kind: "Policy"}
+
+// IsPolicyLabel reports whether a label is one that the propagator puts on its copies.
+func IsPolicyLabel(key string) bool {
+	return strings.HasPrefix(key, PolicyKind.Group+"/")
+}
+
+// Restored reports whether a hub restore brought the object.
+func Restored(o metav1.Object) bool {
+	return o.GetLabels()[restoreLabel] != ""
+}
+
+// Schedules reports whether OCM's scheduler still runs the Placement. It then deletes any decision not its own.
+func Schedules(placement *Placement) bool {
+	return placement.Annotations[clusterv1beta1.PlacementDisableAnnotation] != "true"
+}
+
+// ClusterAvailable reports whether the hub hears from the cluster.
+func ClusterAvailable(cluster *Cluster) bool {
+	return cluster != nil && cluster.DeletionTimestamp == nil &&
+		meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1.ManagedClusterConditionAvailable)
+}
+
+// AddOnAvailable reports whether the agent's Lease is fresh. When it is not, the agent's conditions go stale in silence.
+func AddOnAvailable(addOn *AddOn) bool {
+	return addOn != nil && addOn.DeletionTimestamp == nil &&
+		meta.IsStatusConditionTrue(addOn.Status.Conditions, addonv1alpha1.ManagedClusterAddOnConditionAvailable)
+}
+
+// Addresses gives the cluster's API server addresses.
+func Addresses(cluster *Cluster) []string {
+	if cluster == nil {
+		return nil
+	}
+	var addresses []string
+	for _, config := range cluster.Spec.ManagedClusterClientConfigs {
+		addresses = append(addresses, strings.TrimRight(config.URL, "/"))
+	}
+	return addresses
+}
+
+// Address gives the first of the cluster's Addresses, or nothing.
+func Address(cluster *Cluster) string {
+	return cmp.Or(Addresses(cluster)...)
+}
+
+// Names reports whether the decision has an entry for the cluster.
+func Names(decision *Decision, cluster string) bool {
+	for _, entry := range decision.Status.Decisions {
+		if entry.ClusterName == cluster {
+			return true
+		}
+	}
+	return false
+}
+
+// FirstDecision is the name of the decision that the scheduler or Ramen makes for a Placement.
+func FirstDecision(placement string) string {
+	return placement + "-decision-1"
+}
+
+// NextDecision gives the name and labels of one more decision for the Placement, as the vendor's runbook forms them.
+func NextDecision(placement string, existing []*Decision) (name string, labels map[string]string) {
+	prefix := placement + "-decision-"
+	number, group := len(existing), 0
+	for _, decision := range existing {
+		if n, err := strconv.Atoi(strings.TrimPrefix(decision.Name, prefix)); err == nil {
+			number = max(number, n)
+		}
+		if n, err := strconv.Atoi(decision.Labels[clusterv1beta1.DecisionGroupIndexLabel]); err == nil {
+			group = max(group, n)
+		}
+	}
+	return prefix + strconv.Itoa(number+1), map[string]string{
+		PlacementLabel:                         placement,
+		clusterv1beta1.DecisionGroupIndexLabel: strconv.Itoa(group + 1),
+		clusterv1beta1.DecisionGroupNameLabel:  "",
+	}
+}
