@@ -1,0 +1,27 @@
+package findings
+
+import "k8s.io/apimachinery/pkg/runtime/schema"
+
+// The resources that findings are made from, besides the Watched ones.
+var (
+	VolumeGroups = schema.GroupResource{Group: "ramendr.openshift.io", Resource: "volumereplicationgroups"}
+	Applications = schema.GroupResource{Group: "argoproj.io", Resource: "applications"}
+)
+
+// Watched are the resources in which orphans are looked for, where a cluster has them. Never Secrets.
+var Watched = []schema.GroupResource{
+	{Resource: "configmaps"},
+	{Resource: "namespaces"},
+	{Resource: "persistentvolumeclaims"},
+	{Resource: "services"},
+	{Group: "apps", Resource: "daemonsets"},
+	{Group: "apps", Resource: "deployments"},
+	{Group: "apps", Resource: "statefulsets"},
+	{Group: "batch", Resource: "cronjobs"},
+	{Group: "batch", Resource: "jobs"},
+	{Group: "networking.k8s.io", Resource: "ingresses"},
+	{Group: "kubevirt.io", Resource: "virtualmachines"},
+	{Group: "cdi.kubevirt.io", Resource: "datavolumes"},
+	{Group: "apps.openshift.io", Resource: "deploymentconfigs"},
+	{Group: "route.openshift.io", Resource: "routes"},
+}

@@ -1,0 +1,110 @@
+// Package findings tells, from the objects on a cluster and the roster, which workloads are orphaned there.
+package findings
+
+import (
+	"maps"
+	"slices"
+	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
+)
+
+// Object is the little that the rules need of an object. An agent holds tens of thousands.
+type Object struct {
+	object.Ref
+	argocd.Marks
+	// Instances holds the values of the tracking labels that the object has.
+	Instances []Label
+	// Labels is kept for claims alone, which volume groups select by label.
+	Labels map[string]string
+	// Finalizers is kept only while the object is terminating.
+	Finalizers  []string
+	CreatedUnix int64
+	Owned       bool
+	Terminating bool
+}
+
+// Label is one label.
+type Label struct{ Key, Value string }
+
+// Trim gives the Object for some metadata, or nil if no rule could ever look at it.
+func Trim(kind schema.GroupKind, meta *metav1.ObjectMeta, labelKeys []string) *Object {
+	o := &Object{
+		Ref:   object.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: shared(meta.Namespace), Name: meta.Name},
+		Owned: len(meta.OwnerReferences) > 0,
+	}
+	if o.Owned && kind != object.Claim {
+		return nil
+	}
+	o.Marks = argocd.MarksOf(o.Ref, meta.Annotations)
+	o.Application, o.Installation = shared(o.Application), shared(o.Installation)
+	for _, key := range labelKeys {
+		if value := meta.Labels[key]; value != "" {
+			o.Instances = append(o.Instances, Label{key, shared(value)})
+		}
+	}
+	if !o.Owned && !o.Annotated && len(o.Instances) == 0 {
+		return nil
+	}
+	if !meta.CreationTimestamp.IsZero() {
+		o.CreatedUnix = meta.CreationTimestamp.Unix()
+	}
+	if kind == object.Claim {
+		o.Labels = maps.Clone(meta.Labels)
+	}
+	if meta.DeletionTimestamp != nil {
+		o.Terminating, o.Finalizers = true, slices.Clone(meta.Finalizers)
+	}
+	return o
+}
+
+// shared gives one copy of a string that many objects repeat, apart from whatever it was cut from.
+func shared(s string) string {
+	return unique.Make(s).Value()
+}
+
+func (o *Object) instance(key string) string {
+	for _, label := range o.Instances {
+		if label.Key == key {
+			return label.Value
+		}
+	}
+	return ""
+}
+
+// Names gives the Applications that the object claims to belong to.
+func (o *Object) Names() []string {
+	var names []string
+	if o.Application != "" {
+		names = append(names, o.Application)
+	}
+	for _, label := range o.Instances {
+		if !slices.Contains(names, label.Value) {
+			names = append(names, label.Value)
+		}
+	}
+	return names
+}
+
+// LocalApplication is an Application on the cluster itself, as the pull model makes them.
+type LocalApplication struct{ Namespace, Name string }
+
+// LocalApplicationOf reads an Application's metadata. Where the hub is itself a managed cluster, our own
+// preview is there too, and is none.
+func LocalApplicationOf(meta *metav1.ObjectMeta) *LocalApplication {
+	if slices.ContainsFunc(meta.OwnerReferences, object.IsCleanup) {
+		return nil
+	}
+	return &LocalApplication{Namespace: meta.Namespace, Name: meta.Name}
+}
+
+// Tracks reports whether the Application's objects could carry this name.
+func (a LocalApplication) Tracks(name string) bool {
+	return name == a.Name || name == argocd.InstanceName(a.Namespace, a.Name, "elsewhere")
+}
+
+func (a LocalApplication) String() string { return a.Namespace + "/" + a.Name }

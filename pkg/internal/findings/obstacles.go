@@ -1,0 +1,115 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+)
+
+// Each function gives a sentence that says what is so, or nothing. The verdict adds what to do.
+var obstacles = map[string]func(*oldCopy) string{
+	report.DeletionGuarded:         (*oldCopy).needsConfirmation,
+	report.NewerThanFailover:       (*oldCopy).newerThanFailover,
+	report.PullModel:               (*oldCopy).managedLocally,
+	report.SharedResource:          (*oldCopy).doomedNamespaces,
+	report.Terminating:             (*oldCopy).terminating,
+	report.UnreplicatedVolume:      (*oldCopy).unreplicatedVolumes,
+	report.VolumeGroupNotSecondary: (*oldCopy).groupNotSecondary,
+}
+
+func (c *oldCopy) obstacles() map[string]string {
+	var seen map[string]string
+	for name, look := range obstacles {
+		if sentence := look(c); sentence != "" {
+			if seen == nil {
+				seen = map[string]string{}
+			}
+			seen[name] = text.Plain(sentence)
+		}
+	}
+	return seen
+}
+
+func (c *oldCopy) message(f Finding) string {
+	var sentences []string
+	for _, name := range report.Obstacles {
+		if sentence, ok := f.Report.Obstacles[name]; ok {
+			sentences = append(sentences, sentence)
+		}
+	}
+	summary := fmt.Sprintf("%s left %s", c.entry.Application, text.Count(len(f.Doomed), "object"))
+	if len(sentences) == 0 && len(f.Doomed) > 0 {
+		return text.Plain(summary + ": " + text.List(f.Doomed) + ".")
+	}
+	return strings.Join(append(sentences, text.Plain(summary)+"."), " ")
+}
+
+func about(objects []*Object, format string) string {
+	if len(objects) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(format, text.List(refs(objects)))
+}
+
+func (c *oldCopy) needsConfirmation() string {
+	return about(object.Filter(c.doomed, func(o *Object) bool { return o.Confirm }), "Marked Delete=confirm: %s.")
+}
+
+func (c *oldCopy) newerThanFailover() string {
+	start := c.entry.ActionStart
+	return about(object.Filter(c.doomed, func(o *Object) bool { return !start.IsZero() && o.CreatedUnix > start.Unix() }),
+		"Created after the failover began: %s.")
+}
+
+func (x *index) managers(name string) []string {
+	managers := text.Strings(object.Filter(x.applications, func(app *LocalApplication) bool { return app.Tracks(name) }))
+	slices.Sort(managers)
+	return managers
+}
+
+func (c *oldCopy) managedLocally() string {
+	if managers := c.managers(c.entry.Application); len(managers) > 0 {
+		return fmt.Sprintf("The local Application %s still manages the old copy.", text.List(managers))
+	}
+	return ""
+}
+
+func (c *oldCopy) doomedNamespaces() string {
+	return about(object.Filter(c.doomed, func(o *Object) bool { return object.KindOf(o.Ref) == object.Namespace }),
+		"Argo CD would delete %s, and all that is in it.")
+}
+
+// One object that is already terminating stops all of a cascade's other deletes.
+func (c *oldCopy) terminating() string {
+	var waits []string
+	for _, o := range slices.Concat(c.doomed, c.kept) {
+		if o.Terminating {
+			waits = append(waits, fmt.Sprintf("%s (finalizer %s)", o.Ref, strings.Join(o.Finalizers, " and ")))
+		}
+	}
+	if len(waits) == 0 {
+		return ""
+	}
+	slices.Sort(waits)
+	return "Terminating: " + text.List(waits) + "."
+}
+
+// An owned claim is not tracked, but goes with its owner, which we cannot tell from here.
+func (c *oldCopy) unreplicatedVolumes() string {
+	return about(object.Filter(slices.Concat(c.doomed, c.ownedClaims[c.entry.Namespace]), func(o *Object) bool {
+		return object.KindOf(o.Ref) == object.Claim && !c.isDestination(o) &&
+			!slices.ContainsFunc(c.groupsIn[o.Namespace], func(group *ramen.VolumeGroup) bool { return ramen.Selects(group, o.Labels) })
+	}), "Not replicated, so this is the only copy: %s.")
+}
+
+func (c *oldCopy) groupNotSecondary() string {
+	if problem := ramen.NotSecondary(c.groups[c.entry.VolumeGroup]); problem != "" {
+		return fmt.Sprintf("VolumeReplicationGroup %s %s.", c.entry.VolumeGroup, problem)
+	}
+	return ""
+}
