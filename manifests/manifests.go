@@ -1,0 +1,9 @@
+// Package manifests embeds the CRDs, the hub's install and the agent's objects.
+package manifests
+
+import "embed"
+
+// Files holds this folder's YAML, under the same paths.
+//
+//go:embed kustomization.yaml crds hub agent
+var Files embed.FS

@@ -1,0 +1,40 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: failover-cleanup
+spec:
+  groups:
+  - name: failover-cleanup
+    rules:
+    - alert: FailoverCleanupStuck
+      expr: max(failover_cleanup_oldest_open_seconds) > 900
+      labels:
+        severity: warning
+      annotations:
+        summary: An old copy of a workload has not been cleaned up for 15 minutes.
+        description: That workload cannot fail over again. Run `failover-cleanup status` to see why, and what to do.
+    - alert: FailoverCleanupDecisionLingers
+      expr: max(failover_cleanup_oldest_decision_seconds) > 60
+      labels:
+        severity: critical
+      annotations:
+        summary: A PlacementDecision of failover-cleanup is older than a minute.
+        description: >-
+          Ramen can do nothing for that workload meanwhile. Read the manager's log. Do not delete the decision by hand:
+          that makes Argo CD delete the old copy, whatever the verdict.
+    - alert: FailoverCleanupAgentBlind
+      expr: max(failover_cleanup_blind_agents) > 0
+      for: 10m
+      labels:
+        severity: warning
+      annotations:
+        summary: An agent of failover-cleanup is silent, or cannot read its cluster.
+        description: Orphans there would go unseen. Run `failover-cleanup status` to see which cluster, and why.
+    - alert: FailoverCleanupManagerDown
+      expr: absent(failover_cleanup_oldest_open_seconds)
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: No manager of failover-cleanup leads.
+        description: Nothing is cleaned up, and the other alerts cannot fire. Check the Deployment in namespace failover-cleanup.

@@ -1,0 +1,154 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/metadata"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/findings"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+)
+
+const (
+	// digestAnnotation lets the agent compare an OrphanedWorkload by its metadata.
+	digestAnnotation = v1alpha1.GroupName + "/digest"
+	// maxListed keeps an OrphanedWorkload under the API server's limit on an object's size.
+	maxListed = 2000
+)
+
+// recorder keeps one OrphanedWorkload for each orphaned workload. It runs apart, so that thousands of writes delay no report.
+type recorder struct {
+	client metadata.ResourceInterface
+	wake   signal
+	wanted atomic.Pointer[wanted]
+}
+
+type wanted struct {
+	found []findings.Finding
+	// watch is false while the roster is empty.
+	watch bool
+}
+
+// record is what is known of an OrphanedWorkload that exists.
+type record struct{ name, digest string }
+
+func newRecorder(cluster *local) *recorder {
+	return &recorder{client: cluster.metadata.Resource(v1alpha1.GroupVersion.WithResource("orphanedworkloads")), wake: newSignal()}
+}
+
+func (r *recorder) want(found []findings.Finding, watch bool) {
+	r.wanted.Store(&wanted{found, watch})
+	r.wake.send()
+}
+
+func (r *recorder) run(ctx context.Context) {
+	var existing *mirror[record]
+	stop, cleared := func() {}, false
+	defer func() { stop() }()
+	for sleep(ctx, 5*minPause) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.wake:
+		}
+		var err error
+		if want := r.wanted.Load(); want.watch {
+			if existing == nil {
+				existing, stop = r.startMirror(ctx)
+			}
+			cleared, err = false, r.sync(ctx, existing, want.found)
+		} else if !cleared {
+			stop()
+			err = r.client.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+			existing, cleared = nil, err == nil
+		}
+		if err != nil && sleep(ctx, time.Second) {
+			log.FromContext(ctx).Error(err, "Keeping the OrphanedWorkloads")
+			r.wake.send()
+		}
+	}
+}
+
+func (r *recorder) startMirror(ctx context.Context) (*mirror[record], context.CancelFunc) {
+	ctx, stop := context.WithCancel(ctx)
+	existing := newMirror[record](r.wake.send)
+	go existing.keep(ctx, func() error {
+		return follow(ctx, existing, r.client, "", func(o runtime.Object) (*record, error) {
+			return &record{metadataOf(o).Name, metadataOf(o).Annotations[digestAnnotation]}, nil
+		})
+	})
+	return existing, stop
+}
+
+func (r *recorder) sync(ctx context.Context, existing *mirror[record], found []findings.Finding) error {
+	records, err := existing.read()
+	if err != nil {
+		if errors.Is(err, errSyncing) {
+			return nil
+		}
+		return err
+	}
+	stale, taken := map[string]string{}, map[string]bool{}
+	for _, known := range records {
+		stale[known.name] = known.digest
+	}
+	for _, finding := range found {
+		if finding.Report.State != report.Orphaned {
+			continue
+		}
+		workload, digest := orphanedWorkload(finding, taken)
+		if stale[workload.Name] != digest {
+			err = errors.Join(err, r.apply(ctx, workload))
+		}
+		delete(stale, workload.Name)
+	}
+	for name := range stale {
+		err = errors.Join(err, client.IgnoreNotFound(r.client.Delete(ctx, name, metav1.DeleteOptions{})))
+	}
+	return err
+}
+
+func (r *recorder) apply(ctx context.Context, workload *v1alpha1.OrphanedWorkload) error {
+	data, err := json.Marshal(workload)
+	if err == nil {
+		_, err = r.client.Patch(ctx, workload.Name, types.ApplyPatchType, data, metav1.PatchOptions{FieldManager: serviceAccount, Force: ptr.To(true)})
+	}
+	return err
+}
+
+// orphanedWorkload is named after the Application, since the name is all that a Policy's message shows.
+func orphanedWorkload(f findings.Finding, taken map[string]bool) (workload *v1alpha1.OrphanedWorkload, digest string) {
+	name := strings.ReplaceAll(f.Entry.Application, "_", ".")
+	if taken[name] || len(validation.IsDNS1123Subdomain(name)) > 0 {
+		name = f.Entry.ID
+	}
+	taken[name] = true
+	doomed, retained := f.Doomed[:min(len(f.Doomed), maxListed)], f.Retained[:min(len(f.Retained), maxListed)]
+	status := v1alpha1.OrphanedWorkloadStatus{
+		Application: f.Entry.Application, Namespace: f.Entry.Namespace, WorkloadID: f.Entry.ID,
+		Reason: f.Report.Reason(), Message: f.Report.Message, Resources: doomed, Retained: retained,
+		Omitted: int32(len(f.Doomed) - len(doomed) + len(f.Retained) - len(retained)), //nolint:gosec // No cluster has two billion objects.
+	}
+	// A struct of strings always marshals.
+	content, _ := json.Marshal(status)
+	digest = text.Digest(16, string(content))
+	return &v1alpha1.OrphanedWorkload{
+		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "OrphanedWorkload"},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{digestAnnotation: digest}},
+		Status:     status,
+	}, digest
+}

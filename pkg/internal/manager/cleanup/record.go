@@ -1,0 +1,143 @@
+package cleanup
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+)
+
+// finalizer keeps an open FailoverCleanup until all that it put in place is undone.
+const finalizer = v1alpha1.GroupName + "/undo"
+
+// New gives the next FailoverCleanup for a workload that has had the earlier ones.
+func New(namespace string, spec v1alpha1.FailoverCleanupSpec, earlier []*v1alpha1.FailoverCleanup) *v1alpha1.FailoverCleanup {
+	round := 0
+	for slices.ContainsFunc(earlier, func(c *v1alpha1.FailoverCleanup) bool { return c.Name == roster.CleanupName(spec, round) }) {
+		round++
+	}
+	return &v1alpha1.FailoverCleanup{Spec: spec, ObjectMeta: metav1.ObjectMeta{
+		Namespace: namespace, Name: roster.CleanupName(spec, round), Finalizers: []string{finalizer},
+		Labels: map[string]string{v1alpha1.WorkloadLabel: spec.WorkloadID, ocm.NoBackupLabel: "true"},
+	}}
+}
+
+func now() *metav1.MicroTime {
+	return ptr.To(metav1.NewMicroTime(time.Now().Truncate(time.Microsecond)))
+}
+
+func (p *pass) enter(phase v1alpha1.Phase) {
+	if status := &p.cleanup.Status; status.Phase != phase {
+		status.Phase, status.PhaseSince = phase, now()
+	}
+}
+
+// judge gives the verdict with this preview, and puts it in the status.
+func (p *pass) judge(preview *v1alpha1.Preview) judge.Verdict {
+	p.facts.Preview = preview
+	verdict := judge.Workload(*p.facts)
+	status := &p.cleanup.Status
+	if preview != nil {
+		status.Preview = preview
+	}
+	status.Reasons, status.Digest = verdict.Reasons, verdict.Digest
+	return verdict
+}
+
+func (p *pass) choose(verdict judge.Verdict) {
+	p.cleanup.Status.Method, p.cleanup.Status.MethodReason = verdict.Method, verdict.MethodReason
+}
+
+// note puts first among the reasons something that is no part of the verdict.
+func (p *pass) note(reason, message string) {
+	p.dropNotes()
+	p.cleanup.Status.Reasons = slices.Insert(p.cleanup.Status.Reasons, 0, v1alpha1.Reason{Reason: reason, Message: text.Plain(message)})
+}
+
+func (p *pass) dropNotes() {
+	p.cleanup.Status.Reasons = object.Filter(p.cleanup.Status.Reasons, func(r v1alpha1.Reason) bool { return r.Verdict != "" })
+}
+
+// save writes the status if it has changed. The write fails if anyone changed the FailoverCleanup since it was read,
+// as by taking an approval back.
+func (p *pass) save(ctx context.Context) error {
+	status := &p.cleanup.Status
+	names := make([]string, len(status.Reasons))
+	for i, reason := range status.Reasons {
+		names[i] = reason.Reason
+	}
+	status.Summary = strings.Join(names, ",")
+	if equality.Semantic.DeepEqual(*status, p.saved) {
+		return nil
+	}
+	if err := p.client.Status().Update(ctx, p.cleanup); err != nil {
+		return err
+	}
+	p.announce(ctx)
+	p.saved = *p.cleanup.Status.DeepCopy()
+	return nil
+}
+
+// announce leaves an Event for what a person may have to act on, or will look for afterwards.
+func (p *pass) announce(ctx context.Context) {
+	status := p.cleanup.Status
+	if status.Phase == p.saved.Phase && status.Summary == p.saved.Summary {
+		return
+	}
+	log.FromContext(ctx).V(1).Info("The clean-up moved on", "phase", status.Phase, "reasons", status.Summary)
+	switch {
+	case status.Phase == v1alpha1.PhaseCleaned:
+		p.events.Eventf(p.cleanup, corev1.EventTypeNormal, "Cleaned", "%s is gone from %s", p.cleanup.Spec.Application, p.cleanup.Spec.Cluster)
+	case len(status.Reasons) == 0:
+	case status.Phase == v1alpha1.PhaseWithdrawn:
+		p.events.Event(p.cleanup, corev1.EventTypeNormal, "Withdrawn", status.Reasons[0].Message)
+	case status.Phase == v1alpha1.PhaseBlocked, status.Phase == v1alpha1.PhaseNeedsApproval, status.Reasons[0].Reason == deletionStalled:
+		p.events.Event(p.cleanup, corev1.EventTypeWarning, status.Reasons[0].Reason, text.Clip(status.Reasons[0].Message, 1000))
+	}
+}
+
+// audit leaves the one log line and the Event of a deletion.
+func (p *pass) audit(ctx context.Context) {
+	spec, status := p.cleanup.Spec, p.cleanup.Status
+	var resources []v1alpha1.Resource
+	if status.Preview != nil {
+		resources = status.Preview.Resources
+	}
+	approvedBy := ""
+	if spec.Approval != nil && spec.Approval.Digest == status.Digest {
+		approvedBy = spec.Approval.By
+	}
+	log.FromContext(ctx).WithName("audit").Info("Argo CD is deleting an old copy", "cluster", spec.Cluster, "application", spec.Application,
+		"method", status.Method, "digest", status.Digest, "approved", status.Summary, "approvedBy", approvedBy, "resources", text.Strings(resources))
+	p.events.Eventf(p.cleanup, corev1.EventTypeNormal, "Deleting", "Argo CD is deleting from %s, by method %s: %s",
+		spec.Cluster, status.Method, text.Plain(text.List(resources)))
+}
+
+// setFinalizer adds or removes a finalizer. The lock keeps it from overwriting anyone else's.
+func setFinalizer(ctx context.Context, writer client.Writer, o client.Object, name string, present bool) error {
+	if controllerutil.ContainsFinalizer(o, name) == present {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(o.DeepCopyObject().(client.Object), client.MergeFromWithOptimisticLock{})
+	if present {
+		controllerutil.AddFinalizer(o, name)
+		return writer.Patch(ctx, o, patch)
+	}
+	controllerutil.RemoveFinalizer(o, name)
+	return client.IgnoreNotFound(writer.Patch(ctx, o, patch))
+}

@@ -1,0 +1,135 @@
+// Package manager is the hub's server: it starts the controllers that the hub's kinds allow.
+package manager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/failover-cleanup/failover-cleanup/addon"
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/health"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/cleanup"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/guard"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/prompter"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/rosters"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/toggle"
+)
+
+// Options are the manager's flags.
+type Options struct {
+	Cleanup                       cleanup.Options
+	Prompt, Guard                 bool
+	AgentImage                    string
+	LeaderElect                   bool
+	Namespace                     string
+	HealthAddress, MetricsAddress string
+	ProfileAddress                string
+}
+
+const (
+	// LeaseName names the leader's Lease.
+	LeaseName = v1alpha1.AddOnName + "-manager"
+
+	discoveryInterval = 5 * time.Second
+)
+
+var errKindsChanged = errors.New("the hub serves other kinds now")
+
+// Run serves until ctx ends. When a missing CRD is installed it starts its controllers anew, which is safe at any moment.
+func Run(ctx context.Context, hubConfig *rest.Config, options Options) error {
+	logger := log.FromContext(ctx)
+	// A manager that waits for CRDs or for the lead is doing its job, so it is ready whenever it answers.
+	stop, err := health.Serve(options.HealthAddress, func() error { return nil })
+	if err != nil {
+		return err
+	}
+	defer stop()
+	hubConfig = rest.CopyConfig(hubConfig)
+	hubConfig.QPS = -1 // The API server's own fairness limits us.
+	server, err := discovery.NewDiscoveryClientForConfig(hubConfig)
+	if err != nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		has, missing, err := hub.Discover(server)
+		if err != nil {
+			return err
+		}
+		session, end := context.WithCancelCause(ctx)
+		if len(missing) > 0 {
+			logger.Info("The hub lacks these kinds; what needs them starts when they come", "kinds", missing)
+			go func() { end(awaitKinds(session, server, has)) }()
+		}
+		if has.Base {
+			err = serve(session, hubConfig, has, options)
+		} else {
+			<-session.Done()
+		}
+		restart := errors.Is(context.Cause(session), errKindsChanged)
+		end(nil)
+		if !restart {
+			return err
+		}
+	}
+	return nil
+}
+
+func awaitKinds(ctx context.Context, server discovery.DiscoveryInterface, had hub.Installed) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(discoveryInterval):
+		}
+		if has, _, err := hub.Discover(server); err == nil && has != had {
+			return errKindsChanged
+		}
+	}
+}
+
+func serve(ctx context.Context, hubConfig *rest.Config, has hub.Installed, options Options) error {
+	cacheOptions, err := hub.CacheOptions(has)
+	if err != nil {
+		return err
+	}
+	mgr, err := manager.New(hubConfig, manager.Options{
+		Scheme: hub.Scheme(), Cache: cacheOptions,
+		Metrics: metricsserver.Options{BindAddress: options.MetricsAddress}, PprofBindAddress: options.ProfileAddress,
+		LeaderElection: options.LeaderElect, LeaderElectionID: LeaseName, LeaderElectionNamespace: options.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+		Controller:                    config.Controller{SkipNameValidation: ptr.To(true), CacheSyncTimeout: 10 * time.Minute},
+	})
+	if err != nil {
+		return fmt.Errorf("setting up the manager: %w", err)
+	}
+	cache, err := hub.NewCache(ctx, mgr, has)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return addon.Run(ctx, hubConfig, options.AgentImage) })),
+		toggle.Add(mgr, cache), rosters.Add(mgr, cache), cleanup.Add(mgr, cache, options.Cleanup), mgr.Add(metrics.Fleet{Cache: cache}),
+	)
+	if options.Prompt && has.ArgoCD {
+		err = errors.Join(err, prompter.Add(mgr, cache, options.Cleanup.ReportOnly))
+	}
+	if options.Guard && has.ArgoCD && has.Policies {
+		err = errors.Join(err, guard.Add(mgr, cache, options.Cleanup.ReportOnly))
+	}
+	if err != nil {
+		return fmt.Errorf("setting up the controllers: %w", err)
+	}
+	return mgr.Start(ctx)
+}

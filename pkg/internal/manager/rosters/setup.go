@@ -1,0 +1,64 @@
+package rosters
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
+)
+
+// Add adds the controller to a manager.
+func Add(mgr manager.Manager, cache *hub.Cache) error {
+	r := &reconciler{client: mgr.GetClient(), cache: cache}
+	b := builder.ControllerManagedBy(mgr).Named("rosters").
+		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: hub.RateLimiter()}).
+		WatchesRawSource(cache.Watch(&ocm.AddOn{}, inNamespace)).
+		WatchesRawSource(cache.Watch(&corev1.ConfigMap{}, inNamespace)).
+		WatchesRawSource(cache.Watch(&v1alpha1.FailoverCleanup{}, pinChanged)).
+		WatchesRawSource(cache.WatchSettings(r.workloadChanged))
+	for _, kind := range cache.WorkloadKinds() {
+		b = b.WatchesRawSource(cache.Watch(kind, r.workloadChanged))
+	}
+	return b.Complete(r)
+}
+
+func inNamespace(_ hub.Reading, change hub.Change, queue hub.Queue) {
+	queue.Add(hub.Request("", change.Objects()[0].GetNamespace()))
+}
+
+func pinChanged(_ hub.Reading, change hub.Change, queue hub.Queue) {
+	before, _ := change.Before.(*v1alpha1.FailoverCleanup)
+	after, _ := change.After.(*v1alpha1.FailoverCleanup)
+	if before == nil || after == nil || before.Status.Probe != after.Status.Probe || before.Status.Phase.Finished() != after.Status.Phase.Finished() {
+		queue.Add(hub.Request("", change.Objects()[0].(*v1alpha1.FailoverCleanup).Spec.Cluster))
+	}
+}
+
+func (r *reconciler) workloadChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
+	clusters := map[string]bool{}
+	note := func(policy *ramen.Policy) {
+		if policy != nil {
+			for _, cluster := range policy.Spec.DRClusters {
+				clusters[cluster] = true
+			}
+		}
+	}
+	for _, o := range change.Objects() {
+		if policy, ok := o.(*ramen.Policy); ok {
+			note(policy)
+		}
+		for _, drpc := range view.DRPCsTouchedBy(o) {
+			r.departures.forget(object.Key(drpc))
+			note(view.Policy(drpc.Spec.DRPolicyRef.Name))
+		}
+	}
+	for cluster := range clusters {
+		queue.Add(hub.Request("", cluster))
+	}
+}
