@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// choiceValue is a flag that takes one of a few words.
+type choiceValue struct {
+	value   string
+	allowed []string
+}
+
+// choice adds such a flag, with completion. The first word is the default.
+func choice(cmd *cobra.Command, name, shorthand, usage string, allowed ...string) *choiceValue {
+	value := &choiceValue{value: allowed[0], allowed: allowed}
+	cmd.Flags().VarP(value, name, shorthand, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return value
+}
+
+func (c *choiceValue) String() string { return c.value }
+
+func (c *choiceValue) Type() string { return strings.Join(c.allowed, "|") }
+
+func (c *choiceValue) Set(value string) error {
+	if value = strings.ToLower(value); !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}

@@ -1,0 +1,97 @@
+// Package snapshot holds a hub or a managed cluster in memory, as read once from files or from an API server.
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/load"
+)
+
+// Source is somewhere to read objects from.
+type Source interface {
+	// Read gives what could not be read, where the rest could. needs lists a hub's kinds, and is nil for all kinds.
+	Read(ctx context.Context, into load.Reader, needs []Need) (unreadable []string, err error)
+}
+
+// Path is a file or a folder.
+type Path string
+
+// Read implements Source.
+func (p Path) Read(ctx context.Context, into load.Reader, _ []Need) ([]string, error) {
+	return nil, into.Path(ctx, string(p))
+}
+
+// Stream is standard input.
+type Stream struct{ In io.Reader }
+
+// Read implements Source.
+func (s Stream) Read(ctx context.Context, into load.Reader, _ []Need) ([]string, error) {
+	return nil, into.Stream(ctx, "standard input", s.In)
+}
+
+// Counted is a Source that calls Count for each object.
+type Counted struct {
+	Source
+	Count func()
+}
+
+// Read implements Source.
+func (c Counted) Read(ctx context.Context, into load.Reader, needs []Need) ([]string, error) {
+	visit := into.Visit
+	into.Visit = func(o *load.Object) error {
+		c.Count()
+		return visit(o)
+	}
+	return c.Source.Read(ctx, into, needs)
+}
+
+// versioned is what is kept of an object, with what tells two copies of it apart.
+type versioned[T any] struct {
+	value               T
+	version, generation int64
+}
+
+// latest keeps the newest copy of each object, whatever the order in which they come.
+type latest[K comparable, T any] struct {
+	copies map[K]versioned[T]
+	// doubts holds the objects of which two copies differ and neither is known to be newer.
+	doubts map[K]string
+}
+
+func newLatest[K comparable, T any]() latest[K, T] {
+	return latest[K, T]{map[K]versioned[T]{}, map[K]string{}}
+}
+
+func (l latest[K, T]) put(key K, o *load.Object, value T) {
+	version, _ := strconv.ParseInt(o.Meta.ResourceVersion, 10, 64)
+	next := versioned[T]{value, version, o.Meta.Generation}
+	switch known, seen := l.copies[key]; {
+	case !seen || next.version > known.version || next.version == known.version && next.generation > known.generation:
+		l.copies[key] = next
+		delete(l.doubts, key)
+	case next.version == 0 && known.version == 0 && next.generation == known.generation && !reflect.DeepEqual(known.value, value):
+		l.doubts[key] = fmt.Sprintf("%s %s/%s stands twice with different contents, and no resourceVersion tells which is newer",
+			o.Kind.Kind, o.Meta.Namespace, o.Meta.Name)
+	}
+}
+
+// read gives what makes the result incomplete.
+func read(ctx context.Context, source Source, into load.Reader, needs []Need) (problems []string, err error) {
+	empty := true
+	problems, err = Counted{source, func() { empty = false }}.Read(ctx, into, needs)
+	if _, live := unwrap(source).(Live); empty && !live {
+		problems = append(problems, "it holds no Kubernetes objects")
+	}
+	return problems, err
+}
+
+func unwrap(source Source) Source {
+	if counted, ok := source.(Counted); ok {
+		return counted.Source
+	}
+	return source
+}
