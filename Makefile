@@ -1,0 +1,71 @@
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath -buildvcs=false
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+MODULE := github.com/failover-cleanup/failover-cleanup
+LINT_VERSION := v2.12.2
+LINT := $(CURDIR)/bin/lint-$(LINT_VERSION)/golangci-lint
+PINNED := argocd clusteradm
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo sandbox sandbox-down programs test soak bench fuzz lint generate check-generated image dist bin/sandbox
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
+
+build: ## Write bin/failover-cleanup
+	go build -ldflags '-s -X $(MODULE)/pkg/cli.version=$(VERSION)' -o bin/failover-cleanup ./cmd/failover-cleanup
+
+demo: bin/sandbox ## Play a disaster and its clean-up on real programs
+	@bin/sandbox demo
+
+sandbox: build bin/sandbox ## Start a hub, east and west as local processes
+	@bin/sandbox up
+
+sandbox-down: bin/sandbox ## End the sandbox
+	@bin/sandbox down
+
+programs: bin/sandbox ## Build the sandbox's programs into your cache, once
+	@bin/sandbox build
+
+test: programs ## Run all tests
+	go test -count=1 -p 1 -timeout 60m ./...
+
+soak: programs ## Run the races and the crash sweep at their full counts
+	go test -count=1 -timeout 180m -v -run 'TestRaces|TestCrashes' ./test/e2e -soak
+
+bench: programs ## Measure against the baselines; BENCH=-full for the full sizes
+	go run ./test/cmd/bench $(BENCH)
+
+fuzz: ## Fuzz the file loader and the template renderer, for a minute each
+	go test -run '^$$' -fuzz FuzzStream -fuzztime 1m ./pkg/internal/load
+	go test -run '^$$' -fuzz FuzzRender -fuzztime 1m ./pkg/internal/argocd
+
+lint: $(LINT) ## Run go vet and golangci-lint on all code
+	go vet ./...
+	$(LINT) run ./...
+	for module in $(PINNED); do \
+		(cd test/programs/$$module && GOFLAGS='-buildvcs=false -gcflags=all=-dwarf=false' \
+			$(LINT) run --config $(CURDIR)/.golangci.yml --enable-only errcheck,revive,misspell,unconvert ./...) || exit 1; \
+	done
+
+generate: bin/sandbox ## Write the deep-copy code, the CRDs and the command reference
+	$$(bin/sandbox controller-gen) object paths=./pkg/apis/... paths=./pkg/internal/argocd paths=./pkg/internal/ocm
+	$$(bin/sandbox controller-gen) crd paths=./pkg/apis/... output:crd:dir=manifests/crds
+	go run ./release reference > docs/commands.md
+	go mod tidy
+
+check-generated: generate ## Fail if a generated file is not current
+	git diff --exit-code -- '*zz_generated*' manifests/crds docs/commands.md go.mod go.sum
+
+image: ## Build the image for amd64 and arm64: an archive in dist/, or pushed with IMAGE=registry/name:tag
+	go run ./release -version '$(VERSION)' -push '$(IMAGE)' image
+
+dist: ## Pack the binary and the kubectl plugin into dist/; PLATFORMS=darwin/arm64,… for others
+	go run ./release -version '$(VERSION)' -platforms '$(PLATFORMS)' dist
+
+bin/sandbox:
+	@go build -o $@ ./test/cmd/sandbox
+
+$(LINT):
+	GOFLAGS= GOBIN=$(@D) go install -gcflags=all=-dwarf=false -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

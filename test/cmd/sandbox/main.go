@@ -1,0 +1,55 @@
+// Command sandbox starts and stops the local fleet, and plays the demo. The Makefile calls it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+)
+
+func main() {
+	commands := map[string]func(context.Context) error{
+		"up": up, "down": down, "serve": serve, "demo": demo, "build": sandbox.Build, "controller-gen": printControllerGen,
+	}
+	err := errors.New("usage: sandbox up|down|demo|build|controller-gen")
+	if len(os.Args) == 2 && commands[os.Args[1]] != nil {
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		err = commands[os.Args[1]](ctx)
+		stop()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+func printControllerGen(ctx context.Context) error {
+	path, err := programs.ControllerGen.Path(ctx)
+	fmt.Println(path)
+	return err
+}
+
+func demo(ctx context.Context) error {
+	fmt.Println("Starting a hub and the clusters east and west. Kubernetes, Argo CD and the policy programs are real;")
+	fmt.Println("Ramen, OCM's agents and the kubelet are stand-ins.")
+	return sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
+		act := func(title string, play func(scenario.Fleet)) bool {
+			fmt.Printf("\n%s\n", title)
+			return scenario.Play(ctx, func(t scenario.T) { play(scenario.Fleet{T: t, Sandbox: s}) })
+		}
+		return act("1. Orphans after a failover", func(f scenario.Fleet) { scenario.Story(f, "shop") }) &&
+			act("2. Compliance", func(f scenario.Fleet) { scenario.ComplianceAct(f, "till") }) &&
+			act("3. The three-minute wait", func(f scenario.Fleet) { scenario.PromptAct(f, "news") }) &&
+			act("4. The policy prune loop", func(f scenario.Fleet) {
+				f.Must(f.StartPropagator(ctx))
+				scenario.PolicyAct(f, "common")
+			})
+	})
+}

@@ -1,0 +1,142 @@
+// Package programs builds the real programs that the sandbox runs, from the modules pinned in the folders beside it.
+// Each is built once, into the user's cache.
+package programs
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Program is a main package in one of the pinned modules.
+type Program struct {
+	Name, module, pkg string
+	// minutes is about how long a first build takes on two cores.
+	minutes int
+}
+
+// The programs.
+var (
+	ArgoCD            = Program{"argocd", "argocd", "./argocd", 6}
+	Redis             = Program{"redis", "argocd", "./redis", 1}
+	Etcd              = Program{"etcd", "argocd", "go.etcd.io/etcd/server/v3", 1}
+	APIServer         = Program{"kube-apiserver", "argocd", "k8s.io/kubernetes/cmd/kube-apiserver", 2}
+	ControllerManager = Program{"kube-controller-manager", "argocd", "k8s.io/kubernetes/cmd/kube-controller-manager", 2}
+	Kubectl           = Program{"kubectl", "argocd", "k8s.io/kubernetes/cmd/kubectl", 1}
+	Propagator        = Program{"governance-policy-propagator", "policy", "open-cluster-management.io/governance-policy-propagator", 2}
+	PolicyFramework   = Program{"governance-policy-framework-addon", "policy", "open-cluster-management.io/governance-policy-framework-addon", 1}
+	ConfigPolicy      = Program{"config-policy-controller", "policy", "open-cluster-management.io/config-policy-controller", 1}
+	Clusteradm        = Program{"clusteradm", "clusteradm", ".", 2}
+	ControllerGen     = Program{"controller-gen", "tools", "sigs.k8s.io/controller-tools/cmd/controller-gen", 1}
+)
+
+// All lists them in the order that shares most of the compiling.
+var All = []Program{ArgoCD, Redis, Etcd, APIServer, ControllerManager, Kubectl, Propagator, PolicyFramework, ConfigPolicy, Clusteradm, ControllerGen}
+
+// Without a version, Kubernetes programs report one that clients cannot parse. This is the one that argocd/go.mod pins.
+const linkFlags = "-s -X k8s.io/component-base/version.gitVersion=v1.33.1 -X k8s.io/component-base/version.gitMajor=1 " +
+	"-X k8s.io/component-base/version.gitMinor=33"
+
+// Root gives the top of the checkout.
+func Root() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "test", "programs", "programs.go")); err == nil {
+			return dir
+		}
+	}
+	panic("the sandbox must be run inside its checkout")
+}
+
+// Path gives the program's file, and builds it first if need be.
+func (p Program) Path(ctx context.Context) (string, error) {
+	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" && (p == Etcd || strings.HasPrefix(p.Name, "kube")) {
+		if ready, err := exec.LookPath(filepath.Join(assets, p.Name)); err == nil {
+			return filepath.Abs(ready)
+		}
+	}
+	return Cached(p.module, p.Name, func(target string) error {
+		fmt.Fprintf(os.Stderr, "Building %s, once, into %s: up to %d min on two cores… ", p.Name, filepath.Dir(target), p.minutes)
+		began := time.Now()
+		_, err := Go(ctx, moduleDir(p.module), "build", "-gcflags=all=-dwarf=false", "-ldflags="+linkFlags, "-o", target, p.pkg)
+		fmt.Fprintf(os.Stderr, "%s\n", time.Since(began).Round(time.Second))
+		return err
+	})
+}
+
+func moduleDir(module string) string { return filepath.Join(Root(), "test", "programs", module) }
+
+// Cached gives a file or folder in the user's cache that is keyed by a pinned module's content, and has create make it once.
+func Cached(module, name string, create func(target string) error) (string, error) {
+	hash := sha256.New()
+	files := os.DirFS(moduleDir(module))
+	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && path != "go.sum" {
+			var data []byte
+			data, err = fs.ReadFile(files, path)
+			hash.Write(data)
+		}
+		return err
+	})
+	cache, cacheErr := os.UserCacheDir()
+	dir := filepath.Join(cache, "failover-cleanup", fmt.Sprintf("%s-%x", module, hash.Sum(nil)[:6]))
+	if err := errors.Join(err, cacheErr, os.MkdirAll(dir, 0o750)); err != nil {
+		return "", err
+	}
+	target := filepath.Join(dir, name)
+	lock, err := os.Create(target + ".lock")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Close() }()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(target); err == nil {
+		return target, nil
+	}
+	if err := create(target + ".new"); err != nil {
+		return "", fmt.Errorf("making %s: %w", name, err)
+	}
+	return target, os.Rename(target+".new", target)
+}
+
+// Go runs the go command, with no C compiler.
+func Go(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	var stderr strings.Builder
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "GOWORK=off")
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, stderr.String())
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+// Source gives the folder of a dependency of a pinned module, or with "" of the product.
+func Source(ctx context.Context, module, dependency string) (string, error) {
+	dir := Root()
+	if module != "" {
+		dir = moduleDir(module)
+	}
+	if _, err := Go(ctx, dir, "mod", "download", dependency); err != nil {
+		return "", err
+	}
+	return Go(ctx, dir, "list", "-m", "-f", "{{.Dir}}", dependency)
+}
+
+// Product builds failover-cleanup into a folder, and gives the file.
+func Product(ctx context.Context, dir string) (string, error) {
+	target := filepath.Join(dir, "failover-cleanup")
+	_, err := Go(ctx, Root(), "build", "-trimpath", "-ldflags=-s", "-o", target, "./cmd/failover-cleanup")
+	return target, err
+}

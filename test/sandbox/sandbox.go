@@ -1,0 +1,255 @@
+// Package sandbox runs a hub and the clusters east and west as local processes on loopback, with the add-on
+// installed from manifests/. The demo, the end-to-end tests and the benchmarks all use it.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/go-logr/logr/funcr"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/failover-cleanup/failover-cleanup/test/process"
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+// Sandbox is the running fleet.
+type Sandbox struct {
+	Dir             string
+	Hub, East, West *Cluster
+
+	life    context.Context
+	end     context.CancelFunc
+	binary  atomic.Pointer[string]
+	etcd    *process.Process
+	etcdURL string
+	hubs    int
+	ramen   *standin.RamenHub
+	// extra are clusters that a test started.
+	extra []*Cluster
+}
+
+// Start builds what is missing, and starts the fleet in dir. The add-on is installed, and enabled nowhere.
+func Start(ctx context.Context, dir string) (_ *Sandbox, err error) {
+	s := &Sandbox{Dir: dir}
+	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
+	defer func() {
+		if err != nil {
+			s.Stop()
+		}
+	}()
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
+	var eastErr, westErr error
+	s.East, eastErr = s.newCluster("east", "east")
+	s.West, westErr = s.newCluster("west", "west")
+	if err := errors.Join(eastErr, westErr); err != nil {
+		return nil, err
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.StartHub(groupCtx) })
+	group.Go(func() error { return s.East.Start(groupCtx) })
+	group.Go(func() error { return s.West.Start(groupCtx) })
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(s.Join(ctx, s.East), s.Join(ctx, s.West)); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Build builds all the programs that are not in the cache yet.
+func Build(ctx context.Context) error {
+	for _, program := range programs.All {
+		if _, err := program.Path(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sandbox) prepare(ctx context.Context) error {
+	if err := errors.Join(os.MkdirAll(s.Dir, 0o750), Build(ctx)); err != nil {
+		return err
+	}
+	binary, err := programs.Product(ctx, s.Dir)
+	if err != nil {
+		return err
+	}
+	s.UseBinary(binary)
+	standinLog, err := os.Create(filepath.Join(s.Dir, "standins.log"))
+	if err != nil {
+		return err
+	}
+	logger := funcr.New(func(prefix, args string) { _, _ = fmt.Fprintln(standinLog, prefix, args) }, funcr.Options{LogTimestamp: true})
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	etcd, err := programs.Etcd.Path(ctx)
+	if err != nil {
+		return err
+	}
+	s.etcdURL = "http://" + process.FreeAddress()
+	s.etcd, err = process.Start(process.Spec{Path: etcd, Log: filepath.Join(s.Dir, "etcd.log"), Args: []string{
+		"--data-dir=" + filepath.Join(s.Dir, "etcd"), "--listen-client-urls=" + s.etcdURL, "--advertise-client-urls=" + s.etcdURL,
+		"--listen-peer-urls=http://" + process.FreeAddress(), "--unsafe-no-fsync", "--log-level=error", "--quota-backend-bytes=8000000000",
+	}})
+	return err
+}
+
+// Binary gives the program that stands for the add-on's image.
+func (s *Sandbox) Binary() string { return *s.binary.Load() }
+
+// UseBinary has new pods run another build.
+func (s *Sandbox) UseBinary(path string) { s.binary.Store(&path) }
+
+// Stop ends every process.
+func (s *Sandbox) Stop() {
+	s.end()
+	for _, cluster := range append([]*Cluster{s.Hub, s.East, s.West}, s.extra...) {
+		if cluster != nil {
+			cluster.stop()
+		}
+	}
+	if s.etcd != nil {
+		s.etcd.Kill()
+	}
+}
+
+// Start starts a managed cluster, or starts it again with all that it held.
+func (c *Cluster) Start(ctx context.Context) error {
+	if err := c.startAPIServer(ctx); err != nil {
+		return err
+	}
+	err := errors.Join(c.InstallCRDs(ctx, ramenClusterCRDs, policyCRD, configPolicyCRD),
+		c.ApplyYAML(ctx, Namespace("open-cluster-management-agent-addon")))
+	if err != nil {
+		return err
+	}
+	standin.StartRamenCluster(c.life, c.API)
+	return c.startControllers(ctx)
+}
+
+// StartBare starts one more API server, with no CRDs and no controllers.
+func (s *Sandbox) StartBare(ctx context.Context, name string) (cluster *Cluster, stop func(), err error) {
+	if cluster, err = s.newCluster(name, fmt.Sprint(name, "-", len(s.extra))); err != nil {
+		return nil, nil, err
+	}
+	s.extra = append(s.extra, cluster)
+	return cluster, cluster.stop, cluster.startAPIServer(ctx)
+}
+
+// Namespace is the YAML of a Namespace.
+func Namespace(name string) string {
+	return "\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}\n"
+}
+
+const hubBasics = `---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: klusterlets-request-certificates}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: 'system:node-bootstrapper'}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: 'system:bootstrappers'}]
+`
+
+// StartHub starts a new, empty hub with Argo CD and the add-on installed. It knows east and west, and hears from neither.
+func (s *Sandbox) StartHub(ctx context.Context) (err error) {
+	s.hubs++
+	if s.Hub, err = s.newCluster("hub", fmt.Sprint("hub-", s.hubs)); err != nil {
+		return err
+	}
+	hub := s.Hub
+	for _, step := range []func() error{
+		func() error { return hub.startAPIServer(ctx) },
+		func() error { return hub.InstallCRDs(ctx, OCMCRDs, ArgoCDCRDs, RamenHubCRDs, policyHubCRDs) },
+		func() error {
+			return hub.ApplyCRDs(ctx, BareCRD("cluster.open-cluster-management.io", "v1beta1", "BackupSchedule", "backupschedules"))
+		},
+		func() error {
+			return hub.ApplyYAML(ctx, Namespace(ArgoCDNamespace)+hubBasics+"---"+s.East.registration()+"---"+s.West.registration())
+		},
+		func() error { return s.Install(ctx, hub) },
+		func() error { return hub.startControllers(ctx) },
+		func() error { return s.startArgoCD(ctx) },
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	standin.StartAddOnController(hub.life, hub.API)
+	s.ramen = &standin.RamenHub{Hub: hub.API}
+	s.ramen.Start(hub.life)
+	return nil
+}
+
+// Install installs the add-on from manifests/, as a user of kubectl would.
+func (s *Sandbox) Install(ctx context.Context, hub *Cluster) error {
+	_, err := hub.Run(ctx, programs.Kubectl, "apply", "-k", filepath.Join(programs.Root(), "manifests"))
+	return err
+}
+
+// Run runs kubectl or clusteradm against the cluster, and gives its output.
+func (c *Cluster) Run(ctx context.Context, program programs.Program, args ...string) (string, error) {
+	path, err := program.Path(ctx)
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, path, args...)
+	var stderr strings.Builder
+	cmd.Env, cmd.Stderr = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.Dir}, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s %s: %w: %s", program.Name, strings.Join(args, " "), err, stderr.String())
+	}
+	return string(out), err
+}
+
+// Join connects a running cluster to the present hub.
+func (s *Sandbox) Join(ctx context.Context, c *Cluster) error {
+	c.unlink()
+	c.link, c.unlink = context.WithCancel(c.life)
+	context.AfterFunc(s.Hub.life, c.unlink)
+	c.work.Start(c.link, s.Hub.API, c.API, c.Name)
+	standin.Registration{Hub: s.Hub.API, Cluster: c.API, Name: c.Name}.Start(c.link)
+	s.ramen.Join(c.link, c.Name, c.API, ArgoCDNamespace)
+	return standin.SetAvailable(ctx, s.Hub.API, c.Name, true)
+}
+
+// Leave cuts a cluster off from OCM and Ramen on the hub, which notices.
+func (s *Sandbox) Leave(ctx context.Context, c *Cluster) error {
+	c.unlink()
+	return standin.SetAvailable(ctx, s.Hub.API, c.Name, false)
+}
+
+// Lose kills a cluster or the hub.
+func (c *Cluster) Lose() { c.stop() }
+
+// Temporary runs a function in a sandbox of its own. It keeps the logs only if the function fails.
+func Temporary(ctx context.Context, run func(*Sandbox) (ok bool)) error {
+	dir, err := os.MkdirTemp("", "failover-cleanup-")
+	if err != nil {
+		return err
+	}
+	s, err := Start(ctx, dir)
+	if err == nil {
+		ok := run(s)
+		if s.Stop(); !ok {
+			err = errors.New("not all went as expected")
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		return errors.Join(fmt.Errorf("%w; the logs are in %s", err, dir), os.RemoveAll(filepath.Join(dir, "etcd")))
+	}
+	return errors.Join(ctx.Err(), os.RemoveAll(dir))
+}

@@ -1,0 +1,75 @@
+package scenario
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+)
+
+// AddOn gives a cluster's ManagedClusterAddOn, or an empty one with its name.
+func (f Fleet) AddOn(c *sandbox.Cluster) *addonv1alpha1.ManagedClusterAddOn {
+	f.Helper()
+	addOn := kube.Named(&addonv1alpha1.ManagedClusterAddOn{}, c.Name, v1alpha1.AddOnName)
+	f.Exists(f.Hub, addOn)
+	return addOn
+}
+
+// AwaitCondition waits for a condition of a cluster's add-on.
+func (f Fleet) AwaitCondition(c *sandbox.Cluster, kind string, status metav1.ConditionStatus) metav1.Condition {
+	f.Helper()
+	var found *metav1.Condition
+	f.Eventually(fmt.Sprintf("the add-on on %s has %s=%s", c.Name, kind, status), func() error {
+		found = meta.FindStatusCondition(f.AddOn(c).Status.Conditions, kind)
+		return Want(found != nil && found.Status == status, "it has %v", found)
+	})
+	return *found
+}
+
+// Enable turns the add-on on with the real clusteradm, and waits for the agents.
+func (f Fleet) Enable(clusters ...*sandbox.Cluster) {
+	f.Helper()
+	for _, c := range clusters {
+		if f.AddOn(c).UID == "" {
+			f.Run(f.Hub, programs.Clusteradm, "addon", "enable", "--names", v1alpha1.AddOnName, "--clusters", c.Name)
+		}
+	}
+	for _, c := range clusters {
+		f.AwaitAgent(c)
+	}
+}
+
+// AwaitAgent waits until a cluster's agent is Available and can see.
+func (f Fleet) AwaitAgent(c *sandbox.Cluster) {
+	f.Helper()
+	f.AwaitCondition(c, "Available", metav1.ConditionTrue)
+	f.Eventually("the agent on "+c.Name+" reports", func() error {
+		found := meta.FindStatusCondition(f.AddOn(c).Status.Conditions, "OrphansFound")
+		return Want(found != nil && found.Status != metav1.ConditionUnknown && len(c.Kubelet.Containers()) == 1, "OrphansFound is %v", found)
+	})
+}
+
+// Disable turns the add-on off with the real clusteradm, and waits for the agent to go.
+func (f Fleet) Disable(c *sandbox.Cluster) {
+	f.Helper()
+	if f.AddOn(c).UID != "" {
+		f.Run(f.Hub, programs.Clusteradm, "addon", "disable", "--names", v1alpha1.AddOnName, "--clusters", c.Name)
+	}
+	f.AwaitNoAgent(c)
+}
+
+// AwaitNoAgent waits until a cluster's agent has gone.
+func (f Fleet) AwaitNoAgent(c *sandbox.Cluster) {
+	f.Helper()
+	work := kube.Untyped(schema.FromAPIVersionAndKind("work.open-cluster-management.io/v1", "ManifestWork"), c.Name, "addon-failover-cleanup-deploy-0")
+	f.Eventually("the agent has left "+c.Name, func() error {
+		return Want(len(c.Kubelet.Containers()) == 0 && !f.Exists(f.Hub, work), "it is still there")
+	})
+}

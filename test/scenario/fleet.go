@@ -1,0 +1,154 @@
+// Package scenario drives the sandbox as an administrator and a disaster would, and watches what the add-on does.
+package scenario
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+)
+
+// T is the part of testing.T that a scenario needs, so that the demo and the benchmarks can run one too.
+type T interface {
+	Helper()
+	Context() context.Context
+	Cleanup(func())
+	Logf(format string, arguments ...any)
+	Errorf(format string, arguments ...any)
+	Fatalf(format string, arguments ...any)
+}
+
+// Fleet is the sandbox in the hands of one test.
+type Fleet struct {
+	T
+	*sandbox.Sandbox
+}
+
+// GitOps is Argo CD's namespace.
+const GitOps = sandbox.ArgoCDNamespace
+
+// Patience bounds every wait. It is no measure of speed, but is well under Argo CD's own retry of 180 s.
+const Patience = 100 * time.Second
+
+// Must ends the scenario on an error.
+func (f Fleet) Must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatalf("%v", err)
+	}
+}
+
+// Eventually waits until check gives no error.
+func (f Fleet) Eventually(what string, check func() error) {
+	f.Helper()
+	f.Within(Patience, what, check)
+}
+
+// Within is Eventually with a limit of its own.
+func (f Fleet) Within(limit time.Duration, what string, check func() error) {
+	f.Helper()
+	began := time.Now()
+	for err := check(); err != nil; err = check() {
+		if time.Since(began) > limit || f.Context().Err() != nil {
+			f.Fatalf("waited %s until %s: %v", time.Since(began).Round(time.Second), what, err)
+		}
+		time.Sleep(min(20*time.Millisecond+time.Since(began)/20, 500*time.Millisecond))
+	}
+}
+
+// Throughout checks that something stays so, where no event could show that nothing happens.
+func (f Fleet) Throughout(span time.Duration, what string, check func() error) {
+	f.Helper()
+	for began := time.Now(); time.Since(began) < span; time.Sleep(100 * time.Millisecond) {
+		if err := check(); err != nil {
+			f.Fatalf("expected that %s: %v", what, err)
+		}
+	}
+}
+
+// Want gives an error with the message unless ok.
+func Want(ok bool, format string, arguments ...any) error {
+	if ok {
+		return nil
+	}
+	return fmt.Errorf(format, arguments...)
+}
+
+// Exists fetches o, by its own name, if it is there.
+func (f Fleet) Exists(c *sandbox.Cluster, o client.Object) bool {
+	f.Helper()
+	err := c.Get(f.ctx(), client.ObjectKeyFromObject(o), o)
+	if !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
+		f.Must(err)
+	}
+	return err == nil
+}
+
+// ctx outlives the test's own, so that it serves its clean-up functions too.
+func (f Fleet) ctx() context.Context { return context.WithoutCancel(f.Context()) }
+
+// Apply applies YAML.
+func (f Fleet) Apply(c *sandbox.Cluster, documents string) {
+	f.Helper()
+	f.Must(c.ApplyYAML(f.ctx(), documents))
+}
+
+// Merge applies a merge patch, in YAML.
+func (f Fleet) Merge(c *sandbox.Cluster, o client.Object, patch string) {
+	f.Helper()
+	f.Must(c.Merge(f.ctx(), o, patch))
+}
+
+// Delete deletes an object if it is there.
+func (f Fleet) Delete(c *sandbox.Cluster, o client.Object, options ...client.DeleteOption) {
+	f.Helper()
+	f.Must(client.IgnoreNotFound(c.Delete(f.ctx(), o, options...)))
+}
+
+// Run runs kubectl or clusteradm.
+func (f Fleet) Run(c *sandbox.Cluster, program programs.Program, args ...string) string {
+	f.Helper()
+	out, err := c.Run(f.ctx(), program, args...)
+	f.Must(err)
+	return out
+}
+
+// Output is what a command printed.
+type Output struct {
+	Stdout, Stderr string
+	Code           int
+}
+
+// Command runs the product's command line, with the contexts hub, east and west.
+func (f Fleet) Command(stdin string, args ...string) Output {
+	f.Helper()
+	cmd := exec.CommandContext(f.ctx(), f.Binary(), args...)
+	var stdout, stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Dir = strings.NewReader(stdin), &stdout, &stderr, f.Dir
+	cmd.Env = []string{"KUBECONFIG=" + strings.Join([]string{f.Hub.Kubeconfig, f.East.Kubeconfig, f.West.Kubeconfig}, string(filepath.ListSeparator))}
+	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+		f.Must(err)
+	}
+	return Output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Convert reads an untyped object into a type that knows a part of it.
+func Convert[T any](f Fleet, o client.Object) *T {
+	f.Helper()
+	typed := new(T)
+	data, err := json.Marshal(o)
+	f.Must(errors.Join(err, json.Unmarshal(data, typed)))
+	return typed
+}

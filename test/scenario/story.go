@@ -1,0 +1,126 @@
+package scenario
+
+import (
+	"errors"
+	"maps"
+	"time"
+
+	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
+)
+
+// Disaster loses the hub and east, restores the hub's backup on a new one, and fails the workload over to west.
+// It ends with east still away. Nothing is planted.
+func (w *Workload) Disaster() {
+	w.Helper()
+	backup, err := w.BackUp(w.Context())
+	w.Must(err)
+	w.Hub.Lose()
+	w.East.Lose()
+	w.Logf("The hub and east are lost.")
+
+	w.Must(w.StartHub(w.Context()))
+	w.Must(errors.Join(w.Restore(w.Context(), backup), w.Join(w.Context(), w.West)))
+	w.AwaitProgression(ramenv1.ProgressionActionPaused)
+	w.Logf("A new, empty hub gets %d objects from the backup, with no status and no owners. West joins it.", len(backup))
+
+	w.FailOver(w.West)
+	w.AwaitSynced(w.Live(), "Healthy")
+	w.Watch()
+	w.Logf("%s fails over: Argo CD deploys it on west.", w.Name)
+}
+
+// Rejoin brings east back to the present hub.
+func (w *Workload) Rejoin() {
+	w.Helper()
+	w.Must(w.East.Start(w.Context()))
+	w.Must(w.Join(w.Context(), w.East))
+	w.Logf("East is back.")
+}
+
+// Story is the add-on's main job from end to end, on a fleet where the add-on is not enabled yet.
+func Story(f Fleet, name string) *Workload {
+	f.Helper()
+	w := f.Workload(Spec{Name: name}).Deploy()
+	f.Logf("Argo CD runs %s, a Deployment with a PersistentVolumeClaim, on east. Ramen protects it.", name)
+	w.Disaster()
+	w.Rejoin()
+
+	w.AwaitDemoted()
+	f.Throughout(2*time.Second, "the old copy stays while the add-on is off", func() error {
+		return errors.Join(w.Intact(f.East), Want(!w.AwaitProgression(ramenv1.ProgressionCleaningUp), "the DRPC is PeerReady"))
+	})
+	f.Logf("Its old copy still runs, owned by no one. The DRPC is stuck in Cleaning Up, so no failover is possible.")
+	scan := f.Command("", "scan", "--hub", "context:hub", "--cluster", "east=context:east", "--cluster", "west=context:west")
+	f.Must(Want(scan.Code == 1, "scan did not exit with 1: %+v", scan))
+	f.Logf("$ failover-cleanup scan --hub context:hub --cluster east=context:east --cluster west=context:west\n%s", scan.Stdout)
+
+	w.narrate()
+	f.Logf("$ clusteradm addon enable --names failover-cleanup --clusters east,west")
+	f.Enable(f.East, f.West)
+	cleanup := w.AwaitCleaned(v1alpha1.MethodPlacementDecision)
+	w.checkDecision(cleanup)
+	f.Must(Want(w.AwaitProgression(ramenv1.ProgressionCompleted), "the DRPC is not PeerReady"))
+	f.AwaitCondition(f.East, "OrphansFound", metav1.ConditionFalse)
+	w.CheckInvariants()
+	f.Logf("The DRPC is PeerReady. West's objects have the same UIDs, and nothing of the add-on's is left.")
+	f.Logf("From the preview to Cleaned took %s.", cleanup.Status.FinishedAt.Sub(time.UnixMilli(cleanup.Status.Probe)).Round(10*time.Millisecond))
+	f.Logf("$ failover-cleanup status\n%s", f.Command("", "status").Stdout)
+	return w
+}
+
+// AwaitDemoted waits until Ramen has acted on the demotion of east's group.
+func (w *Workload) AwaitDemoted() {
+	w.Helper()
+	w.Eventually("the old group is secondary", func() error {
+		group := kube.Named(&ramenv1.VolumeReplicationGroup{}, w.Namespace, w.Name)
+		return Want(w.Exists(w.East, group) && group.Spec.ReplicationState == ramenv1.Secondary && group.Status.ObservedGeneration == group.Generation, "it is not")
+	})
+}
+
+// narrate tells each phase as it is entered.
+func (w *Workload) narrate() {
+	told := map[v1alpha1.Phase]bool{}
+	Observe(w.Fleet, w.Hub, &v1alpha1.FailoverCleanup{}, func(c *v1alpha1.FailoverCleanup, _ bool) {
+		if c.Spec.ApplicationSet != w.Name || told[c.Status.Phase] {
+			return
+		}
+		switch told[c.Status.Phase] = true; c.Status.Phase {
+		case "":
+			w.Logf("Finding: the agent on east reports %s, and the manager opens FailoverCleanup %s.", w.Old(), c.Name)
+		case v1alpha1.PhasePreviewing:
+			w.Logf("Preview: Argo CD is asked what it tracks on east under that name.")
+		case v1alpha1.PhaseAdopting:
+			w.Logf("Decision: every check passes for %v. A second PlacementDecision names east.", c.Status.Preview.Resources)
+		case v1alpha1.PhaseDeleting:
+			w.Logf("Deletion: the ApplicationSet owns the old copy. The decision is withdrawn, and Argo CD deletes.")
+		case v1alpha1.PhaseCleaned:
+			w.Logf("Cleaned: the Application is gone, and the agent agrees.")
+		}
+	})
+}
+
+// checkDecision compares our decision with the one in the vendor's runbook.
+func (w *Workload) checkDecision(cleanup *v1alpha1.FailoverCleanup) {
+	w.Helper()
+	decisions := w.Seen.OurDecisions()
+	w.Must(Want(len(decisions) == 1, "there were %d decisions of ours, not one", len(decisions)))
+	decision := decisions[0]
+	labels := map[string]string{
+		"cluster.open-cluster-management.io/placement":            w.Name,
+		"cluster.open-cluster-management.io/decision-group-index": "1",
+		"cluster.open-cluster-management.io/decision-group-name":  "",
+		"cleanup.open-cluster-management.io/cleanup":              cleanup.Name,
+		"velero.io/exclude-from-backup":                           "true",
+	}
+	entries := decision.Status.Decisions
+	w.Must(errors.Join(
+		Want(decision.Name == w.Name+"-decision-2", "our decision was named %s", decision.Name),
+		Want(maps.Equal(decision.Labels, labels), "our decision had the labels %v", decision.Labels),
+		Want(len(decision.OwnerReferences) == 0, "our decision had an owner"),
+		Want(len(entries) == 1 && entries[0].ClusterName == "east" && entries[0].Reason == "FailoverCleanup", "our decision said %+v", entries),
+	))
+}

@@ -1,0 +1,69 @@
+// Package standin holds the STAND-INS for programs that the sandbox cannot build or run: OCM's work, registration
+// and add-on controllers, Ramen, and the kubelet with its storage. Each keeps only the habits that the add-on
+// depends on. docs/testing.md lists them.
+package standin
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
+)
+
+type key = types.NamespacedName
+
+// loop runs a controller until ctx ends.
+func loop(ctx context.Context, name string, step func(context.Context, key) error, sources ...source.Source) {
+	c, err := controller.NewUnmanaged(name, controller.Options{
+		SkipNameValidation: ptr.To(true), MaxConcurrentReconciles: 4, Logger: log.Log,
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, 500*time.Millisecond),
+		Reconciler: reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+			return reconcile.Result{}, step(ctx, req.NamespacedName)
+		}),
+	})
+	for _, s := range sources {
+		if err == nil {
+			err = c.Watch(s)
+		}
+	}
+	go func() {
+		if err == nil {
+			err = c.Start(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
+			log.Log.Error(err, "A stand-in has stopped", "name", name)
+		}
+	}()
+}
+
+// on wakes the keys that an object maps to.
+func on(api *kube.API, kind client.Object, keys func(context.Context, client.Object) []key) source.Source {
+	return source.Kind(api.Cache, kind, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
+		var requests []reconcile.Request
+		for _, k := range keys(ctx, o) {
+			requests = append(requests, reconcile.Request{NamespacedName: k})
+		}
+		return requests
+	}))
+}
+
+func itself(_ context.Context, o client.Object) []key { return []key{client.ObjectKeyFromObject(o)} }
+
+func inNamespace(namespace string) func(context.Context, client.Object) []key {
+	return func(ctx context.Context, o client.Object) []key {
+		if o.GetNamespace() != namespace {
+			return nil
+		}
+		return itself(ctx, o)
+	}
+}
