@@ -40,7 +40,7 @@ type Fleet struct {
 const GitOps = sandbox.ArgoCDNamespace
 
 // Patience bounds every wait. It is no measure of speed, but is well under Argo CD's own retry of 180 s.
-const Patience = 100 * time.Second
+const Patience = 90 * time.Second
 
 // Must ends the scenario on an error.
 func (f Fleet) Must(err error) {
@@ -59,9 +59,10 @@ func (f Fleet) Eventually(what string, check func() error) {
 // Within is Eventually with a limit of its own.
 func (f Fleet) Within(limit time.Duration, what string, check func() error) {
 	f.Helper()
-	began := time.Now()
+	// A test's context has ended by the time its clean-up functions run.
+	began, tidying := time.Now(), f.Context().Err() != nil
 	for err := check(); err != nil; err = check() {
-		if time.Since(began) > limit || f.Context().Err() != nil {
+		if time.Since(began) > limit || f.Context().Err() != nil && !tidying {
 			f.Fatalf("waited %s until %s: %v", time.Since(began).Round(time.Second), what, err)
 		}
 		time.Sleep(min(20*time.Millisecond+time.Since(began)/20, 500*time.Millisecond))

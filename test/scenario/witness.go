@@ -50,7 +50,7 @@ func Observe[O client.Object](f Fleet, c *sandbox.Cluster, kind O, see func(o O,
 	f.Within(time.Minute, "the watch has caught up", func() error { return Want(handle.HasSynced(), "it has not") })
 }
 
-// Watch starts the witness, and has the invariants checked when the scenario ends.
+// Watch starts the witness. Forget checks the invariants a last time.
 func (w *Workload) Watch() {
 	w.Helper()
 	seen := &Witness{decisions: map[string]*clusterv1beta1.PlacementDecision{}, home: w.homeVersions()}
@@ -65,7 +65,6 @@ func (w *Workload) Watch() {
 			seen.application(Convert[Application](w.Fleet, app))
 		}
 	})
-	w.Cleanup(w.CheckInvariants)
 }
 
 func (s *Witness) decision(decision *clusterv1beta1.PlacementDecision, gone bool) {

@@ -260,6 +260,10 @@ func (w *Workload) FailOver(to *sandbox.Cluster) {
 // Forget takes the workload off the hub, so that later scenarios do not meet it.
 func (w *Workload) Forget() {
 	w.Helper()
+	if w.Seen != nil {
+		w.CheckInvariants()
+		w.Seen.HomeMoves()
+	}
 	w.Delete(w.Hub, w.DRPCObject())
 	w.Delete(w.Hub, Set(w.Name))
 	w.Delete(w.Hub, kube.Named(&clusterv1beta1.Placement{}, GitOps, w.Name))

@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+)
+
+type scanned struct {
+	Application, Verdict, Method string
+	Reasons                      []struct{ Reason string }
+	Resources                    []v1alpha1.Resource
+}
+
+func scan(f scenario.Fleet, code int, args ...string) (workloads []scanned, incomplete []string) {
+	f.Helper()
+	out := f.Command("", append([]string{"scan", "-o", "json"}, args...)...)
+	var result struct {
+		Workloads  []scanned
+		Incomplete []string
+	}
+	f.Must(errors.Join(want(out.Code == code, "scan exited with %d: %+v", out.Code, out), json.Unmarshal([]byte(out.Stdout), &result)))
+	return result.Workloads, result.Incomplete
+}
+
+func TestTheCommandsAgainstALiveHub(t *testing.T) {
+	f := fleet(t)
+	var workloads []*scenario.Workload
+	for _, s := range []spec{
+		{Name: "cli-primary"},
+		{Name: "cli-skipped", Set: optOut},
+		{Name: "cli-secret", OnEast: tracked("Secret", "NS", "key", ""), InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: precious, namespace: NS, annotations: {" + keep + "}}}"},
+	} {
+		workloads = append(workloads, f.Orphan(s))
+	}
+	cleanups := []*v1alpha1.FailoverCleanup{
+		workloads[0].Await(waiting, "VolumeGroupNotSecondary"), workloads[1].Demote().Await(blocked, "OptedOut"), workloads[2].Demote().Await(needsApproval, "NotInLiveCopy"),
+	}
+
+	t.Run("a live scan, a scan of the dump and the manager agree", func(t *testing.T) {
+		f, dir := scenario.Fleet{T: t, Sandbox: shared}, t.TempDir()
+		hub, east := filepath.Join(dir, "hub.yaml"), filepath.Join(dir, "east.json")
+		f.Must(errors.Join(
+			os.WriteFile(hub, []byte(f.Run(f.Hub, programs.Kubectl, "get", "-A", "-o", "yaml", "drpc,drpolicies,applications,applicationsets,appprojects,"+
+				"configmaps,managedclusters,placements,placementdecisions,policies")), 0o600),
+			os.WriteFile(east, []byte(f.Run(f.East, programs.Kubectl, "get", "-A", "-o", "json", "all,pvc,configmaps,secrets,namespaces,volumereplicationgroups")), 0o600)))
+		live, _ := scan(f, 1, "--hub", "context:hub", "--cluster", "east=context:east")
+		dumped, _ := scan(f, 1, "--hub", hub, "--cluster", "east="+east)
+		if diff := cmp.Diff(live, dumped); diff != "" || len(live) != len(cleanups) {
+			t.Fatalf("the live scan found %d workloads, and differs from that of the dump by:\n%s", len(live), diff)
+		}
+		for _, cleanup := range cleanups {
+			found, status := live[slices.IndexFunc(live, func(s scanned) bool { return s.Application == cleanup.Spec.Application })], cleanup.Status
+			if found.Verdict != string(status.Phase) || found.Method != string(status.Method) || len(found.Reasons) != 1 || found.Reasons[0].Reason != status.Summary ||
+				status.Preview != nil && !slices.Equal(found.Resources, status.Preview.Resources) {
+				t.Errorf("scan says %+v, and the manager %+v", found, status)
+			}
+		}
+	})
+
+	t.Run("a forbidden kind makes a scan incomplete", func(t *testing.T) {
+		_, incomplete := scan(scenario.Fleet{T: t, Sandbox: shared}, 2, "--as", "nobody", "--hub", "context:hub", "--cluster", "east=context:east")
+		contains(t, fmt.Sprint(incomplete), "cluster east: cannot list persistentvolumeclaims", "hub: cannot list drplacementcontrols")
+	})
+
+	t.Run("transcripts", func(t *testing.T) {
+		testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
+			env.Setenv("PATH", filepath.Dir(f.Binary()))
+			env.Setenv("KUBECONFIG", f.Hub.Kubeconfig)
+			return nil
+		}})
+	})
+	workloads[2].AwaitCleaned(byApplication, "precious")
+}

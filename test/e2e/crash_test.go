@@ -1,0 +1,226 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+const optOut = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`
+
+// flow is one way through a clean-up.
+type flow struct {
+	name string
+	spec spec
+	// meddle is called after each write that took effect.
+	meddle func(*scenario.Workload, *scenario.Write)
+	ended  func(*v1alpha1.FailoverCleanup) bool
+	check  func(*scenario.Workload)
+}
+
+func isCleaned(c *v1alpha1.FailoverCleanup) bool {
+	return c.Status.Phase == v1alpha1.PhaseCleaned && len(c.Finalizers) == 0
+}
+
+func fillsOurDecision(write *scenario.Write) bool {
+	return write.Is(http.MethodPut, "/placementdecisions/")
+}
+
+var flows = []flow{
+	{name: "by decision", ended: isCleaned, check: func(w *scenario.Workload) { w.AwaitCleaned("") }},
+	{name: "by Application", spec: spec{Placement: "metadata: {annotations: null}"}, ended: isCleaned, check: func(w *scenario.Workload) { w.AwaitCleaned(byApplication) }},
+	{
+		name: "in an abort",
+		meddle: func(w *scenario.Workload, write *scenario.Write) {
+			if fillsOurDecision(write) {
+				w.Merge(w.Hub, scenario.Set(w.Name), optOut)
+			}
+		},
+		ended: func(c *v1alpha1.FailoverCleanup) bool { return c.Status.Phase == blocked },
+		check: func(w *scenario.Workload) { w.Held(blocked, "OptedOut") },
+	},
+}
+
+// run takes a workload through the flow, and kills the manager after each write that crashAfter picks by its number.
+// It gives how many writes and crashes there were.
+func (fl flow) run(f scenario.Fleet, proxy *scenario.Proxy, crashAfter func(write int) bool) (writes, crashes int) {
+	fl.spec.Name = unique("crash")
+	w := f.Orphan(fl.spec)
+	w.Demote().AwaitDemoted()
+
+	var mutex sync.Mutex
+	var manager *standin.Container
+	proxy.Intercept(func(write *scenario.Write) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if manager.Exited() || !write.Pass() || !write.About(w.Name) {
+			return
+		}
+		if fl.meddle != nil {
+			fl.meddle(w, write)
+		}
+		if writes++; crashAfter(writes) {
+			crashes++
+			manager.Kill()
+		}
+	})
+	f.Eventually("the flow has ended", func() error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if manager == nil || manager.Exited() {
+			w.CheckInvariants()
+			manager = f.RunManager(proxy.Config)
+		}
+		cleanups := w.Cleanups()
+		return want(len(cleanups) == 1 && fl.ended(&cleanups[0]), "it is at %+v", cleanups)
+	})
+	proxy.PassAll()
+	if manager.Exited() {
+		manager = f.RunManager(proxy.Config)
+	}
+	fl.check(w)
+	manager.Kill()
+	return writes, crashes
+}
+
+// CI kills the manager after every write of one clean-up. The soak also gives each write a clean-up of its own,
+// which then runs on undisturbed.
+func TestCrashes(t *testing.T) {
+	f := fleet(t)
+	f.StopManagers()
+	proxy := f.NewProxy()
+	for _, fl := range flows {
+		t.Run(fl.name, func(t *testing.T) {
+			writes, crashes := fl.run(scenario.Fleet{T: t, Sandbox: shared}, proxy, func(int) bool { return true })
+			if t.Logf("killed after each of %d writes", crashes); writes < 8 {
+				t.Errorf("the proxy saw only %d writes of the clean-up", writes)
+			}
+		})
+		for n, reached := 1, *soak; reached; n++ {
+			t.Run(fmt.Sprintf("%s/after write %d", fl.name, n), func(t *testing.T) {
+				reached = false
+				_, crashes := fl.run(scenario.Fleet{T: t, Sandbox: shared}, proxy, func(write int) bool { return write == n })
+				reached = crashes > 0
+			})
+		}
+	}
+}
+
+// Each write meets each fault once before it is let through.
+func TestWritesThatFailOrLoseTheirReply(t *testing.T) {
+	f := fleet(t)
+	f.StopManagers()
+	proxy := f.NewProxy()
+	f.RunManager(proxy.Config)
+	faults := []func(*scenario.Write){
+		func(w *scenario.Write) { w.Refuse(http.StatusConflict) },
+		func(w *scenario.Write) { w.Refuse(http.StatusTooManyRequests) },
+		func(w *scenario.Write) { w.Refuse(http.StatusInternalServerError) },
+	}
+	for _, fl := range flows {
+		t.Run(fl.name, func(t *testing.T) {
+			fl.spec.Name = unique("fault")
+			w := fleet(t).Orphan(fl.spec)
+			var attempts sync.Map
+			var lost atomic.Int64
+			proxy.Intercept(func(write *scenario.Write) {
+				counter, _ := attempts.LoadOrStore(write.Method+write.Path, new(atomic.Int64))
+				switch n := int(counter.(*atomic.Int64).Add(1)) - 1; {
+				case !write.About(w.Name):
+					write.Pass()
+				case n < len(faults):
+					faults[n](write)
+				case write.Pass():
+					if fl.meddle != nil {
+						fl.meddle(w, write)
+					}
+					if (n-len(faults))%2 == 0 {
+						lost.Add(1)
+						write.LoseReply()
+					}
+				}
+			})
+			w.Demote().AwaitCleanup("at its end", fl.ended)
+			fl.check(w)
+			w.Must(want(lost.Load() > 3, "only %d replies were lost", lost.Load()))
+		})
+	}
+}
+
+// The points at which a clean-up is in each active phase, as the write that the manager has just made.
+var (
+	inPreviewing = func(w *scenario.Write) bool { return w.Is(http.MethodPost, "/applications") }
+	inAdopting   = fillsOurDecision
+	// beforeDeleting is the last moment at which nothing has been deleted.
+	beforeDeleting = func(w *scenario.Write) bool {
+		return w.Is(http.MethodPut, "/failovercleanups/") && strings.Contains(w.Body, `"phase":"Deleting"`)
+	}
+	phases = map[string]func(*scenario.Write) bool{"Previewing": inPreviewing, "Adopting": inAdopting, "Deleting": beforeDeleting}
+)
+
+// at runs act once, just after the workload's first write that matches and before the manager hears the reply.
+func at(proxy *scenario.Proxy, w *scenario.Workload, matches func(*scenario.Write) bool, act func()) (done <-chan struct{}) {
+	var once sync.Once
+	acted := make(chan struct{})
+	proxy.Intercept(func(write *scenario.Write) {
+		if write.Pass() && write.About(w.Name) && matches(write) {
+			once.Do(func() {
+				defer close(acted)
+				act()
+			})
+		}
+	})
+	return acted
+}
+
+func TestEndingACleanUpInAnyPhaseLeavesNothingAndDeletesNothing(t *testing.T) {
+	f := fleet(t)
+	f.StopManagers()
+	proxy := f.NewProxy()
+	for how, end := range map[string]func(*scenario.Workload){
+		"deleting it": func(w *scenario.Workload) { w.Delete(w.Hub, &w.Cleanups()[0]) },
+		"deleting it without its finalizer": func(w *scenario.Workload) {
+			w.Merge(w.Hub, &w.Cleanups()[0], "metadata: {finalizers: null}")
+			w.Delete(w.Hub, &w.Cleanups()[0])
+		},
+		"disabling the add-on": func(w *scenario.Workload) { w.Disable(w.East) },
+	} {
+		for phase, point := range phases {
+			t.Run(how+" in "+phase, func(t *testing.T) {
+				proxy.PassAll()
+				f := scenario.Fleet{T: t, Sandbox: shared}
+				manager := f.RunManager(proxy.Config)
+				w := fleet(t).Orphan(spec{Name: unique("end")})
+				crashed := at(proxy, w, point, manager.Kill)
+				w.Demote()
+				await(f, "the manager has stopped in "+phase, crashed)
+				first := w.Cleanups()[0].UID
+				end(w)
+
+				// In automatic mode a new FailoverCleanup would follow, and rightly delete.
+				f.RunManager(nil, "--mode=manual")
+				f.Eventually("the clean-up has ended", func() error {
+					open := slices.ContainsFunc(w.Cleanups(), func(c v1alpha1.FailoverCleanup) bool {
+						return c.UID == first && len(c.Finalizers) > 0 || c.Status.Phase != withdrawn && c.Status.Phase != needsApproval
+					})
+					return errors.Join(want(!open, "it is %+v", w.Cleanups()), w.NothingOfOurs())
+				})
+				f.Throughout(300*time.Millisecond, "nothing is deleted", func() error {
+					return errors.Join(w.Intact(f.East), want(!w.Seen.Cascaded(), "a cascade began"))
+				})
+			})
+		}
+	}
+	f.RunManager(nil)
+	f.Enable(f.East)
+}

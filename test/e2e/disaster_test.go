@@ -1,0 +1,139 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+// The story holds its own control: the orphans stay for as long as the add-on is off.
+func TestTheDisasterIsMendedOnceTheAddOnIsEnabled(t *testing.T) {
+	f := scenario.Fleet{T: t, Sandbox: shared}
+	f.Disable(f.East)
+	f.Disable(f.West)
+	w := scenario.Story(f, "shop")
+	t.Cleanup(w.Forget)
+
+	if f.Exists(f.East, kube.Named(&v1alpha1.OrphanedWorkload{}, "", w.Old())) {
+		t.Error("the OrphanedWorkload is still there")
+	}
+	cleanup := w.Cleanups()[0]
+	f.Eventually("the Events are there", func() error { return hasEvents(f, gitops, cleanup.Name, "Deleting", "Cleaned") })
+	if lines := auditLines(t, f.Leader().Log, w.Old()); len(lines) != 1 {
+		t.Errorf("want one audit line, got %q", lines)
+	} else {
+		contains(t, lines[0], "PersistentVolumeClaim shop/shop-data", "PlacementDecision")
+	}
+}
+
+func TestAgentsFollowTheirClustersToASecondHub(t *testing.T) {
+	f := fleet(t)
+	// This template does not opt out of backups, so the restore brings the old Application with no owner.
+	w := f.Workload(spec{Name: unique("switch"), Set: "spec: {template: {metadata: {labels: null}}}"}).Deploy()
+	t.Cleanup(w.Forget)
+	held := f.Orphan(spec{Name: unique("unsaved")})
+	held.Await(waiting, "VolumeGroupNotSecondary")
+	backup, err := f.BackUp(t.Context())
+	f.Must(err)
+	for _, o := range backup {
+		if o.GetKind() == "FailoverCleanup" {
+			t.Errorf("the backup took FailoverCleanup %s", o.GetName())
+		}
+	}
+	held.Forget()
+	agent := f.West.Kubelet.Containers()[0]
+
+	w.Disaster()
+	f.Must(want(f.Application(w.Old()) != nil, "the restore did not bring the old Application"))
+	f.AwaitAgent(f.West)
+	if agent.Exited() {
+		t.Error("the agent on west was restarted; it should follow its kubeconfig by itself")
+	}
+	w.Rejoin()
+	// Either method may come of it: Argo CD remembers for a while that east was down, and a preview that fails is removed.
+	w.AwaitCleaned("")
+	f.Must(want(f.Application(w.Old()) == nil, "the restored Application is still there"))
+	if !w.AwaitProgression(ramenv1.ProgressionCompleted) {
+		t.Error("the DRPC is not PeerReady")
+	}
+}
+
+func TestLabelTracking(t *testing.T) {
+	f := fleet(t)
+	f.TrackByLabel()
+	elsewhere := unique("reports")
+	plain := f.Orphan(spec{Name: unique("label"), ByLabel: true})
+	helm := f.Orphan(spec{Name: unique("label"), ByLabel: true, OnEast: fmt.Sprintf(`
+{apiVersion: v1, kind: Namespace, metadata: {name: %[1]s}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: release, namespace: %[1]s, labels: {app.kubernetes.io/instance: NAME-east}}}`, elsewhere)})
+
+	plain.Demote().AwaitCleaned(byDecision)
+	contains(t, messages(helm.Demote().Held(needsApproval, "NotInLiveCopy")), "ConfigMap "+elsewhere+"/release")
+}
+
+func TestAGroupThatIsStillPrimaryHoldsTheCleanUp(t *testing.T) {
+	f := beside(t)
+	w := f.Orphan(spec{Name: unique("primary")})
+	contains(t, messages(w.Held(waiting, "VolumeGroupNotSecondary")), w.Name+"/"+w.Name, `"primary"`)
+	if w.Seen.Previewed() {
+		t.Error("there was a preview while a check was waiting")
+	}
+	f.AwaitCondition(f.East, "OrphansFound", metav1.ConditionTrue)
+	record := kube.Named(&v1alpha1.OrphanedWorkload{}, "", w.Old())
+	f.Eventually("the agent keeps an OrphanedWorkload", func() error { return want(f.Exists(f.East, record), "it does not") })
+	contains(t, fmt.Sprint(record.Status.Resources), "Deployment "+w.Name+"/"+w.Name, "PersistentVolumeClaim "+w.Name+"/"+w.Name+"-data")
+
+	// Patience is well under Argo CD's poll, so only our refreshes can have driven this.
+	w.Demote().AwaitCleaned(byDecision)
+	f.Eventually("the OrphanedWorkload is gone", func() error { return want(!f.Exists(f.East, record), "it is not") })
+}
+
+func TestAHubJustRestoredDeletesNothing(t *testing.T) {
+	f := beside(t)
+	w := f.Orphan(spec{Name: unique("restored"), Ramen: standin.RamenPaused})
+	w.Held(waiting, "FailoverInProgress", "NoLiveDecision", "NoLiveCopy", "VolumeGroupNotSecondary")
+	if f.Exists(f.West, kube.Named(&v1alpha1.OrphanedWorkload{}, "", w.Live())) {
+		t.Error("the home's copy was taken for an orphan")
+	}
+	w.Demote().AwaitCleaned(byDecision)
+}
+
+func TestOnlyOneOfTwoWorkloadsInANamespaceIsCleaned(t *testing.T) {
+	f, namespace := beside(t), unique("retail")
+	neighbour := f.Workload(spec{Name: unique("till"), Namespace: namespace}).Deploy()
+	t.Cleanup(neighbour.Forget)
+	before := kube.Named(&appsv1.Deployment{}, namespace, neighbour.Name)
+	f.Exists(f.East, before)
+
+	f.Orphan(spec{Name: unique("shop"), Namespace: namespace}).Demote().AwaitCleaned(byDecision)
+	after := kube.Named(&appsv1.Deployment{}, namespace, neighbour.Name)
+	f.Must(errors.Join(neighbour.Intact(f.East), want(f.Exists(f.East, after) && after.UID == before.UID, "the neighbour was replaced")))
+}
+
+func TestAnOrdinaryFailoverIsLeftToArgoCD(t *testing.T) {
+	f := beside(t)
+	w := f.Workload(spec{Name: unique("ordinary")}).Deploy()
+	t.Cleanup(w.Forget)
+	w.Watch()
+	w.FailOver(f.West)
+	w.AwaitDemoted()
+	w.AwaitProgression(ramenv1.ProgressionCleaningUp)
+	f.Throughout(time.Second, "a swap of clusters is not prompted", func() error { return w.Intact(f.East) })
+	f.Refresh(w.Name)
+	w.AwaitProgression(ramenv1.ProgressionCompleted)
+	f.Eventually("Argo CD has removed the old Application", func() error { return want(f.Application(w.Old()) == nil, "it has not") })
+	f.Throughout(time.Second, "the add-on does nothing", func() error {
+		return want(len(w.Cleanups()) == 0 && !w.Seen.Previewed() && len(w.Seen.OurDecisions()) == 0, "it opened %v", w.Cleanups())
+	})
+}

@@ -1,0 +1,227 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+const deleteHook = `
+apiVersion: batch/v1
+kind: Job
+metadata: {name: farewell, namespace: NS, annotations: {argocd.argoproj.io/hook: PostDelete}}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: busybox}]}}}`
+
+func TestMethodApplicationIsChosenWhereADecisionWouldDoHarm(t *testing.T) {
+	t.Parallel()
+	for _, row := range []struct {
+		name, says    string
+		spec          spec
+		before, after func(*scenario.Workload)
+	}{
+		{name: "OCM still schedules", says: "OCM still schedules", spec: spec{Placement: "metadata: {annotations: null}"}},
+		{name: "a parameter in the template's labels", says: "generator parameters", spec: spec{Set: "spec: {template: {metadata: {labels: {site: '{{name}}'}}}}"}},
+		{name: "RollingSync", says: "RollingSync", spec: spec{Set: "spec: {strategy: {type: RollingSync}}"}},
+		{name: "a templatePatch", says: "templatePatch", spec: spec{Set: `spec: {goTemplate: true, templatePatch: '{"metadata": {"labels": {"a": "b"}}}', ` +
+			`template: {metadata: {name: 'NAME-{{ .name | lower }}'}, spec: {destination: {server: '{{ .server }}'}}}}`}},
+		{
+			name: "a second ApplicationSet", says: "would also reach ApplicationSet",
+			before: func(w *scenario.Workload) {
+				sibling := *w
+				sibling.Set = "{metadata: {name: NAME-b}, spec: {syncPolicy: {preserveResourcesOnDeletion: true}, template: {metadata: {name: 'NAME-b-{{name}}'}, spec: {syncPolicy: null}}}}"
+				w.Apply(w.Hub, sibling.SetYAML())
+				w.Cleanup(func() { w.Delete(w.Hub, scenario.Set(w.Name+"-b")) })
+				w.AwaitApplication(w.Name + "-b-west")
+			},
+			after: func(w *scenario.Workload) {
+				w.Must(want(w.Application(w.Name+"-b-east") == nil, "the other ApplicationSet deployed to east"))
+			},
+		},
+		{
+			name: "delete hooks", says: "delete hooks", spec: spec{InGit: deleteHook},
+			after: func(w *scenario.Workload) {
+				w.Must(want(!w.Exists(w.East, kube.Named(&batchv1.Job{}, w.Namespace, "farewell")), "the hook ran on east"))
+			},
+		},
+		{
+			name: "an old copy that differs from Git", says: "not Synced",
+			before: func(w *scenario.Workload) {
+				w.Merge(w.East, kube.Named(&appsv1.Deployment{}, w.Namespace, w.Name), "spec: {template: {spec: {containers: [{name: app, image: older}]}}}")
+			},
+		},
+		{
+			name: "a restored Application", says: "restored",
+			spec: spec{OnHub: `{apiVersion: argoproj.io/v1alpha1, kind: Application,
+  metadata: {name: NAME-east, namespace: openshift-gitops, labels: {velero.io/restore-name: r}, finalizers: [resources-finalizer.argocd.argoproj.io]},
+  spec: {project: default, source: {repoURL: 'REPO', path: NAME}, destination: {name: east, namespace: NS}, syncPolicy: {automated: {}}}}`},
+		},
+	} {
+		t.Run(row.name, func(t *testing.T) {
+			row.spec.Name = unique("method")
+			w := beside(t).Orphan(row.spec)
+			if row.before != nil {
+				row.before(w)
+			}
+			contains(t, w.Demote().AwaitCleaned(byApplication).Status.MethodReason, row.says)
+			w.Must(want(len(w.Seen.OurDecisions()) == 0, "there was a decision of ours"))
+			if row.after != nil {
+				row.after(w)
+			}
+		})
+	}
+}
+
+// The sandbox has no helm, so the live copies of these are Unknown and ask for approval. What counts here is that the
+// preview lists the old copy, within a project that allows only that repository, and without fetching from it.
+func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
+	t.Parallel()
+	for name, row := range map[string]struct{ repository, source string }{
+		"Helm repository": {"http://127.0.0.1:1/charts", "source: {repoURL: 'http://127.0.0.1:1/charts', chart: shop, targetRevision: 1.0.0, path: null}"},
+		"Helm in OCI":     {"127.0.0.1:1/charts", "source: {repoURL: '127.0.0.1:1/charts', chart: shop, targetRevision: 1.0.0, path: null}"},
+		"OCI":             {"oci://127.0.0.1:1/shop", "source: {repoURL: 'oci://127.0.0.1:1/shop', path: ., targetRevision: v1}"},
+		"several sources": {"REPO", "source: null, sources: [{repoURL: 'REPO', ref: values, targetRevision: main}, {repoURL: 'REPO', path: NAME, targetRevision: main}]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := beside(t).Workload(spec{
+				Name: unique("source"), Set: "spec: {template: {spec: {project: NAME, syncPolicy: null, " + row.source + "}}}",
+				OnHub: fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: NAME, namespace: openshift-gitops},
+  spec: {sourceRepos: ['%s'], destinations: [{name: '*', namespace: '*'}]}}`, row.repository),
+			}).Plant()
+			t.Cleanup(w.Forget)
+			w.Eventually("the live Application has been compared", func() error {
+				app := w.Application(w.Live())
+				return want(app != nil && app.Status.Health.Status == "Healthy", "it is %+v", app)
+			})
+			w.Watch()
+			// A prune needs a source that renders without an error.
+			w.Delete(w.East, protectedClaim(w))
+			if w.Demote(); row.repository != "REPO" {
+				w.Approve(w.Await(needsApproval, "NotInLiveCopy"))
+			}
+			contains(t, fmt.Sprint(w.AwaitCleaned(byApplication).Status.Preview.Resources), "Deployment", "PersistentVolumeClaim")
+		})
+	}
+}
+
+// protectedClaim waits until Ramen holds east's claim.
+func protectedClaim(w *scenario.Workload) *corev1.PersistentVolumeClaim {
+	w.Helper()
+	claim := kube.Named(&corev1.PersistentVolumeClaim{}, w.Namespace, w.Name+"-data")
+	w.Eventually("Ramen protects the claim, and a pod uses it", func() error {
+		deployment := kube.Named(&appsv1.Deployment{}, w.Namespace, w.Name)
+		return want(w.Exists(w.East, claim) && slices.Contains(claim.Finalizers, standin.ClaimProtection) &&
+			w.Exists(w.East, deployment) && deployment.Status.ReadyReplicas > 0, "its finalizers are %v", claim.Finalizers)
+	})
+	return claim
+}
+
+func TestACascadeThatATerminatingClaimStallsIsRescued(t *testing.T) {
+	f := beside(t)
+	w := f.Orphan(spec{Name: unique("stall"), InGit: `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: stays, namespace: NS, annotations: {` + keep + `}}
+spec: {selector: {matchLabels: {app: stays}}, template: {metadata: {labels: {app: stays}}, spec: {containers: [{name: app, image: busybox}]}}}`})
+	f.Delete(f.East, protectedClaim(w))
+	// A prune ignores Delete=false, so it must be told only of the judged Deployment.
+	contains(t, w.Demote().AwaitCleaned(byApplication, "stays").Status.MethodReason, "terminating")
+}
+
+func TestAClaimInALaterWaveDoesNotStallTheCascade(t *testing.T) {
+	w := beside(t).Orphan(spec{Name: unique("wave"), Claim: `metadata: {annotations: {argocd.argoproj.io/sync-wave: "5"}}`})
+	protectedClaim(w)
+	w.Demote().AwaitCleaned(byDecision)
+}
+
+func TestAStalledDeletionNamesTheObjectAndItsFinalizer(t *testing.T) {
+	f := beside(t)
+	w := f.Orphan(spec{Name: unique("stuck"), InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: stuck, namespace: NS}}"})
+	stuck := kube.Named(&corev1.ConfigMap{}, w.Namespace, "stuck")
+	f.Merge(f.East, stuck, "metadata: {finalizers: [example.com/never]}")
+	contains(t, messages(w.Demote().Await(v1alpha1.PhaseDeleting, "DeletionStalled")), "ConfigMap "+w.Namespace+"/stuck", "example.com/never")
+	f.Must(want(f.Exists(f.East, stuck) && slices.Contains(stuck.Finalizers, "example.com/never"), "the finalizer was stripped"))
+
+	f.Merge(f.East, stuck, "metadata: {finalizers: null}")
+	w.AwaitCleaned(byDecision)
+}
+
+func TestAnApplicationSetThatDoesNotActIsWorkedAround(t *testing.T) {
+	f := fleet(t)
+	neverAdopts, neverDeletes := f.Orphan(spec{Name: unique("fallback")}), f.Orphan(spec{Name: unique("fallback")})
+	f.StopManagers()
+	controller, proxy := f.Hub.Process(sandbox.ApplicationSetController), f.NewProxy()
+	t.Cleanup(func() { controller.Signal(syscall.SIGCONT) })
+	frozen := make(chan struct{})
+	freeze := sync.OnceFunc(func() { controller.Signal(syscall.SIGSTOP); close(frozen) })
+	proxy.Intercept(func(w *scenario.Write) {
+		if w.Is("DELETE", "/placementdecisions/") {
+			freeze()
+		}
+		w.Pass()
+	})
+	f.RunManager(proxy.Config)
+	neverDeletes.Demote()
+	await(f, "the first decision is withdrawn", frozen)
+	neverAdopts.Demote()
+
+	contains(t, neverDeletes.AwaitCleaned(byApplication).Status.MethodReason, "did not delete")
+	contains(t, neverAdopts.AwaitCleaned(byApplication).Status.MethodReason, "did not adopt")
+}
+
+func await(f scenario.Fleet, what string, done <-chan struct{}) {
+	f.Helper()
+	select {
+	case <-done:
+	case <-time.After(scenario.Patience):
+		f.Fatalf("waited in vain until %s", what)
+	}
+}
+
+func TestTheManagersModes(t *testing.T) {
+	f := fleet(t)
+	w, other := f.Orphan(spec{Name: unique("mode")}), f.Orphan(spec{Name: unique("mode")})
+	late := f.LoseTheRace(spec{Name: unique("late")})
+	f.StopManagers()
+	w.Demote()
+	other.Demote()
+	f.Decide(late.Name, 1, "", "west")
+
+	proxy := f.NewProxy()
+	proxy.Intercept(func(write *scenario.Write) {
+		if write.Is("PATCH", "/applicationsets/") || strings.Contains(write.Path, "/placementdecisions") {
+			t.Errorf("report mode wrote %s %s", write.Method, write.Path)
+		}
+		write.Pass()
+	})
+	manager := f.RunManager(proxy.Config, "--mode=report")
+	contains(t, fmt.Sprint(w.Held(v1alpha1.PhaseReady).Status.Preview.Resources), "PersistentVolumeClaim")
+	other.Held(v1alpha1.PhaseReady)
+	f.Must(errors.Join(want(f.Application(late.Live()) == nil, "report mode refreshed an ApplicationSet"),
+		want(len(logLines(t, manager.Log, "would refresh", late.Name)) == 1, "report mode did not say what it would do")))
+	manager.Stop()
+
+	manager = f.RunManager(nil, "--mode=manual", "--method=application", "--expire-after=3s", "--prompt-applicationsets=false")
+	w.Held(needsApproval, "ManualMode")
+	other.Held(needsApproval, "ManualMode")
+	approved := f.Command("", "approve", "--cluster", "east", "--reason", "ManualMode", "--yes")
+	contains(t, approved.Stdout, w.Old(), other.Old(), "approved by admin")
+	contains(t, w.AwaitCleaned(byApplication).Status.MethodReason, "--method=application")
+	f.Eventually("the records have expired", func() error { return want(len(w.Cleanups())+len(other.Cleanups()) == 0, "they have not") })
+	contains(t, fmt.Sprint(auditLines(t, manager.Log, w.Old())), `"approvedBy": "admin"`, "ManualMode")
+	f.Must(want(f.Application(late.Live()) == nil, "--prompt-applicationsets=false refreshed an ApplicationSet"))
+}

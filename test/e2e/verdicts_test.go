@@ -1,0 +1,281 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+// otherApplication is an ownerless Application with the workload's source, which syncs nothing.
+func otherApplication(name, cluster, path string) string {
+	return fmt.Sprintf(`
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: %s, namespace: openshift-gitops}
+spec: {project: default, source: {repoURL: 'REPO', path: %s, targetRevision: main}, destination: {name: %s, namespace: NS}}
+`, name, path, cluster)
+}
+
+// Each row stops with its reason and deletes nothing; what ends the cause, or an approval, then lets it go on.
+func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
+	t.Parallel()
+	approve := func(w *scenario.Workload) { w.Approve(&w.Cleanups()[0]) }
+	for _, row := range []struct {
+		name, reason string
+		phase        v1alpha1.Phase
+		spec         spec
+		before, mend func(*scenario.Workload)
+		says         string
+		method       v1alpha1.Method
+		kept         []string
+	}{
+		{
+			name: "a test failover", reason: "TestFailover", phase: blocked, says: "test failover",
+			spec: spec{DRPC: `metadata: {annotations: {drplacementcontrol.ramendr.openshift.io/test-failover-dryrun: "true"}}`},
+			mend: func(w *scenario.Workload) {
+				w.Merge(w.Hub, w.DRPCObject(), `metadata: {annotations: {drplacementcontrol.ramendr.openshift.io/test-failover-dryrun: null}}`)
+			},
+		},
+		{
+			name: "an ApplicationSet that opts out", reason: "OptedOut", phase: blocked, says: "ApplicationSet openshift-gitops/NAME",
+			spec: spec{Set: `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`},
+			mend: func(w *scenario.Workload) {
+				w.Merge(w.Hub, scenario.Set(w.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+			},
+		},
+		{
+			name: "the old name in use elsewhere", reason: "ApplicationNameInUse", phase: blocked, says: "deploys to nowhere",
+			spec: spec{OnHub: otherApplication("NAME-east", "nowhere", "NAME")},
+			mend: func(w *scenario.Workload) { w.Delete(w.Hub, scenario.App(w.Old())) },
+		},
+		{
+			name: "a tracked Namespace", reason: "SharedResource", phase: blocked, says: "Namespace in-git",
+			spec: spec{Namespace: "in-git", InGit: "{apiVersion: v1, kind: Namespace, metadata: {name: NS}}"}, kept: []string{"in-git"},
+			mend: func(w *scenario.Workload) {
+				w.Merge(w.East, kube.Named(&corev1.Namespace{}, "", w.Namespace), "metadata: {annotations: {"+keep+"}}")
+			},
+		},
+		{
+			name: "an object that a neighbour lists", reason: "SharedResource", phase: blocked, says: "ConfigMap NAME/common (Application openshift-gitops/NAME-neighbour)",
+			spec: spec{InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: common, namespace: NS}}"}, kept: []string{"common"},
+			before: func(w *scenario.Workload) {
+				w.Repository.Commit(map[string]string{"neighbour/all.yaml": w.Fill(w.InGit)})
+				w.Apply(w.Hub, w.Fill(otherApplication("NAME-neighbour", "east", "neighbour")))
+				w.Cleanup(func() { w.Delete(w.Hub, scenario.App(w.Name+"-neighbour")) })
+				w.Eventually("the neighbour lists it", func() error { return want(len(w.Application(w.Name+"-neighbour").Status.Resources) > 0, "not yet") })
+			},
+			mend: func(w *scenario.Workload) {
+				w.Merge(w.East, kube.Named(&corev1.ConfigMap{}, w.Namespace, "common"), "metadata: {annotations: {"+keep+"}}")
+			},
+		},
+		{
+			name: "a decision added by hand", reason: "NoLiveDecision", phase: waiting, says: "several decisions",
+			before: func(w *scenario.Workload) {
+				w.Merge(w.Hub, scenario.Set(w.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`)
+				w.Await(blocked, "OptedOut", "VolumeGroupNotSecondary")
+				w.Demote().AwaitDemoted()
+				w.Decide(w.Name, 7, "")
+				w.Merge(w.Hub, scenario.Set(w.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+			},
+			mend: func(w *scenario.Workload) { w.Delete(w.Hub, w.Decide(w.Name, 7, "")) },
+		},
+		{
+			name: "a project that forbids the old cluster", reason: "PreviewFailed", phase: waiting, says: "do not match any of the allowed destinations",
+			spec: spec{Set: "spec: {template: {spec: {project: NAME}}}", OnHub: project("west")},
+			mend: func(w *scenario.Workload) { w.Apply(w.Hub, w.Fill(project("*"))) },
+		},
+		{
+			name: "an unhealthy live copy", reason: "LiveCopyUnhealthy", phase: needsApproval, says: "Progressing", mend: approve,
+			spec: spec{Deployment: "spec: {template: {metadata: {labels: {" + standin.NeverReady + ": x}}}}", Health: "Progressing"},
+		},
+		{
+			name: "a Secret that only the preview sees", reason: "NotInLiveCopy", phase: needsApproval, says: "Secret NAME/old-key", mend: approve,
+			spec: spec{OnEast: tracked("Secret", "NS", "old-key", "")}, method: byApplication,
+		},
+		{
+			name: "an unreplicated volume", reason: "UnreplicatedVolume", phase: needsApproval, says: "PersistentVolumeClaim NAME/cache", mend: approve,
+			spec: spec{InGit: "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: cache, namespace: NS}, " +
+				"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"},
+		},
+		{
+			name: "an object made after the failover", reason: "NewerThanFailover", phase: needsApproval, says: "ConfigMap NAME/late", mend: approve,
+			spec: spec{InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: late, namespace: NS}}"},
+			before: func(w *scenario.Workload) {
+				w.AwaitProgression(ramenv1.ProgressionCleaningUp)
+				awaitNextSecond(w.Fleet)
+				w.Delete(w.East, kube.Named(&corev1.ConfigMap{}, w.Namespace, "late"))
+				w.PlantOn(w.East)
+			},
+		},
+		{
+			name: "a cluster-scoped object", reason: "ClusterScopedResource", phase: needsApproval, says: "ClusterRole NAME-reader", mend: approve,
+			spec: spec{InGit: "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NAME-reader}}"},
+		},
+		{
+			name: "preserveResourcesOnDeletion", reason: "DeletionGuarded", phase: needsApproval, says: "preserveResourcesOnDeletion", mend: approve,
+			spec: spec{Set: "spec: {syncPolicy: {preserveResourcesOnDeletion: true}}"}, method: byApplication,
+		},
+		{
+			name: "Delete=confirm", reason: "DeletionGuarded", phase: needsApproval, says: "Delete=confirm on east: PersistentVolumeClaim NAME/NAME-data", mend: approve,
+			spec: spec{Claim: "metadata: {annotations: {argocd.argoproj.io/sync-options: Delete=confirm}}"}, method: byApplication,
+		},
+		{
+			name: "a stray Application", reason: "StrayApplication", phase: needsApproval, says: "has no owner", method: byApplication,
+			spec:   spec{OnHub: otherApplication("NAME-east", "east", "NAME")},
+			before: func(w *scenario.Workload) { w.AwaitSynced(w.Old(), "Healthy") },
+			mend: func(w *scenario.Workload) {
+				w.Must(want(w.Application(w.Old()).Controller() == "" && !w.Seen.Previewed(), "the stray Application was changed before the approval"))
+				approve(w)
+			},
+		},
+		{
+			name: "Metro-DR", reason: "SynchronousReplication", phase: needsApproval, says: "DRPolicy metro", mend: approve,
+			spec: spec{DRPC: "spec: {drPolicyRef: {name: metro}}",
+				OnHub: "{apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPolicy, metadata: {name: metro}, spec: {drClusters: [east, west], schedulingInterval: ''}}"},
+		},
+		{
+			name: "no failover on record", reason: "NoFailoverRecorded", phase: needsApproval, says: "records no failover", mend: approve,
+			spec: spec{DRPC: "spec: {action: null, failoverCluster: null, preferredCluster: west}"},
+		},
+	} {
+		t.Run(row.name, func(t *testing.T) {
+			row.spec.Name = unique("row")
+			w := beside(t).Orphan(row.spec)
+			if row.before != nil {
+				row.before(w)
+			}
+			cleanup := w.Demote().Held(row.phase, row.reason)
+			contains(t, messages(cleanup), w.Fill(row.says))
+			if row.phase != needsApproval {
+				refusal := w.Command("", "approve", cleanup.Name, "--yes")
+				w.Must(want(refusal.Code == 2, "approve did not refuse: %+v", refusal))
+			}
+			row.mend(w)
+			w.AwaitCleaned(row.method, row.kept...)
+		})
+	}
+}
+
+func project(cluster string) string {
+	return fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: NAME, namespace: openshift-gitops},
+  spec: {sourceRepos: ['*'], destinations: [{name: '%s', namespace: '*'}]}}`, cluster)
+}
+
+// awaitNextSecond lets the clock pass the precision of a creation time.
+func awaitNextSecond(f scenario.Fleet) {
+	now := time.Now().Unix()
+	f.Eventually("a second has passed", func() error { return want(time.Now().Unix() > now, "not yet") })
+}
+
+// Argo CD's cascade would take a bystander with a copied annotation, as the runbook did.
+func TestAnApprovalLapsesWhenThePreviewChanges(t *testing.T) {
+	f, elsewhere := beside(t), unique("billing")
+	w := f.Orphan(spec{Name: unique("lapse"), OnEast: sandbox.Namespace(elsewhere) + tracked("ConfigMap", elsewhere, "rates", "")})
+	shown := w.Demote().Held(needsApproval, "NotInLiveCopy")
+
+	// The agent does not see a Secret, so only the next preview can.
+	f.Apply(f.East, w.Fill(tracked("Secret", elsewhere, "key", "")))
+	w.Approve(shown)
+	again := w.AwaitCleanup("asking again", func(c *v1alpha1.FailoverCleanup) bool {
+		return c.Status.Phase == needsApproval && c.Status.Digest != shown.Status.Digest
+	})
+	contains(t, messages(again), "ConfigMap "+elsewhere+"/rates", "Secret "+elsewhere+"/key")
+	contains(t, f.Command("", "explain", again.Name).Stdout, "has lapsed")
+	w.Held(needsApproval, "NotInLiveCopy")
+
+	bystander := kube.Named(&corev1.ConfigMap{}, elsewhere, "rates")
+	f.Delete(f.East, kube.Named(&corev1.Secret{}, elsewhere, "key"))
+	f.Merge(f.East, bystander, "metadata: {annotations: {argocd.argoproj.io/tracking-id: null}}")
+	w.AwaitCleaned(byDecision)
+	f.Must(want(f.Exists(f.East, bystander), "the bystander was deleted"))
+}
+
+func TestWhatArgoCDKeepsIsLeftAndDoesNotCountAsAnOrphan(t *testing.T) {
+	f := beside(t)
+	w := f.Orphan(spec{
+		Name:   unique("kept"),
+		InGit:  "{apiVersion: v1, kind: ConfigMap, metadata: {name: precious, namespace: NS, annotations: {helm.sh/resource-policy: keep}}}",
+		OnEast: "{apiVersion: v1, kind: ConfigMap, metadata: {name: label-only, namespace: NS, labels: {app.kubernetes.io/instance: NAME-east}}}",
+	})
+	cleanup := w.Demote().AwaitCleaned(byDecision, "precious")
+	contains(t, fmt.Sprint(cleanup.Status.Preview.Retained), "precious")
+
+	// Now that it is all that carries the name, the label-only object must not become evidence.
+	f.Throughout(time.Second, "no clean-up follows", func() error {
+		return errors.Join(want(len(w.Cleanups()) == 1, "there is another"),
+			want(f.Exists(f.East, kube.Named(&corev1.ConfigMap{}, w.Namespace, "label-only")), "the label-only object was deleted"))
+	})
+}
+
+func TestACopyThatKeepsComingBackIsBlocked(t *testing.T) {
+	f := beside(t)
+	w := f.Orphan(spec{Name: unique("returns"), Ramen: standin.RamenLags})
+	w.AwaitProgression(ramenv1.ProgressionCleaningUp)
+	// What comes back would be newer than the failover, and ask for approval first.
+	drpc := w.DRPCObject()
+	f.Must(f.Hub.Status().Patch(t.Context(), drpc, mergePatch(`{"status":{"actionStartTime":null}}`)))
+	w.Demote()
+	for round := 1; round <= 3; round++ {
+		f.Eventually(fmt.Sprint("it was cleaned ", round, " times"), func() error {
+			cleaned := 0
+			for _, c := range w.Cleanups() {
+				if c.Status.Phase == v1alpha1.PhaseCleaned {
+					cleaned++
+				}
+			}
+			return want(cleaned == round, "it was %d times", cleaned)
+		})
+		w.PlantOn(f.East)
+	}
+	contains(t, messages(w.Await(blocked, "OrphansReturned")), "3 times")
+	f.Must(w.Intact(f.East))
+}
+
+func TestReasonsOfTheWholeHubHoldEveryCleanUp(t *testing.T) {
+	f := fleet(t)
+	w := f.Orphan(spec{Name: unique("hub")})
+	east := kube.Named(&clusterv1.ManagedCluster{}, "", "east")
+	f.Merge(f.Hub, east, `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`)
+	w.Await(blocked, "OptedOut", "VolumeGroupNotSecondary")
+	w.Demote().Held(blocked, "OptedOut")
+
+	f.Apply(f.Hub, `{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: BackupSchedule, metadata: {name: acm, namespace: default}, status: {phase: BackupCollision}}`)
+	w.Await(blocked, "OptedOut", "HubNotActive")
+	f.Merge(f.Hub, east, `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+	w.Held(blocked, "HubNotActive")
+
+	f.Must(f.Leave(t.Context(), f.West))
+	w.Await(blocked, "HubNotActive", "ClusterUnavailable")
+	f.Delete(f.Hub, kube.Untyped(schema.FromAPIVersionAndKind("cluster.open-cluster-management.io/v1beta1", "BackupSchedule"), "default", "acm"))
+	contains(t, messages(w.Held(waiting, "ClusterUnavailable")), "ManagedCluster west")
+
+	f.Must(f.Join(t.Context(), f.West))
+	w.AwaitCleaned(byDecision)
+}
+
+// The Application CRD comes to east only now, so this also shows the agent pick up a kind that was missing.
+func TestAPullModelOrphanIsExplainedAndNotDeleted(t *testing.T) {
+	f := fleet(t)
+	w := f.Orphan(spec{Name: unique("pull")})
+	w.Await(waiting, "VolumeGroupNotSecondary")
+	contains(t, f.AwaitCondition(f.East, "OrphansFound", "True").Message, "Not installed here", "applications.argoproj.io", "virtualmachines.kubevirt.io")
+
+	f.Must(f.East.InstallCRDs(t.Context(), sandbox.ApplicationCRD))
+	f.Apply(f.East, sandbox.Namespace(gitops)+w.Fill(otherApplication("NAME-east", "in-cluster", "NAME")))
+	early := messages(w.Held(blocked, "PullModel", "VolumeGroupNotSecondary"))
+	contains(t, early, "Do not remove it yet")
+	contains(t, messages(w.Demote().Held(blocked, "PullModel")), "kubectl delete --context east -n openshift-gitops applications.argoproj.io "+w.Old())
+}
