@@ -49,21 +49,25 @@ func (c *oldCopy) message(f Finding) string {
 	return strings.Join(append(sentences, text.Plain(summary)+"."), " ")
 }
 
-func about(objects []*Object, format string) string {
-	if len(objects) == 0 {
+// about names the objects, and says of them what fits one or many.
+func about(objects []*Object, one, many string) string {
+	switch len(objects) {
+	case 0:
 		return ""
+	case 1:
+		return objects[0].String() + " " + one
 	}
-	return fmt.Sprintf(format, text.List(refs(objects)))
+	return text.List(refs(objects)) + " " + many
 }
 
 func (c *oldCopy) needsConfirmation() string {
-	return about(object.Filter(c.doomed, func(o *Object) bool { return o.Confirm }), "Marked Delete=confirm: %s.")
+	return about(object.Filter(c.doomed, func(o *Object) bool { return o.Confirm }), "is marked Delete=confirm.", "are marked Delete=confirm.")
 }
 
 func (c *oldCopy) newerThanFailover() string {
 	start := c.entry.ActionStart
 	return about(object.Filter(c.doomed, func(o *Object) bool { return !start.IsZero() && o.CreatedUnix > start.Unix() }),
-		"Created after the failover began: %s.")
+		"was created after the failover began.", "were created after the failover began.")
 }
 
 func (x *index) managers(name string) []string {
@@ -81,7 +85,7 @@ func (c *oldCopy) managedLocally() string {
 
 func (c *oldCopy) doomedNamespaces() string {
 	return about(object.Filter(c.doomed, func(o *Object) bool { return object.KindOf(o.Ref) == object.Namespace }),
-		"Argo CD would delete %s, and all that is in it.")
+		"would be deleted, with all that is in it.", "would be deleted, with all that is in them.")
 }
 
 // One object that is already terminating stops all of a cascade's other deletes.
@@ -104,7 +108,7 @@ func (c *oldCopy) unreplicatedVolumes() string {
 	return about(object.Filter(slices.Concat(c.doomed, c.ownedClaims[c.entry.Namespace]), func(o *Object) bool {
 		return object.KindOf(o.Ref) == object.Claim && !c.isDestination(o) &&
 			!slices.ContainsFunc(c.groupsIn[o.Namespace], func(group *ramen.VolumeGroup) bool { return ramen.Selects(group, o.Labels) })
-	}), "Not replicated, so this is the only copy: %s.")
+	}), "is not replicated, so this is its only copy.", "are not replicated, so these are their only copies.")
 }
 
 func (c *oldCopy) groupNotSecondary() string {

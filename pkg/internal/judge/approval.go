@@ -42,7 +42,7 @@ func notInLiveCopy(f *Facts) string {
 }
 
 func unreplicatedVolume(f *Facts) string {
-	return f.agentSees(report.UnreplicatedVolume, "Save what you need from the volumes that are not replicated, then run "+f.approve()+".")
+	return f.agentSees(report.UnreplicatedVolume, "Save what you need, then run "+f.approve()+".")
 }
 
 func newerThanFailover(f *Facts) string {

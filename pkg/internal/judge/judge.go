@@ -128,7 +128,7 @@ func (f *Facts) doomed(keep func(object.Ref) bool) []object.Ref {
 
 // approve is the end of a remedy that needs consent.
 func (f *Facts) approve() string {
-	return "`failover-cleanup approve " + text.Shell(cmp.Or(f.Cleanup, "NAME")) + "`"
+	return "`failover-cleanup approve " + text.Shell(cmp.Or(f.Cleanup, f.Old.Application.Name)) + "`"
 }
 
 // agentSees gives the agent's words for an obstacle with a remedy, or nothing if it sees none.

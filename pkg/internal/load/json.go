@@ -146,20 +146,21 @@ func (s *jsonSplitter) document() error {
 			return s.broken(err)
 		}
 		start := len(e.whole)
-		e.whole = append(comma(e.whole), bytes.Repeat([]byte("\n"), min(s.line-written, 1<<20))...)
+		e.whole = append(comma(e.whole), newlines(s.line-written)...)
 		if e.whole, err = s.value(e.whole); err != nil {
 			return err
 		}
 		if _, err = s.expect(":"); err != nil {
 			return err
 		}
+		keyLine := s.line
 		if next, _ := s.peek(); next == '[' && bytes.HasSuffix(e.whole, []byte(`"items"`)) {
 			e.whole, isList = e.whole[:start], true
 			// An error in what came before is reported when the list ends.
 			before, _ := readHead(append(bytes.Clone(e.whole), '}'))
 			return s.items(before)
 		}
-		e.whole, err = s.value(append(e.whole, ':'))
+		e.whole, err = s.value(append(append(e.whole, ':'), newlines(s.line-keyLine)...))
 		written = s.line
 		return err
 	})
@@ -177,6 +178,8 @@ func (s *jsonSplitter) document() error {
 	}
 	return s.flush(e.head, &e.head)
 }
+
+func newlines(count int) []byte { return bytes.Repeat([]byte("\n"), min(count, 1<<20)) }
 
 func (s *jsonSplitter) items(list head) error {
 	if err := s.flush(head{}, &head{}); err != nil {

@@ -73,16 +73,6 @@ type hubKey struct {
 	namespace, name string
 }
 
-// NewHub gives a hub that holds these objects.
-func NewHub(objects ...metav1.Object) *Hub {
-	h := &Hub{objects: newLatest[hubKey, metav1.Object]()}
-	for _, o := range objects {
-		h.objects.copies[hubKey{reflect.TypeOf(o), o.GetNamespace(), o.GetName()}] = versioned[metav1.Object]{value: o}
-	}
-	h.buildIndex()
-	return h
-}
-
 // ReadHub reads those parts of a hub.
 func ReadHub(ctx context.Context, source Source, parts Parts) (*Hub, error) {
 	kinds := map[schema.GroupKind]hubKind{}
@@ -96,7 +86,7 @@ func ReadHub(ctx context.Context, source Source, parts Parts) (*Hub, error) {
 		kind, ok := kinds[group]
 		return kind, ok && (kind.Name == "" || kind.Name == name)
 	}
-	h := NewHub()
+	h := &Hub{objects: newLatest[hubKey, metav1.Object]()}
 	problems, err := read(ctx, source, load.Reader{
 		Whole: func(group schema.GroupKind, name string) bool {
 			kind, ok := wanted(group, name)

@@ -24,7 +24,7 @@ func Plain(s string) string {
 	return out.String()
 }
 
-var shellWord = regexp.MustCompile(`^[A-Za-z0-9_./:@][A-Za-z0-9_./:=@,-]*$`)
+var shellWord = regexp.MustCompile(`^[A-Za-z0-9_./:@-][A-Za-z0-9_./:=@,-]*$`)
 
 // Shell makes s one word of a command that is safe to paste.
 func Shell(s string) string {

@@ -126,12 +126,13 @@ func (a applications) disown(ctx context.Context, app *argocd.Application) error
 }
 
 // cascade deletes an empty preview with all that it tracks.
-func (a applications) cascade(ctx context.Context, app *argocd.Application) error {
-	armed, err := a.patch(ctx, app, set("/metadata/finalizers", []string{argocd.CascadeFinalizer}))
-	if err != nil {
-		return err
+func (a applications) cascade(ctx context.Context, app *argocd.Application) (err error) {
+	if armed := []string{argocd.CascadeFinalizer}; !slices.Equal(app.Finalizers, armed) {
+		if app, err = a.patch(ctx, app, set("/metadata/finalizers", armed)); err != nil {
+			return err
+		}
 	}
-	return a.remove(ctx, armed)
+	return a.remove(ctx, app)
 }
 
 func (a applications) remove(ctx context.Context, app *argocd.Application) error {
