@@ -137,6 +137,7 @@ func TestForgedReportsAndReferencesCauseNothing(t *testing.T) {
 	t.Cleanup(func() { agent.Signal(syscall.SIGCONT) })
 
 	addOn := f.AddOn(f.West)
+	honest := client.MergeFrom(addOn.DeepCopy())
 	for i := range 1500 {
 		id := map[bool]string{true: eastsID, false: fmt.Sprintf("%016x", i)}[i == 0]
 		addOn.Status.Conditions = append(addOn.Status.Conditions, metav1.Condition{
@@ -149,7 +150,7 @@ func TestForgedReportsAndReferencesCauseNothing(t *testing.T) {
 		ConfigGroupResource: addonv1alpha1.ConfigGroupResource{Group: "addon.open-cluster-management.io", Resource: "addondeploymentconfigs"},
 		ConfigReferent:      private, DesiredConfig: &addonv1alpha1.ConfigSpecHash{ConfigReferent: private, SpecHash: "forged"},
 	}}
-	f.Must(forger.Status().Update(t.Context(), addOn))
+	f.Must(forger.Status().Patch(t.Context(), addOn, honest))
 	f.Eventually("the manager has seen the forgery", func() error {
 		return want(f.AddOn(f.West).Status.ConfigReferences[0].LastObservedGeneration > 0, "it has not")
 	})

@@ -37,9 +37,9 @@ var (
 	ArgoCDCRDs       = CRDs{"argocd", argoCD, []string{"manifests/crds/*-crd.yaml"}}
 	ApplicationCRD   = CRDs{"argocd", argoCD, []string{"manifests/crds/application-crd.yaml"}}
 	RamenHubCRDs     = CRDs{"", ramenAPI, []string{"*_drplacementcontrols.yaml", "*_drpolicies.yaml"}}
-	ramenClusterCRDs = CRDs{"", ramenAPI, []string{"*_volumereplicationgroups.yaml"}}
+	RamenClusterCRDs = CRDs{"", ramenAPI, []string{"*_volumereplicationgroups.yaml"}}
 	policyHubCRDs    = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*.yaml"}}
-	policyCRD        = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*_policies.yaml"}}
+	PolicyCRD        = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*_policies.yaml"}}
 	configPolicyCRD  = CRDs{"policy", "open-cluster-management.io/config-policy-controller", []string{"deploy/crds/*_configurationpolicies.yaml"}}
 )
 

@@ -132,7 +132,7 @@ func (c *Cluster) Start(ctx context.Context) error {
 	if err := c.startAPIServer(ctx); err != nil {
 		return err
 	}
-	err := errors.Join(c.InstallCRDs(ctx, ramenClusterCRDs, policyCRD, configPolicyCRD),
+	err := errors.Join(c.InstallCRDs(ctx, RamenClusterCRDs, PolicyCRD, configPolicyCRD),
 		c.ApplyYAML(ctx, Namespace("open-cluster-management-agent-addon")))
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -61,8 +62,10 @@ func (w *Write) Refuse(code int) {
 // Proxy stands between a manager and the sandbox's hub, so that a scenario can count, delay and break its writes
 // from outside the product. The manager keeps its own credentials.
 type Proxy struct {
-	Config      *rest.Config
-	interceptor atomic.Pointer[func(*Write)]
+	Config *rest.Config
+	// Lists counts the reads of whole collections, and Events the Events that were written.
+	Lists, Events atomic.Int64
+	interceptor   atomic.Pointer[func(*Write)]
 }
 
 // Intercept has each write but Leases and Events handed to a function, which may be called for several at once.
@@ -70,6 +73,8 @@ func (p *Proxy) Intercept(handle func(*Write)) { p.interceptor.Store(&handle) }
 
 // PassAll ends the interception.
 func (p *Proxy) PassAll() { p.Intercept(func(w *Write) { w.Pass() }) }
+
+var collection = regexp.MustCompile(`^/(api|apis/[^/]+)/[^/]+(/namespaces/[^/]+)?/[^/]+$`)
 
 // NewProxy listens on loopback until the scenario ends.
 func (f Fleet) NewProxy() *Proxy {
@@ -83,11 +88,16 @@ func (f Fleet) NewProxy() *Proxy {
 	p := &Proxy{}
 	p.PassAll()
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-		if in.Method == http.MethodGet || strings.Contains(in.URL.Path, "/leases") || strings.Contains(in.URL.Path, "/events") {
-			upstream.ServeHTTP(out, in)
-		} else {
+		switch {
+		case in.Method == http.MethodGet && in.URL.Query().Get("watch") == "" && collection.MatchString(in.URL.Path):
+			p.Lists.Add(1)
+		case strings.Contains(in.URL.Path, "/events"):
+			p.Events.Add(1)
+		case in.Method != http.MethodGet && !strings.Contains(in.URL.Path, "/leases"):
 			p.intercept(upstream, out, in)
+			return
 		}
+		upstream.ServeHTTP(out, in)
 	}))
 	server.EnableHTTP2, server.Config.ErrorLog = true, upstream.ErrorLog
 	server.StartTLS()

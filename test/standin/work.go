@@ -2,6 +2,7 @@ package standin
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -48,6 +49,7 @@ func (w *WorkAgent) Start(ctx context.Context, hub, cluster *kube.API, name stri
 
 func (w *WorkAgent) apply(ctx context.Context, cluster *kube.API, work *workv1.ManifestWork) error {
 	var owned []*unstructured.Unstructured
+	var failed error
 	for _, manifest := range work.Spec.Workload.Manifests {
 		o := &unstructured.Unstructured{}
 		if err := o.UnmarshalJSON(manifest.Raw); err != nil {
@@ -56,15 +58,17 @@ func (w *WorkAgent) apply(ctx context.Context, cluster *kube.API, work *workv1.M
 		if work.DeletionTimestamp != nil {
 			continue
 		}
-		if err := cluster.ApplyAll(ctx, o); err != nil {
-			return err
-		}
+		// The manifests come in no useful order, so one that fails does not hold up the rest.
+		failed = errors.Join(failed, cluster.ApplyAll(ctx, o))
 		if option := work.Spec.DeleteOption; option == nil || !slices.ContainsFunc(option.SelectivelyOrphan.OrphaningRules,
 			func(rule workv1.OrphaningRule) bool {
 				return rule.Name == o.GetName() && rule.Namespace == o.GetNamespace()
 			}) {
 			owned = append(owned, o)
 		}
+	}
+	if failed != nil {
+		return failed
 	}
 	before, _ := w.applied.Load(work.Name)
 	earlier, _ := before.([]*unstructured.Unstructured)

@@ -1,0 +1,114 @@
+// Command bench measures the add-on on the sandbox's real programs, and prints each figure beside its baseline
+// from the same run. It reads memory and CPU time from /proc, so it needs Linux.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+)
+
+type sizes struct {
+	rounds, rejoining, prompts, flood int
+	objects, entries                  int
+	clusters                          int
+	settled                           time.Duration
+	// waitForArgoCD also measures the baselines that are Argo CD's own waits of minutes.
+	waitForArgoCD bool
+}
+
+var (
+	short = sizes{rounds: 7, rejoining: 40, prompts: 20, objects: 10_000, entries: 200, clusters: 500, settled: 20 * time.Second}
+	full  = sizes{rounds: 15, rejoining: 200, prompts: 100, flood: 2000, objects: 50_000, entries: 1000, clusters: 3500, settled: 5 * time.Minute, waitForArgoCD: true}
+)
+
+type bench struct {
+	scenario.Fleet
+	sizes
+}
+
+var sections = []struct {
+	name string
+	run  func(bench)
+}{
+	{"one", bench.oneWorkload}, {"rejoin", bench.rejoin}, {"waits", bench.waits}, {"agent", bench.agent}, {"fleet", bench.fleet}, {"flood", bench.floodOfOrphans},
+}
+
+func main() {
+	fullSize := flag.Bool("full", false, "use the full sizes, which takes about an hour")
+	only := flag.String("only", ".", "run only the sections that match: one, rejoin, waits, agent, fleet, flood")
+	informer := flag.String("informer", "", "internal: be the plain informer, on this kubeconfig")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	chosen, err := regexp.Compile(*only)
+	switch {
+	case *informer != "":
+		err = plainInformers(ctx, *informer)
+	case err == nil:
+		err = run(ctx, map[bool]sizes{false: short, true: full}[*fullSize], chosen)
+	}
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+// run gives each section a sandbox of its own, so that none pays for what another left.
+func run(ctx context.Context, size sizes, chosen *regexp.Regexp) error {
+	fmt.Printf("%d cores, shared by every program.\n%-62s %-14s %-14s %s\n", runtime.NumCPU(), "", "OURS", "BASELINE", "GOAL")
+	for _, section := range sections {
+		if !chosen.MatchString(section.name) || section.name == "waits" && !size.waitForArgoCD || section.name == "flood" && size.flood == 0 {
+			continue
+		}
+		err := sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
+			return scenario.Play(ctx, func(t scenario.T) { section.run(bench{scenario.Fleet{T: t, Sandbox: s}, size}) })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// figure prints a row. A baseline of nil is left blank.
+func figure(what string, ours, baseline any, goal string, met bool) {
+	show := func(value any) string {
+		switch value := value.(type) {
+		case nil:
+			return ""
+		case time.Duration:
+			return value.Round(map[bool]time.Duration{true: 10 * time.Microsecond, false: time.Millisecond}[value < 100*time.Millisecond]).String()
+		}
+		return fmt.Sprint(value)
+	}
+	if goal != "" {
+		goal += map[bool]string{true: ": met", false: ": MISSED"}[met]
+	}
+	fmt.Printf("%-62s %-14s %-14s %s\n", what, show(ours), show(baseline), goal)
+}
+
+func percentile(samples []time.Duration, percent int) time.Duration {
+	sorted := slices.Sorted(slices.Values(samples))
+	return sorted[(len(sorted)*percent+99)/100-1]
+}
+
+// each calls work for 0 to n-1, a few at a time.
+func (b bench) each(n, atOnce int, work func(int) error) {
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i := range n {
+		group.Go(func() error { return work(i) })
+	}
+	b.Must(group.Wait())
+}
