@@ -20,7 +20,7 @@ import (
 const (
 	defaultNamespace = "open-cluster-management-agent-addon"
 	// The klusterlet copies this Secret into its add-on namespaces, where the cluster has one.
-	klusterletPullSecret = "open-cluster-management-image-pull-credentials" //nolint:gosec // The name of a Secret.
+	klusterletPullSecret = "open-cluster-management-image-pull-credentials"
 	addOnNamespaceLabel  = "addon.open-cluster-management.io/namespace"
 )
 

@@ -59,7 +59,7 @@ func referenceOf(addOn *addonv1alpha1.ManagedClusterAddOn, hubWide *addonv1alpha
 			}
 		}
 	}
-	for _, supported := range hubWide.Spec.SupportedConfigs {
+	for _, supported := range hubWide.Spec.SupportedConfigs { //nolint:staticcheck // Its successor is in v1beta1 alone.
 		if supported.ConfigGroupResource == deploymentConfigs {
 			return supported.DefaultConfig
 		}

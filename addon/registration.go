@@ -74,7 +74,7 @@ func (b binder) bind(cluster *clusterv1.ManagedCluster, addOn *addonv1alpha1.Man
 		if _, err = b.client.RoleBindings(cluster.Name).Create(b.ctx, wanted, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
 			return nil
 		}
-	case err == nil && !(slices.Equal(current.Subjects, wanted.Subjects) && equality.Semantic.DeepEqual(current.OwnerReferences, wanted.OwnerReferences)):
+	case err == nil && (!slices.Equal(current.Subjects, wanted.Subjects) || !equality.Semantic.DeepEqual(current.OwnerReferences, wanted.OwnerReferences)):
 		wanted.ResourceVersion = current.ResourceVersion
 		_, err = b.client.RoleBindings(cluster.Name).Update(b.ctx, wanted, metav1.UpdateOptions{})
 	}

@@ -40,7 +40,7 @@ func TestTheCommandsAgainstALiveHub(t *testing.T) {
 	for _, s := range []spec{
 		{Name: "cli-primary"},
 		{Name: "cli-skipped", Set: optOut},
-		{Name: "cli-secret", OnEast: tracked("Secret", "NS", "key", ""), InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: precious, namespace: NS, annotations: {" + keep + "}}}"},
+		{Name: "cli-secret", OnEast: tracked("Secret", "NS", "key"), InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: precious, namespace: NS, annotations: {" + keep + "}}}"},
 	} {
 		workloads = append(workloads, f.Orphan(s))
 	}

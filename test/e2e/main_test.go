@@ -95,9 +95,9 @@ func contains(t *testing.T, text string, parts ...string) {
 func messages(cleanup *v1alpha1.FailoverCleanup) string { return fmt.Sprint(cleanup.Status.Reasons) }
 
 // tracked is the YAML of an object on east that carries the old copy's tracking annotation.
-func tracked(kind, namespace, name, moreAnnotations string) string {
-	return fmt.Sprintf("\n---\n{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: %s, annotations: {argocd.argoproj.io/tracking-id: 'NAME-east:/%s:NS/%s', %s}}}\n",
-		kind, name, namespace, kind, name, moreAnnotations)
+func tracked(kind, namespace, name string) string {
+	return fmt.Sprintf("\n---\n{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: %s, annotations: {argocd.argoproj.io/tracking-id: 'NAME-east:/%s:NS/%s'}}}\n",
+		kind, name, namespace, kind, name)
 }
 
 const keep = "argocd.argoproj.io/sync-options: Delete=false"

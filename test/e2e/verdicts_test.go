@@ -103,7 +103,7 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		},
 		{
 			name: "a Secret that only the preview sees", reason: "NotInLiveCopy", phase: needsApproval, says: "Secret NAME/old-key", mend: approve,
-			spec: spec{OnEast: tracked("Secret", "NS", "old-key", "")}, method: byApplication,
+			spec: spec{OnEast: tracked("Secret", "NS", "old-key")}, method: byApplication,
 		},
 		{
 			name: "an unreplicated volume", reason: "UnreplicatedVolume", phase: needsApproval, says: "PersistentVolumeClaim NAME/cache", mend: approve,
@@ -183,11 +183,11 @@ func awaitNextSecond(f scenario.Fleet) {
 // Argo CD's cascade would take a bystander with a copied annotation, as the runbook did.
 func TestAnApprovalLapsesWhenThePreviewChanges(t *testing.T) {
 	f, elsewhere := beside(t), unique("billing")
-	w := f.Orphan(spec{Name: unique("lapse"), OnEast: sandbox.Namespace(elsewhere) + tracked("ConfigMap", elsewhere, "rates", "")})
+	w := f.Orphan(spec{Name: unique("lapse"), OnEast: sandbox.Namespace(elsewhere) + tracked("ConfigMap", elsewhere, "rates")})
 	shown := w.Demote().Held(needsApproval, "NotInLiveCopy")
 
 	// The agent does not see a Secret, so only the next preview can.
-	f.Apply(f.East, w.Fill(tracked("Secret", elsewhere, "key", "")))
+	f.Apply(f.East, w.Fill(tracked("Secret", elsewhere, "key")))
 	w.Approve(shown)
 	again := w.AwaitCleanup("asking again", func(c *v1alpha1.FailoverCleanup) bool {
 		return c.Status.Phase == needsApproval && c.Status.Digest != shown.Status.Digest

@@ -115,7 +115,7 @@ spec:
       project: default
       source: {repoURL: 'REPO', path: NAME, targetRevision: main}
       destination: {server: '{{server}}', namespace: NS}
-      syncPolicy: {automated: {prune: true, selfHeal: true}}`, w.Spec.Set)
+      syncPolicy: {automated: {prune: true, selfHeal: true}}`, w.Set)
 }
 
 // ProtectionYAML is the workload's DRPolicy, Placement and DRPC.
@@ -144,7 +144,7 @@ spec:
   preferredCluster: east
   drPolicyRef: {name: regional}
   placementRef: {kind: Placement, name: NAME, namespace: openshift-gitops}
-  pvcSelector: {matchLabels: {app: NAME}}`, standin.RamenAnnotation, mode, action), w.Spec.DRPC)
+  pvcSelector: {matchLabels: {app: NAME}}`, standin.RamenAnnotation, mode, action), w.DRPC)
 }
 
 // Deploy has Argo CD put the workload on east, under Ramen's protection.

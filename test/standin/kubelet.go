@@ -16,7 +16,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 )
 
-// NeverReady, as a label on a pod, keeps it from becoming ready.
+// NeverReady is a label that keeps a pod from becoming ready.
 const NeverReady = "standin.test/never-ready"
 
 // Kubelet is a stand-in for the scheduler, the kubelet and storage. Claims are bound, and pods run, at once.

@@ -91,7 +91,7 @@ func (r Registration) register(ctx context.Context, addOn *addonv1alpha1.Managed
 	if err := r.Cluster.Get(ctx, key{Name: secret.Namespace}, &corev1.Namespace{}); err != nil {
 		return err
 	}
-	subject := addOn.Status.Registrations[0].Subject
+	subject := addOn.Status.Registrations[0].Subject //nolint:staticcheck // Its successor is in v1beta1 alone.
 	request, privateKey, err := RequestCertificate(ctx, r.Hub, r.Name+":klusterlet", r.Name, addOn.Name, pkix.Name{CommonName: subject.User, Organization: subject.Groups})
 	if err != nil {
 		return err

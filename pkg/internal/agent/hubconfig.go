@@ -64,5 +64,5 @@ func identity(config *rest.Config) string {
 		// A kubeconfig's proxy does not depend on the request, and cannot fail.
 		proxy, _ = config.Proxy(&http.Request{})
 	}
-	return fmt.Sprint(config.Host, proxy, config.BearerToken, config.CAData, config.CertData, config.KeyData)
+	return fmt.Sprintf("%s %v %s %s %s %s", config.Host, proxy, config.BearerToken, config.CAData, config.CertData, config.KeyData)
 }

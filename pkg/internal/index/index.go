@@ -16,7 +16,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
 )
 
-// HoldPrefix, with a FailoverCleanup's name, is the finalizer by which it holds Ramen's decision.
+// HoldPrefix and a FailoverCleanup's name make the finalizer by which it holds Ramen's decision.
 const HoldPrefix = "hold." + v1alpha1.GroupName + "/"
 
 // Ours finds every decision that a clean-up made.

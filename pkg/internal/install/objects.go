@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -92,10 +91,9 @@ func Objects(options Options) ([]*unstructured.Unstructured, error) {
 func (o Options) adapt(object *unstructured.Unstructured) error {
 	switch object.GetKind() {
 	case "RoleBinding", "ClusterRoleBinding":
-		return change(object, "subjects", func(subjects *[]rbacv1.Subject) { (*subjects)[0].Namespace = o.Namespace })
+		return change(object, []string{"subjects"}, func(subjects *[]rbacv1.Subject) { (*subjects)[0].Namespace = o.Namespace })
 	case "Deployment":
-		return change(object, "spec", func(spec *appsv1.DeploymentSpec) {
-			pod := &spec.Template.Spec
+		return change(object, []string{"spec", "template", "spec"}, func(pod *corev1.PodSpec) {
 			for _, name := range o.PullSecrets {
 				pod.ImagePullSecrets = append(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
 			}
@@ -108,18 +106,18 @@ func (o Options) adapt(object *unstructured.Unstructured) error {
 	return nil
 }
 
-// change edits one top-level field as its Go type.
-func change[T any](object *unstructured.Unstructured, field string, edit func(*T)) error {
+// change edits one field as its Go type.
+func change[T any](object *unstructured.Unstructured, path []string, edit func(*T)) error {
 	var typed struct {
 		Value T `json:"value"`
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"value": object.Object[field]}, &typed); err != nil {
+	value, _, err := unstructured.NestedFieldNoCopy(object.Object, path...)
+	if err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"value": value}, &typed)); err != nil {
 		return err
 	}
 	edit(&typed.Value)
 	edited, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&typed)
-	object.Object[field] = edited["value"]
-	return err
+	return errors.Join(err, unstructured.SetNestedField(object.Object, edited["value"], path...))
 }
 
 // readKustomization understands just what our own kustomization uses. A test compares the result with kubectl's.

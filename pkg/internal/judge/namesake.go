@@ -34,7 +34,7 @@ func (f *Facts) Stray() *argocd.Application {
 	return nil
 }
 
-// OriginAnnotation, on a preview, says that it was made out of an Application that was there before, and of which kind.
+// OriginAnnotation says that a preview was made out of an Application that was there before, and of which kind.
 const OriginAnnotation = v1alpha1.GroupName + "/origin"
 
 const originRestored, originStray = "restored", "stray"

@@ -14,12 +14,15 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 )
 
-// The OCM kinds that the rules read.
 type (
-	Cluster   = clusterv1.ManagedCluster
+	// Cluster is a managed cluster.
+	Cluster = clusterv1.ManagedCluster
+	// Placement chooses clusters, unless Ramen does that for it.
 	Placement = clusterv1beta1.Placement
-	Decision  = clusterv1beta1.PlacementDecision
-	AddOn     = addonv1alpha1.ManagedClusterAddOn
+	// Decision names the clusters that were chosen.
+	Decision = clusterv1beta1.PlacementDecision
+	// AddOn is the add-on on one cluster.
+	AddOn = addonv1alpha1.ManagedClusterAddOn
 )
 
 const (
@@ -29,7 +32,7 @@ const (
 	CleanupReason = "FailoverCleanup"
 	// RootPolicyLabel marks a Policy as a copy that the propagator made.
 	RootPolicyLabel = "policy.open-cluster-management.io/root-policy"
-	// NoBackupLabel, set to "true", keeps an object out of hub backups.
+	// NoBackupLabel keeps out of hub backups an object on which it is "true".
 	NoBackupLabel = "velero.io/exclude-from-backup"
 
 	restoreLabel = "velero.io/restore-name"

@@ -35,7 +35,7 @@ func NewPage(out io.Writer) *Page {
 // IsTerminal reports whether a person watches the writer.
 func IsTerminal(out io.Writer) bool {
 	file, ok := out.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor fits.
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // Flush writes what has been put on the page.

@@ -13,10 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// The Ramen kinds that the rules read.
 type (
-	DRPC        = ramenv1.DRPlacementControl
-	Policy      = ramenv1.DRPolicy
+	// DRPC protects one workload, and says where it should run.
+	DRPC = ramenv1.DRPlacementControl
+	// Policy pairs the clusters.
+	Policy = ramenv1.DRPolicy
+	// VolumeGroup replicates a workload's claims on one cluster.
 	VolumeGroup = ramenv1.VolumeReplicationGroup
 )
 

@@ -19,9 +19,9 @@ const (
 	AddOnName = "failover-cleanup"
 	// RosterName names the ConfigMap, in a cluster's hub namespace, that lists the workloads that left it.
 	RosterName = "failover-cleanup-roster"
-	// EnableLabel, set to "enabled" on a ManagedCluster, turns the add-on on there.
+	// EnableLabel turns the add-on on for a ManagedCluster on which it is "enabled".
 	EnableLabel = GroupName + "/failover-cleanup"
-	// SkipAnnotation, set to "true" on an ApplicationSet or a ManagedCluster, blocks its clean-ups.
+	// SkipAnnotation blocks the clean-ups of an ApplicationSet or a ManagedCluster on which it is "true".
 	SkipAnnotation = GroupName + "/skip"
 	// CleanupLabel names the FailoverCleanup that a preview or a PlacementDecision belongs to.
 	CleanupLabel = GroupName + "/cleanup"

@@ -4,7 +4,6 @@ package prompter
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -113,7 +112,7 @@ func stalled(view hub.Reading, req reconcile.Request) (*argocd.ApplicationSet, [
 }
 
 func (r *reconciler) attemptFor(req reconcile.Request, set *argocd.ApplicationSet, missing []string) *attempt {
-	subject := fmt.Sprint(set.UID, set.Generation, strings.Join(missing, ","))
+	subject := string(set.UID) + strings.Join(missing, ",")
 	if last, ok := r.attempts.Load(req); ok && last.(*attempt).subject == subject {
 		return last.(*attempt)
 	}
