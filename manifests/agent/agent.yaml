@@ -124,7 +124,7 @@ spec:
             fieldRef:
               fieldPath: metadata.namespace
         - name: GOGC
-          value: "50"
+          value: "30"
         ports:
         - name: health
           containerPort: 8081

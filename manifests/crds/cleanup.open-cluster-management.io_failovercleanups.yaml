@@ -123,18 +123,13 @@ spec:
           status:
             description: FailoverCleanupStatus is what the manager found and did.
             properties:
-              applicationGoneAt:
-                description: ApplicationGoneAt is when the Application was seen gone
-                  while the agent still saw the old copy.
-                format: date-time
-                type: string
               deletionStartedAt:
                 description: DeletionStartedAt is when the latest deletion began.
                 format: date-time
                 type: string
               deletions:
                 description: Deletions counts the deletions that this clean-up has
-                  started.
+                  seen through.
                 format: int32
                 type: integer
               digest:

@@ -225,3 +225,31 @@ func TestTheManagersModes(t *testing.T) {
 	contains(t, fmt.Sprint(auditLines(t, manager.Log, w.Old())), `"approvedBy": "admin"`, "ManualMode")
 	f.Must(want(f.Application(late.Live()) == nil, "--prompt-applicationsets=false refreshed an ApplicationSet"))
 }
+
+// Ramen can do nothing for a workload while our decision exists.
+func TestAtMostFourDecisionsExistAtOnce(t *testing.T) {
+	f := fleet(t)
+	var workloads []*scenario.Workload
+	for range 6 {
+		workloads = append(workloads, f.Orphan(spec{Name: unique("four")}))
+	}
+	controller := f.Hub.Process(sandbox.ApplicationSetController)
+	controller.Signal(syscall.SIGSTOP)
+	t.Cleanup(func() { controller.Signal(syscall.SIGCONT) })
+	for _, w := range workloads {
+		w.Demote()
+	}
+	exactlyFour := func() error {
+		count := 0
+		for _, w := range workloads {
+			count += len(w.Decisions()) - 1
+		}
+		return want(count == 4, "there are %d", count)
+	}
+	f.Eventually("four decisions wait for the ApplicationSet controller", exactlyFour)
+	f.Throughout(time.Second, "no fifth comes", exactlyFour)
+	controller.Signal(syscall.SIGCONT)
+	for _, w := range workloads {
+		w.AwaitCleaned(byDecision)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"sync"
 	"time"
+	"unique"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -178,7 +179,7 @@ func (m *mirror[T]) apply(events watch.Interface, version string, trim trimmer[T
 
 func keyOf(o runtime.Object) objectKey {
 	named := o.(metav1.Object)
-	return objectKey{named.GetNamespace(), named.GetName()}
+	return objectKey{unique.Make(named.GetNamespace()).Value(), named.GetName()}
 }
 
 // sleep reports whether the whole delay passed before ctx ended.

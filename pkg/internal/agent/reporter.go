@@ -26,11 +26,13 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
-// A change is reported at once. The pause that follows gathers a burst into one write, and grows with the size of the status.
-const (
-	minPause          = 20 * time.Millisecond
-	pausePerCondition = time.Millisecond
-)
+const minPause = 20 * time.Millisecond
+
+// pauseAfter gathers the changes that follow a write into the next. A long status is costly for the hub to take in,
+// so the pause grows with the time that the write took, as far as a change can still be reported within a second.
+func pauseAfter(write time.Duration) time.Duration {
+	return max(minPause, min(write, maxBackOff), min(3*write, 800*time.Millisecond-write))
+}
 
 // reporter is one session with one hub.
 type reporter struct {
@@ -128,7 +130,9 @@ func (r *reporter) report(ctx context.Context) (pause time.Duration, err error) 
 	if len(statuses) == 0 || !changed {
 		return minPause, nil
 	}
-	return minPause + time.Duration(len(conditions))*pausePerCondition, r.write(ctx, current.version, conditions)
+	began := time.Now()
+	err = r.write(ctx, current.version, conditions)
+	return pauseAfter(time.Since(began)), err
 }
 
 // observe is not ready while a first list is under way, since half a picture would say Gone.

@@ -77,10 +77,16 @@ func (x *index) add(o *Object) {
 		x.ownedClaims[o.Namespace] = append(x.ownedClaims[o.Namespace], o)
 		return
 	}
-	for _, name := range o.Names() {
-		if others, listed := x.claimants[name]; listed {
-			x.claimants[name] = append(others, o)
-		}
+	x.claim(o.Application, o)
+	for _, label := range o.Instances {
+		x.claim(label.Value, o)
+	}
+}
+
+// claim notes that an object carries a name, once even if both its annotation and its label do.
+func (x *index) claim(name string, o *Object) {
+	if others, listed := x.claimants[name]; listed && (len(others) == 0 || others[len(others)-1] != o) {
+		x.claimants[name] = append(others, o)
 	}
 }
 
@@ -109,7 +115,7 @@ func (x *index) copyOf(entry roster.Entry, tracking argocd.Tracking, wasAnnotate
 	c.annotated = wasAnnotated || slices.ContainsFunc(claimants, func(o *Object) bool { return byAnnotation(o) && o.NamesItself })
 	readsLabel := tracking.ByLabel() || !tracking.ByAnnotation() && !c.annotated
 	for _, o := range claimants {
-		label := o.instance(tracking.LabelKey)
+		label := o.Instances.Get(tracking.LabelKey)
 		labelOnly := label == entry.Application && !o.Annotated
 		tracked := readsLabel && label == entry.Application || !readsLabel && byAnnotation(o)
 		if !tracking.ByLabel() && byAnnotation(o) {

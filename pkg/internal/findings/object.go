@@ -18,9 +18,9 @@ type Object struct {
 	object.Ref
 	argocd.Marks
 	// Instances holds the values of the tracking labels that the object has.
-	Instances []Label
+	Instances Labels
 	// Labels is kept for claims alone, which volume groups select by label.
-	Labels map[string]string
+	Labels Labels
 	// Finalizers is kept only while the object is terminating.
 	Finalizers  []string
 	CreatedUnix int64
@@ -30,6 +30,31 @@ type Object struct {
 
 // Label is one label.
 type Label struct{ Key, Value string }
+
+// Labels are labels in a tenth of the room of a map. They implement labels.Labels.
+type Labels []Label
+
+// Lookup gives a label's value, and whether it is there.
+func (l Labels) Lookup(key string) (string, bool) {
+	for _, label := range l {
+		if label.Key == key {
+			return label.Value, true
+		}
+	}
+	return "", false
+}
+
+// Get gives a label's value.
+func (l Labels) Get(key string) string {
+	value, _ := l.Lookup(key)
+	return value
+}
+
+// Has reports whether a label is there.
+func (l Labels) Has(key string) bool {
+	_, has := l.Lookup(key)
+	return has
+}
 
 // Trim gives the Object for some metadata, or nil if no rule could ever look at it.
 func Trim(kind schema.GroupKind, meta *metav1.ObjectMeta, labelKeys []string) *Object {
@@ -54,7 +79,9 @@ func Trim(kind schema.GroupKind, meta *metav1.ObjectMeta, labelKeys []string) *O
 		o.CreatedUnix = meta.CreationTimestamp.Unix()
 	}
 	if kind == object.Claim {
-		o.Labels = maps.Clone(meta.Labels)
+		for _, key := range slices.Sorted(maps.Keys(meta.Labels)) {
+			o.Labels = append(o.Labels, Label{shared(key), shared(meta.Labels[key])})
+		}
 	}
 	if meta.DeletionTimestamp != nil {
 		o.Terminating, o.Finalizers = true, slices.Clone(meta.Finalizers)
@@ -65,29 +92,6 @@ func Trim(kind schema.GroupKind, meta *metav1.ObjectMeta, labelKeys []string) *O
 // shared gives one copy of a string that many objects repeat, apart from whatever it was cut from.
 func shared(s string) string {
 	return unique.Make(s).Value()
-}
-
-func (o *Object) instance(key string) string {
-	for _, label := range o.Instances {
-		if label.Key == key {
-			return label.Value
-		}
-	}
-	return ""
-}
-
-// Names gives the Applications that the object claims to belong to.
-func (o *Object) Names() []string {
-	var names []string
-	if o.Application != "" {
-		names = append(names, o.Application)
-	}
-	for _, label := range o.Instances {
-		if !slices.Contains(names, label.Value) {
-			names = append(names, label.Value)
-		}
-	}
-	return names
 }
 
 // LocalApplication is an Application on the cluster itself, as the pull model makes them.

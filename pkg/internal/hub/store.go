@@ -5,16 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
-	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
@@ -26,34 +23,27 @@ import (
 // check Err, and discard what was worked out if there is one.
 type Reading struct {
 	index.View
-	err *error
+	store *cachedStore
 }
 
 // Err gives the failures of all look-ups so far.
-func (r Reading) Err() error { return *r.err }
+func (r Reading) Err() error {
+	r.store.mutex.Lock()
+	defer r.store.mutex.Unlock()
+	return r.store.err
+}
 
 // Cached looks at the cache.
 func (c *Cache) Cached(ctx context.Context) Reading {
 	store := &cachedStore{Cache: c, ctx: ctx}
-	return Reading{index.View{Store: store}, &store.err}
-}
-
-// Fresh reads from the API server each object that a verdict rests on. The cache only says where to look.
-func (c *Cache) Fresh(ctx context.Context) Reading {
-	store := freshStore{newDecisionStore(ctx, c)}
-	return Reading{index.View{Store: store}, &store.err}
-}
-
-// FreshDecisions reads decisions from the API server, and all else from the cache.
-func (c *Cache) FreshDecisions(ctx context.Context) Reading {
-	store := newDecisionStore(ctx, c)
-	return Reading{index.View{Store: store}, &store.err}
+	return Reading{index.View{Store: store}, store}
 }
 
 type cachedStore struct {
 	*Cache
-	ctx context.Context
-	err error
+	ctx   context.Context
+	mutex sync.Mutex
+	err   error
 }
 
 func (s *cachedStore) serves(kind metav1.Object) bool {
@@ -69,6 +59,8 @@ func (s *cachedStore) serves(kind metav1.Object) bool {
 }
 
 func (s *cachedStore) fail(kind metav1.Object, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	s.err = errors.Join(s.err, fmt.Errorf("reading a %T: %w", kind, err))
 }
 
@@ -124,83 +116,4 @@ func (s *cachedStore) Find(kind metav1.Object, key string) []metav1.Object {
 		found[i] = item.(metav1.Object)
 	}
 	return found
-}
-
-type decisionStore struct {
-	cachedStore
-	decisions map[string][]metav1.Object
-}
-
-func newDecisionStore(ctx context.Context, c *Cache) *decisionStore {
-	return &decisionStore{cachedStore{Cache: c, ctx: ctx}, map[string][]metav1.Object{}}
-}
-
-func (s *decisionStore) Find(kind metav1.Object, key string) []metav1.Object {
-	if _, isDecision := kind.(*ocm.Decision); !isDecision {
-		return s.cachedStore.Find(kind, key)
-	}
-	if _, listed := s.decisions[key]; !listed {
-		s.decisions[key] = s.listDecisions(key)
-	}
-	return s.decisions[key]
-}
-
-type freshStore struct{ *decisionStore }
-
-func (s freshStore) Get(kind metav1.Object, namespace, name string) metav1.Object {
-	return s.get(s.Live, kind, namespace, name)
-}
-
-func (s freshStore) Find(kind metav1.Object, key string) []metav1.Object {
-	switch kind.(type) {
-	case *ocm.Decision:
-		return s.decisionStore.Find(kind, key)
-	case *ocm.BackupSchedule:
-		return s.listBackups()
-	}
-	cached := s.cachedStore.Find(kind, key)
-	// A cluster's other Applications can be thousands, and what they list is Argo CD's own cached view anyway.
-	if key == "" || strings.HasPrefix(key, index.Target("")) || strings.HasPrefix(key, index.Workload("")) {
-		return cached
-	}
-	var found []metav1.Object
-	for _, o := range cached {
-		if o = s.Get(kind, o.GetNamespace(), o.GetName()); o != nil && slices.Contains(index.Keys(o), key) {
-			found = append(found, o)
-		}
-	}
-	return found
-}
-
-func (s *decisionStore) listDecisions(key string) []metav1.Object {
-	var scope client.ListOption = client.InNamespace(strings.TrimPrefix(key, index.Namespace("")))
-	if placement, ok := strings.CutPrefix(key, index.Placement("")); ok {
-		scope = client.MatchingLabels{ocm.PlacementLabel: placement}
-	}
-	var list clusterv1beta1.PlacementDecisionList
-	if err := s.Live.List(s.ctx, &list, scope); err != nil {
-		s.fail(&ocm.Decision{}, err)
-	}
-	return pointers(list.Items)
-}
-
-func (s freshStore) listBackups() []metav1.Object {
-	var list ocm.BackupScheduleList
-	if s.Has.Backups {
-		if err := s.Live.List(s.ctx, &list); err != nil {
-			s.fail(&ocm.BackupSchedule{}, err)
-		}
-	}
-	return pointers(list.Items)
-}
-
-func pointers[T any, P interface {
-	*T
-	metav1.Object
-}](items []T) []metav1.Object {
-	objects := make([]metav1.Object, len(items))
-	for i := range items {
-		objects[i] = P(&items[i])
-	}
-	return objects
 }

@@ -121,9 +121,9 @@ func Namespaces(group *VolumeGroup) []string {
 }
 
 // Selects reports whether the group replicates a claim with these labels in one of its Namespaces.
-func Selects(group *VolumeGroup, claimLabels map[string]string) bool {
+func Selects(group *VolumeGroup, claimLabels labels.Labels) bool {
 	selector, err := metav1.LabelSelectorAsSelector(&group.Spec.PVCSelector)
-	return err == nil && selector.Matches(labels.Set(claimLabels))
+	return err == nil && selector.Matches(claimLabels)
 }
 
 // Destinations gives, as namespace/name, the claims that VolSync writes to. They rightly stay on the secondary.

@@ -77,7 +77,7 @@ func Merge(current []metav1.Condition, seen Cluster, now time.Time) (merged []me
 
 // rank puts first what an open clean-up waits for, then what can be cleaned, so that all are cleaned in turn.
 func (w Workload) rank() int {
-	return slices.Index([]bool{w.State == Gone, w.Pinned && w.Cleanable(), w.Cleanable(), w.Pinned, w.State == Orphaned, true}, true)
+	return slices.Index([]bool{w.State == Gone, w.Probe != 0 && w.Cleanable(), w.Pinned && w.Cleanable(), w.Cleanable(), w.Pinned, w.State == Orphaned, true}, true)
 }
 
 func (c Cluster) workloadConditions(current []metav1.Condition) []metav1.Condition {

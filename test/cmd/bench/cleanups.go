@@ -83,9 +83,7 @@ func (b bench) oneWorkload() {
 func (t *timeline) away(stem string, count int, spec scenario.Spec) []*scenario.Workload {
 	t.Must(t.Leave(t.Context(), t.East))
 	spec.Ramen = standin.RamenRuns
-	workloads := t.plant(stem, count, spec)
-	t.quiet()
-	return workloads
+	return t.plant(stem, count, spec)
 }
 
 func (t *timeline) lastGone(workloads []*scenario.Workload, began time.Time) (took time.Duration) {
@@ -103,49 +101,64 @@ func (t *timeline) decisionLife(workloads []*scenario.Workload) time.Duration {
 	return percentile(lives, 50)
 }
 
-func (b bench) rejoin() {
-	b.Enable(b.East, b.West)
-	b.StopManagers()
-	t := b.timeline()
-	byHand := t.away("bare", b.rejoining, scenario.Spec{})
-	began := time.Now()
-	b.Must(b.Join(b.Context(), b.East))
-	b.each(len(byHand), 4, func(i int) error {
-		t.when("demoted " + byHand[i].Name)
-		t.runbook(byHand[i], true)
-		return nil
-	})
-	bare := t.lastGone(byHand, began)
+type rejoinFigures struct{ all, decisionLife, promptMedian, promptP99 time.Duration }
 
-	workloads := t.away("ours", b.rejoining+1, scenario.Spec{})
+// rejoinBy times a cluster's return, beside one stuck workload and while new ApplicationSets get their decisions.
+// By hand, each of those is refreshed at once too, so that both runs have the same load.
+func (b bench) rejoinBy(hand bool) rejoinFigures {
+	b.Enable(b.West, b.East)
+	b.StopManagers()
+	if hand {
+		b.Disable(b.East)
+	}
+	t := b.timeline()
+	workloads := t.away("shop", b.rejoining+1, scenario.Spec{})
 	stuck, workloads := workloads[0], workloads[1:]
 	b.Merge(b.East, kube.Named(&corev1.PersistentVolumeClaim{}, stuck.Namespace, stuck.Name+"-data"), "metadata: {finalizers: [example.com/never]}")
 	sets := make([]*scenario.Workload, b.prompts)
-	for i := range sets {
+	b.each(len(sets), 4, func(i int) error {
 		sets[i] = b.LoseTheRace(scenario.Spec{Name: fmt.Sprintf("new%04d", i), Repository: stuck.Repository, Set: "spec: {template: {spec: {source: {path: " + stuck.Name + "}}}}"})
+		return nil
+	})
+	if b.quiet(); !hand {
+		b.awaitIdle(b.RunManager(nil, "--log-level=info").PID())
 	}
-	b.awaitIdle(b.RunManager(nil, "--log-level=info").PID())
 
-	began = time.Now()
+	began := time.Now()
 	b.Must(b.Join(b.Context(), b.East))
 	var prompting sync.WaitGroup
 	prompting.Go(func() {
 		for _, set := range sets {
-			time.Sleep(bare / time.Duration(len(sets)))
-			b.Decide(set.Name, 1, "", "west")
+			time.Sleep(500 * time.Millisecond)
+			if b.Decide(set.Name, 1, "", "west"); hand {
+				b.Refresh(set.Name)
+			}
 		}
 	})
-	ours := t.lastGone(workloads, began)
+	if hand {
+		b.each(len(workloads), 4, func(i int) error {
+			t.when("demoted " + workloads[i].Name)
+			t.runbook(workloads[i], true)
+			return nil
+		})
+	}
+	all := t.lastGone(workloads, began)
 	prompting.Wait()
 	waits := make([]time.Duration, len(sets))
 	for i, set := range sets {
 		waits[i] = t.when("created " + set.Live()).Sub(t.when("decided " + set.Name + "-decision-1"))
 	}
-	life, wait := t.decisionLife(workloads), percentile(waits, 99)
-	figure(fmt.Sprintf("%d workloads on a cluster that rejoins, beside a stuck one", len(workloads)), ours, bare, "at most 2 times the bare runbook", ours <= 2*bare)
-	figure("  median life of the decision", life, t.decisionLife(byHand), "under 1.5 s", life < 1500*time.Millisecond)
-	figure(fmt.Sprintf("  a new set's first Application meanwhile (p99 of %d)", len(sets)), wait, nil, "under 1 s", wait < time.Second)
-	figure("  the same, median", percentile(waits, 50), nil, "", true)
+	return rejoinFigures{all, t.decisionLife(workloads), percentile(waits, 50), percentile(waits, 99)}
+}
+
+func (b bench) rejoinByHand() { *b.byHand = b.rejoinBy(true) }
+
+func (b bench) rejoin() {
+	ours, bare := b.rejoinBy(false), b.byHand
+	figure(fmt.Sprintf("%d workloads on a cluster that rejoins, beside a stuck one", b.rejoining), ours.all, bare.all, "at most 2 times the bare runbook", ours.all <= 2*bare.all)
+	figure("  median life of the decision", ours.decisionLife, bare.decisionLife, "under 1.5 s", ours.decisionLife < 1500*time.Millisecond)
+	figure(fmt.Sprintf("  a new set's first Application meanwhile (p99 of %d)", b.prompts), ours.promptP99, bare.promptP99, "under 1 s", ours.promptP99 < time.Second)
+	figure("  the same, median", ours.promptMedian, bare.promptMedian, "", true)
 }
 
 // waits measures what Argo CD's own timers cost, with no manager running.
@@ -175,7 +188,7 @@ func largestStatus(f scenario.Fleet, cluster string) func() int64 {
 	return largest.Load
 }
 
-// floodOfOrphans has more orphans than a report holds. They have no pods, to spare the cores.
+// floodOfOrphans has more orphans than a report holds. To spare the cores they have no pods, and go by method Application.
 func (b bench) floodOfOrphans() {
 	b.Enable(b.East, b.West)
 	b.StopManagers()
@@ -190,7 +203,7 @@ func (b bench) floodOfOrphans() {
 			"labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}}]}",
 	})
 	largest, began := largestStatus(b.Fleet, "east"), time.Now()
-	peak := peakMemory(b.RunManager(nil, "--log-level=info").PID())
+	peak := peakMemory(b.RunManager(nil, "--log-level=info", "--method=application").PID())
 	b.Must(b.Join(b.Context(), b.East))
 	for _, w := range workloads {
 		t.when("cleaned " + w.Name)

@@ -36,13 +36,16 @@ var (
 type bench struct {
 	scenario.Fleet
 	sizes
+	// byHand carries a baseline from one sandbox to the next.
+	byHand *rejoinFigures
 }
 
 var sections = []struct {
 	name string
 	run  func(bench)
 }{
-	{"one", bench.oneWorkload}, {"rejoin", bench.rejoin}, {"waits", bench.waits}, {"agent", bench.agent}, {"fleet", bench.fleet}, {"flood", bench.floodOfOrphans},
+	{"one", bench.oneWorkload}, {"rejoin", bench.rejoinByHand}, {"rejoin", bench.rejoin}, {"waits", bench.waits},
+	{"agent", bench.agent}, {"fleet", bench.fleet}, {"flood", bench.floodOfOrphans},
 }
 
 func main() {
@@ -67,12 +70,13 @@ func main() {
 // run gives each section a sandbox of its own, so that none pays for what another left.
 func run(ctx context.Context, size sizes, chosen *regexp.Regexp) error {
 	fmt.Printf("%d cores, shared by every program.\n%-62s %-14s %-14s %s\n", runtime.NumCPU(), "", "OURS", "BASELINE", "GOAL")
+	var byHand rejoinFigures
 	for _, section := range sections {
 		if !chosen.MatchString(section.name) || section.name == "waits" && !size.waitForArgoCD || section.name == "flood" && size.flood == 0 {
 			continue
 		}
 		err := sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
-			return scenario.Play(ctx, func(t scenario.T) { section.run(bench{scenario.Fleet{T: t, Sandbox: s}, size}) })
+			return scenario.Play(ctx, func(t scenario.T) { section.run(bench{scenario.Fleet{T: t, Sandbox: s}, size, &byHand}) })
 		})
 		if err != nil {
 			return err

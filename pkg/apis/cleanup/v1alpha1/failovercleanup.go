@@ -109,14 +109,12 @@ type FailoverCleanupStatus struct {
 	Fallback string `json:"fallback,omitempty"`
 	// Probe is a number that the agent must repeat in its report, to show that the report is current.
 	Probe int64 `json:"probe,omitempty"`
-	// Deletions counts the deletions that this clean-up has started.
+	// Deletions counts the deletions that this clean-up has seen through.
 	Deletions int32 `json:"deletions,omitempty"`
 	// PhaseSince is when the present phase began.
 	PhaseSince *metav1.MicroTime `json:"phaseSince,omitempty"`
 	// DeletionStartedAt is when the latest deletion began.
 	DeletionStartedAt *metav1.MicroTime `json:"deletionStartedAt,omitempty"`
-	// ApplicationGoneAt is when the Application was seen gone while the agent still saw the old copy.
-	ApplicationGoneAt *metav1.MicroTime `json:"applicationGoneAt,omitempty"`
 	// FinishedAt is when the clean-up became Cleaned or Withdrawn.
 	FinishedAt *metav1.MicroTime `json:"finishedAt,omitempty"`
 }

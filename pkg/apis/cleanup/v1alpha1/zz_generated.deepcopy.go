@@ -127,10 +127,6 @@ func (in *FailoverCleanupStatus) DeepCopyInto(out *FailoverCleanupStatus) {
 		in, out := &in.DeletionStartedAt, &out.DeletionStartedAt
 		*out = (*in).DeepCopy()
 	}
-	if in.ApplicationGoneAt != nil {
-		in, out := &in.ApplicationGoneAt, &out.ApplicationGoneAt
-		*out = (*in).DeepCopy()
-	}
 	if in.FinishedAt != nil {
 		in, out := &in.FinishedAt, &out.FinishedAt
 		*out = (*in).DeepCopy()

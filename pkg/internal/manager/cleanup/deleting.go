@@ -9,6 +9,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
@@ -46,7 +47,8 @@ func (p *pass) deleting(ctx context.Context) error {
 	byDecision := status.Method == v1alpha1.MethodPlacementDecision
 	switch {
 	case app == nil && len(p.holds.decisions) == 0 && p.facts.Report.State == report.Gone:
-		p.applicationGone(ctx)
+		p.deletionBegan(ctx)
+		status.Deletions++
 		return p.cleaned(ctx)
 	case p.facts.Wanted(p.cleanup.Name) || p.facts.DRPC.DeletionTimestamp != nil:
 		return p.withdraw(ctx, "HomeMovingBack", "The workload may be moving back to "+p.facts.Old.Name+", so the deletion was stopped. Nothing is left to do.")
@@ -75,7 +77,7 @@ func (p *pass) deleting(ctx context.Context) error {
 
 // startDeletion is the only place where a deletion starts. It judges once more, on fresh reads.
 func (p *pass) startDeletion(ctx context.Context) error {
-	view := p.cache.Fresh(ctx)
+	view := p.cache.Fresh(ctx, func(cached hub.Reading) { p.factsFrom(cached) })
 	p.facts = p.factsFrom(view)
 	if err := view.Err(); err != nil {
 		return fmt.Errorf("judging on fresh reads: %w", err)
@@ -150,20 +152,13 @@ func (p *pass) deletionBegan(ctx context.Context) {
 	}
 }
 
-func (p *pass) applicationGone(ctx context.Context) {
-	p.deletionBegan(ctx)
-	if status := &p.cleanup.Status; status.ApplicationGoneAt == nil {
-		status.ApplicationGoneAt = now()
-		status.Deletions++
-	}
-}
-
 // awaitWitness waits for the agent. Argo CD also lets an Application go when it cannot reach the destination.
 func (p *pass) awaitWitness(ctx context.Context) error {
-	p.applicationGone(ctx)
-	if !p.overdue(p.cleanup.Status.ApplicationGoneAt.Time, witnessTimeout) {
+	p.deletionBegan(ctx)
+	if since, _ := p.goneSince.LoadOrStore(p.request(), time.Now()); !p.overdue(since.(time.Time), witnessTimeout) {
 		return nil
 	}
+	p.cleanup.Status.Deletions++
 	if preview := p.cleanup.Status.Preview; preview != nil {
 		preview.Facts = ""
 	}

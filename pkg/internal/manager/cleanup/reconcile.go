@@ -53,6 +53,8 @@ type reconciler struct {
 	versions sync.Map
 	// nudged holds the phase in which each clean-up last refreshed its ApplicationSet.
 	nudged sync.Map
+	// goneSince holds when each clean-up first saw its Application gone and its old copy not.
+	goneSince sync.Map
 }
 
 // pass is one reconciliation of one FailoverCleanup.
@@ -97,7 +99,7 @@ func (r *reconciler) observe(ctx context.Context, req reconcile.Request) (*pass,
 	p.cleanup = index.Get[*v1alpha1.FailoverCleanup](view, req.Namespace, req.Name)
 	// To act on a phase that is already over could bring back a decision that was withdrawn.
 	if known, _ := r.versions.Load(req); p.cleanup == nil || known != p.cleanup.ResourceVersion {
-		fresh := r.cache.Fresh(ctx)
+		fresh := r.cache.Fresh(ctx, nil)
 		if p.cleanup = index.Get[*v1alpha1.FailoverCleanup](fresh, req.Namespace, req.Name); p.cleanup == nil {
 			return p, errors.Join(view.Err(), fresh.Err())
 		}
@@ -158,6 +160,7 @@ func (p *pass) remember(req reconcile.Request, err error) {
 	}
 	if !phase.Active() {
 		p.nudged.Delete(req)
+		p.goneSince.Delete(req)
 	}
 	if phase != v1alpha1.PhasePreviewing && !p.queued {
 		p.previews.leave(req)

@@ -36,7 +36,7 @@ func (p *pass) resting(ctx context.Context) error {
 	p.enter(v1alpha1.PhasePreviewing)
 	status := &p.cleanup.Status
 	status.Probe = max(time.Now().UnixMilli(), status.Probe+1)
-	status.DeletionStartedAt, status.ApplicationGoneAt = nil, nil
+	status.DeletionStartedAt = nil
 	if err := p.save(ctx); err != nil {
 		return err
 	}

@@ -31,7 +31,8 @@ const (
 	// opensAtOnce keeps a cluster that rejoins with hundreds of orphans from holding up its own roster.
 	opensAtOnce = 16
 	// pausePerEntry spaces the passes over a long roster, each of which may rewrite it whole.
-	pausePerEntry = 400 * time.Microsecond
+	pausePerEntry = 1500 * time.Microsecond
+	maxPause      = time.Second
 	soon          = 20 * time.Millisecond
 )
 
@@ -62,7 +63,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	wrote, err := r.publish(ctx, addOn, current, list)
 	if wrote {
-		r.notBefore.Store(req.Name, time.Now().Add(time.Duration(len(list.Workloads))*pausePerEntry))
+		r.notBefore.Store(req.Name, time.Now().Add(min(time.Duration(len(list.Workloads))*pausePerEntry, maxPause)))
 	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return reconcile.Result{RequeueAfter: soon}, nil

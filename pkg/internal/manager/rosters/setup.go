@@ -1,12 +1,15 @@
 package rosters
 
 import (
+	"maps"
+
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
@@ -40,7 +43,31 @@ func pinChanged(_ hub.Reading, change hub.Change, queue hub.Queue) {
 	}
 }
 
+// sameDepartures recognizes the busiest updates, those of a status that no roster depends on.
+func sameDepartures(change hub.Change) bool {
+	if change.After == nil {
+		return false
+	}
+	sameSpec := change.Before != nil && change.Before.GetUID() == change.After.GetUID() && change.Before.GetGeneration() == change.After.GetGeneration()
+	switch before := change.Before.(type) {
+	case *argocd.Application:
+		after := change.After.(*argocd.Application)
+		return argocd.ControllingSet(before) == argocd.ControllingSet(after) && before.Target() == after.Target() &&
+			before.Status.ControllerNamespace == after.Status.ControllerNamespace
+	case *argocd.ApplicationSet:
+		return sameSpec
+	case *ramen.DRPC:
+		after := change.After.(*ramen.DRPC)
+		return sameSpec && maps.Equal(before.Annotations, after.Annotations) && ramen.Home(before) == ramen.Home(after) &&
+			before.Status.ActionStartTime.Equal(after.Status.ActionStartTime)
+	}
+	return false
+}
+
 func (r *reconciler) workloadChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
+	if sameDepartures(change) {
+		return
+	}
 	clusters := map[string]bool{}
 	note := func(policy *ramen.Policy) {
 		if policy != nil {
