@@ -26,7 +26,7 @@ import (
 func Add(mgr manager.Manager, cache *hub.Cache, options Options) error {
 	r := &reconciler{Options: options, client: mgr.GetClient(), cache: cache, events: mgr.GetEventRecorderFor(v1alpha1.AddOnName)}
 	b := builder.ControllerManagedBy(mgr).Named("cleanup").
-		WithOptions(controller.Options{MaxConcurrentReconciles: 8, RateLimiter: hub.RateLimiter()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: hub.RateLimiter()}).
 		WatchesRawSource(source.Func(r.start)).
 		WatchesRawSource(cache.Watch(&v1alpha1.FailoverCleanup{}, cleanupChanged)).
 		WatchesRawSource(cache.Watch(&ocm.AddOn{}, reportChanged)).

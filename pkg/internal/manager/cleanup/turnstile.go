@@ -12,7 +12,7 @@ const (
 	// maxDecisions is small because Ramen can do nothing for a workload while ours exists, and more at once only makes each live longer.
 	maxDecisions = 4
 	// maxPreviews keeps previews from going stale while they wait for a decision's turn.
-	maxPreviews = 5
+	maxPreviews = 4
 	// previewPatience is how long a preview counts towards that limit, so that stuck ones delay no other.
 	previewPatience = 5 * time.Second
 )
