@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
@@ -109,7 +108,10 @@ func failbackAt(point func(*scenario.Write) bool) func(round) {
 		})
 		r.Await(withdrawn, "MovedOn")
 		r.Must(errors.Join(r.NothingOfOurs(), want(!r.Seen.Cascaded(), "a cascade began")))
-		r.AwaitProgression(ramenv1.ProgressionCleaningUp)
+		r.Eventually("Ramen has decided for east", func() error {
+			decisions := r.Decisions()
+			return want(len(decisions) == 1 && decisions[0].Status.Decisions[0].ClusterName == "east", "the decisions are %+v", decisions)
+		})
 		r.Refresh(r.Name)
 		r.AwaitSynced(r.Old(), "Healthy")
 		r.Must(r.Intact(r.East))
