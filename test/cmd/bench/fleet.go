@@ -132,7 +132,7 @@ func (b bench) changeDRPCs(f scenario.Fleet, manager *standin.Container) (delay,
 	var delays, costs []time.Duration
 	for i := range 50 {
 		began, used := time.Now(), cpuTime(manager.PID())
-		f.Merge(f.Hub, f.Workload(scenario.Spec{Name: "shop0000", Repository: &scenario.Repository{}}).DRPCObject(), fmt.Sprintf("spec: {pvcSelector: {matchLabels: {round: r%d}}}", i))
+		f.Merge(f.Hub, f.Workload(scenario.Spec{Name: "shop0000", Repository: &scenario.Repository{}}).DRPCObject(), "spec: {preferredCluster: "+clusterName((i+1)%2)+"}")
 		<-rosters.ResultChan()
 		delays = append(delays, time.Since(began))
 		time.Sleep(50 * time.Millisecond)

@@ -1,14 +1,12 @@
 package cleanup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
@@ -21,15 +19,6 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-)
-
-const (
-	// takenBackAnnotation holds the time at which an abort took the Application back. An adoption wipes it.
-	takenBackAnnotation = v1alpha1.GroupName + "/taken-back"
-	// settleTime lets a patch land that the ApplicationSet controller made from its cache.
-	settleTime = 500 * time.Millisecond
-	// refusalTimeout ends the wait for an ApplicationSet controller that is down, or fails for another reason first.
-	refusalTimeout = 10 * time.Second
 )
 
 // errNotYet means that all is well, and that the step must be tried again shortly.
@@ -62,72 +51,6 @@ func (u undoer) run(ctx context.Context) error {
 	return u.letGo(ctx)
 }
 
-// abort withdraws our decision once that can no longer delete. The ApplicationSet controller patches with no lock,
-// so an adoption can land after we took the Application back. Only its own refusal shows that it has seen us.
-func (u undoer) abort(ctx context.Context, decision *ocm.Decision) error {
-	if len(decision.Status.Decisions) == 0 {
-		return deleteDecisions(ctx, u.writer, []*ocm.Decision{decision})
-	}
-	u.key.Name, u.set = decision.Annotations[applicationAnnotation], decision.Annotations[setAnnotation]
-	u.cluster = decision.Status.Decisions[0].ClusterName
-	if u.owner.UID == "" {
-		// The FailoverCleanup is gone, and the Application needs a controller that exists.
-		u.owner = metav1.OwnerReference{
-			APIVersion: clusterv1beta1.GroupVersion.String(), Kind: "PlacementDecision", Name: decision.Name, UID: decision.UID, Controller: ptr.To(true),
-		}
-	}
-	// The set is read first: the Application must be seen unchanged after the refusal.
-	set, err := fetch[argocd.ApplicationSet](ctx, u.reader, u.key.Namespace, u.set)
-	if err != nil {
-		return err
-	}
-	app, err := fetch[argocd.Application](ctx, u.reader, u.key.Namespace, u.key.Name)
-	if err != nil {
-		return err
-	}
-	switch {
-	case u.key.Name == "", app != nil && !judge.Owns(u.cleanup, app) && argocd.ControllingSet(app) != u.set && metav1.GetControllerOf(app) != nil:
-		// The ApplicationSet cannot take or delete what another controls.
-	case app != nil && app.DeletionTimestamp != nil:
-		return cmp.Or(u.stop(ctx, app), errNotYet)
-	case !isTakenBack(app):
-		if err := u.takeBack(ctx, app); err != nil || set == nil {
-			return cmp.Or(err, errNotYet)
-		}
-		return cmp.Or(hub.Refresh(ctx, u.writer, set), errNotYet)
-	case set != nil && (sinceTakenBack(app) < settleTime || !set.RefusedAsOwned(app.Name) && sinceTakenBack(app) < refusalTimeout):
-		return fmt.Errorf("%w: waiting for the ApplicationSet to refuse the Application", errNotYet)
-	}
-	return deleteDecisions(ctx, u.writer, []*ocm.Decision{decision})
-}
-
-// takeBack also fills the name when there is no Application, or the ApplicationSet would make one that syncs and cascades.
-func (u undoer) takeBack(ctx context.Context, app *argocd.Application) error {
-	spec := argocd.EmptySpec("default", argocd.Destination{Name: u.cluster}, &argocd.Application{})
-	if app != nil {
-		spec = argocd.EmptySpec(app.Spec.Project, app.Spec.Destination, app)
-	}
-	return u.take(ctx, app, spec, map[string]string{takenBackAnnotation: time.Now().UTC().Format(time.RFC3339Nano)})
-}
-
-// isTakenBack reports whether the Application is just as takeBack left it.
-func isTakenBack(app *argocd.Application) bool {
-	return app != nil && app.Annotations[takenBackAnnotation] != "" && isHarmless(app)
-}
-
-func isHarmless(app *argocd.Application) bool {
-	return len(app.Finalizers) == 0 && app.IsEmpty() && app.Operation == nil && argocd.ControllingSet(app) == ""
-}
-
-func isBeingUndone(app *argocd.Application) bool {
-	return app.DeletionTimestamp != nil || app.Annotations[takenBackAnnotation] != ""
-}
-
-func sinceTakenBack(app *argocd.Application) time.Duration {
-	at, _ := time.Parse(time.RFC3339Nano, app.Annotations[takenBackAnnotation])
-	return time.Since(at)
-}
-
 func (u undoer) removeApplication(ctx context.Context) error {
 	app, err := fetch[argocd.Application](ctx, u.reader, u.key.Namespace, u.key.Name)
 	if err != nil || !judge.Owns(u.cleanup, app) {
@@ -137,6 +60,9 @@ func (u undoer) removeApplication(ctx context.Context) error {
 		return u.stop(ctx, app)
 	}
 	if isHarmless(app) {
+		if err := u.awaitLaterPass(ctx, app); err != nil {
+			return err
+		}
 		return u.remove(ctx, app)
 	}
 	set, err := fetch[argocd.ApplicationSet](ctx, u.reader, u.key.Namespace, argocd.ControllingSet(app))
