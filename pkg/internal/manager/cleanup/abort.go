@@ -76,10 +76,12 @@ func (u undoer) abort(ctx context.Context, decision *ocm.Decision) error {
 
 // withdraw deletes our decision, and notes when, for awaitLaterPass.
 func (u undoer) withdraw(ctx context.Context, decision *ocm.Decision, owner *argocd.ApplicationSet, app *argocd.Application) error {
-	annotations := maps.Clone(app.Annotations)
-	annotations[withdrawnAnnotation] = time.Now().UTC().Format(time.RFC3339Nano)
-	if err := u.edit(ctx, app, set("/metadata/annotations", annotations)); err != nil {
-		return err
+	if since(app, withdrawnAnnotation) > refusalTimeout/2 {
+		annotations := maps.Clone(app.Annotations)
+		annotations[withdrawnAnnotation] = time.Now().UTC().Format(time.RFC3339Nano)
+		if err := u.edit(ctx, app, set("/metadata/annotations", annotations)); err != nil {
+			return err
+		}
 	}
 	if err := deleteDecisions(ctx, u.writer, []*ocm.Decision{decision}); err != nil {
 		return err
