@@ -107,8 +107,8 @@ func TestCrashes(t *testing.T) {
 			}
 		})
 		for n, reached := 1, *soak; reached; n++ {
+			reached = false
 			t.Run(fmt.Sprintf("%s/after write %d", fl.name, n), func(t *testing.T) {
-				reached = false
 				_, crashes := fl.run(scenario.Fleet{T: t, Sandbox: shared}, proxy, func(write int) bool { return write == n })
 				reached = crashes > 0
 			})
