@@ -6,6 +6,8 @@ MODULE := github.com/failover-cleanup/failover-cleanup
 LINT_VERSION := v2.12.2
 LINT := $(CURDIR)/bin/lint-$(LINT_VERSION)/golangci-lint
 PINNED := argocd clusteradm
+# The linter caches findings with their paths, so a cache shared by two checkouts defeats the exclusions by path.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 .DEFAULT_GOAL := help
 .PHONY: help build demo sandbox sandbox-down programs test soak bench fuzz lint generate check-generated image dist bin/sandbox
