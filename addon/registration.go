@@ -21,7 +21,11 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 )
 
-const hubRole = v1alpha1.AddOnName + ":hub-agent"
+const (
+	hubRole = v1alpha1.AddOnName + ":hub-agent"
+	// noBackupLabel repeats package ocm's, which Go lets only the packages under pkg import.
+	noBackupLabel = "velero.io/exclude-from-backup"
+)
 
 // approve accepts a request only for exactly this cluster's agent, and only from this cluster's klusterlet.
 // The framework's own approver matches the requester by a prefix, so that cluster10 passes for cluster1.
@@ -60,7 +64,7 @@ type binder struct {
 func (b binder) bind(cluster *clusterv1.ManagedCluster, addOn *addonv1alpha1.ManagedClusterAddOn) error {
 	wanted := &rbacv1.RoleBinding{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: cluster.Name, Name: hubRole, Labels: map[string]string{"velero.io/exclude-from-backup": "true"},
+			Namespace: cluster.Name, Name: hubRole, Labels: map[string]string{noBackupLabel: "true"},
 			OwnerReferences: []metav1.OwnerReference{{
 				APIVersion: addonv1alpha1.GroupVersion.String(), Kind: "ManagedClusterAddOn", Name: addOn.Name, UID: addOn.UID,
 			}},

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/findings"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/served"
@@ -55,15 +56,15 @@ func startInventory(ctx context.Context, cluster *local, labelKeys []string, cha
 			})
 		})
 	}
-	go whileServed(ctx, v, v.groups, findings.VolumeGroups, groupsDefined, func(r *served.Resource) error {
+	go whileServed(ctx, v, v.groups, ramen.VolumeGroups, groupsDefined, func(r *served.Resource) error {
 		return follow(ctx, v.groups, v.dynamic.Resource(r.GroupVersionResource), "", trimGroup)
 	})
-	go whileServed(ctx, v, v.applications, findings.Applications, applicationsDefined, func(r *served.Resource) error {
+	go whileServed(ctx, v, v.applications, argocd.Applications, applicationsDefined, func(r *served.Resource) error {
 		return follow(ctx, v.applications, v.metadata.Resource(r.GroupVersionResource), "", func(o runtime.Object) (*findings.LocalApplication, error) {
 			return findings.LocalApplicationOf(metadataOf(o)), nil
 		})
 	})
-	own := map[string]signal{findings.VolumeGroups.String(): groupsDefined, findings.Applications.String(): applicationsDefined}
+	own := map[string]signal{ramen.VolumeGroups.String(): groupsDefined, argocd.Applications.String(): applicationsDefined}
 	go v.crds.keep(ctx, func() error {
 		return follow(ctx, v.crds, v.metadata.Resource(definitions), "", func(o runtime.Object) (*string, error) {
 			// A CRD is named resource.group. Sending on a missing signal does nothing.
@@ -129,7 +130,7 @@ func (v *inventory) look() sight {
 	for resource, m := range v.objects {
 		objects = append(objects, take(&s, resource, m))
 	}
-	s.Groups, s.Applications = take(&s, findings.VolumeGroups, v.groups), take(&s, findings.Applications, v.applications)
+	s.Groups, s.Applications = take(&s, ramen.VolumeGroups, v.groups), take(&s, argocd.Applications, v.applications)
 	take(&s, definitions.GroupResource(), v.crds)
 	s.Objects = slices.Values(slices.Concat(objects...))
 	slices.Sort(s.unreadable)

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"sync"
 	"time"
-	"unique"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
 const (
@@ -179,29 +180,5 @@ func (m *mirror[T]) apply(events watch.Interface, version string, trim trimmer[T
 
 func keyOf(o runtime.Object) objectKey {
 	named := o.(metav1.Object)
-	return objectKey{unique.Make(named.GetNamespace()).Value(), named.GetName()}
-}
-
-// sleep reports whether the whole delay passed before ctx ended.
-func sleep(ctx context.Context, delay time.Duration) bool {
-	timer := time.NewTimer(delay)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return false
-	case <-timer.C:
-		return ctx.Err() == nil
-	}
-}
-
-// signal wakes one waiter, and remembers one wake-up if none waits.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) send() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
+	return objectKey{text.Shared(named.GetNamespace()), named.GetName()}
 }

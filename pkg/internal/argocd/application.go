@@ -19,8 +19,11 @@ import (
 // GroupVersion is Argo CD's API version.
 var GroupVersion = schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
 
-// ApplicationKind is the kind of an Application.
-var ApplicationKind = GroupVersion.WithKind("Application")
+// The kind and the resource of an Application.
+var (
+	ApplicationKind = GroupVersion.WithKind("Application")
+	Applications    = GroupVersion.WithResource("applications").GroupResource()
+)
 
 const (
 	// CascadeFinalizer makes Argo CD delete what an Application tracks before the Application goes.

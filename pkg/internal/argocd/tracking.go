@@ -17,10 +17,13 @@ const (
 	DefaultLabelKey = "app.kubernetes.io/instance"
 	// TrackingAnnotation ties an object to an Application under annotation tracking.
 	TrackingAnnotation = "argocd.argoproj.io/tracking-id"
+	// KeepMark is the annotation, as kubectl takes it, that makes a cascade leave an object.
+	KeepMark = syncOptionsAnnotation + "=" + keepOption
 
 	installationAnnotation = "argocd.argoproj.io/installation-id"
 	syncOptionsAnnotation  = "argocd.argoproj.io/sync-options"
 	helmPolicyAnnotation   = "helm.sh/resource-policy"
+	keepOption             = "Delete=false"
 )
 
 // Ignores reports the kinds that carry their parent's labels with no owner reference, and that Argo CD never
@@ -75,7 +78,7 @@ func MarksOf(ref object.Ref, annotations map[string]string) Marks {
 	marks := Marks{
 		Annotated:    id != "",
 		Installation: annotations[installationAnnotation],
-		Keep: object.KindOf(ref) == object.CRD || hasOption(annotations[syncOptionsAnnotation], "Delete=false") ||
+		Keep: object.KindOf(ref) == object.CRD || hasOption(annotations[syncOptionsAnnotation], keepOption) ||
 			hasOption(annotations[helmPolicyAnnotation], "keep"),
 		Confirm: hasOption(annotations[syncOptionsAnnotation], "Delete=confirm"),
 	}

@@ -2,12 +2,6 @@ package findings
 
 import "k8s.io/apimachinery/pkg/runtime/schema"
 
-// The resources that findings are made from, besides the Watched ones.
-var (
-	VolumeGroups = schema.GroupResource{Group: "ramendr.openshift.io", Resource: "volumereplicationgroups"}
-	Applications = schema.GroupResource{Group: "argoproj.io", Resource: "applications"}
-)
-
 // Watched are the resources in which orphans are looked for, where a cluster has them. Never Secrets.
 var Watched = []schema.GroupResource{
 	{Resource: "configmaps"},

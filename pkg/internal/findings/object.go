@@ -4,13 +4,13 @@ package findings
 import (
 	"maps"
 	"slices"
-	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
 // Object is the little that the rules need of an object. An agent holds tens of thousands.
@@ -59,17 +59,17 @@ func (l Labels) Has(key string) bool {
 // Trim gives the Object for some metadata, or nil if no rule could ever look at it.
 func Trim(kind schema.GroupKind, meta *metav1.ObjectMeta, labelKeys []string) *Object {
 	o := &Object{
-		Ref:   object.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: shared(meta.Namespace), Name: meta.Name},
+		Ref:   object.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: text.Shared(meta.Namespace), Name: meta.Name},
 		Owned: len(meta.OwnerReferences) > 0,
 	}
 	if o.Owned && kind != object.Claim {
 		return nil
 	}
 	o.Marks = argocd.MarksOf(o.Ref, meta.Annotations)
-	o.Application, o.Installation = shared(o.Application), shared(o.Installation)
+	o.Application, o.Installation = text.Shared(o.Application), text.Shared(o.Installation)
 	for _, key := range labelKeys {
 		if value := meta.Labels[key]; value != "" {
-			o.Instances = append(o.Instances, Label{key, shared(value)})
+			o.Instances = append(o.Instances, Label{key, text.Shared(value)})
 		}
 	}
 	if !o.Owned && !o.Annotated && len(o.Instances) == 0 {
@@ -80,18 +80,13 @@ func Trim(kind schema.GroupKind, meta *metav1.ObjectMeta, labelKeys []string) *O
 	}
 	if kind == object.Claim {
 		for _, key := range slices.Sorted(maps.Keys(meta.Labels)) {
-			o.Labels = append(o.Labels, Label{shared(key), shared(meta.Labels[key])})
+			o.Labels = append(o.Labels, Label{text.Shared(key), text.Shared(meta.Labels[key])})
 		}
 	}
 	if meta.DeletionTimestamp != nil {
 		o.Terminating, o.Finalizers = true, slices.Clone(meta.Finalizers)
 	}
 	return o
-}
-
-// shared gives one copy of a string that many objects repeat, apart from whatever it was cut from.
-func shared(s string) string {
-	return unique.Make(s).Value()
 }
 
 // LocalApplication is an Application on the cluster itself, as the pull model makes them.

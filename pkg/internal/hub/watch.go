@@ -2,9 +2,7 @@ package hub
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -94,15 +92,4 @@ func RateLimiter() workqueue.TypedRateLimiter[reconcile.Request] {
 // Request is the request to reconcile an object.
 func Request(namespace, name string) reconcile.Request {
 	return reconcile.Request{NamespacedName: types.NamespacedName{Namespace: namespace, Name: name}}
-}
-
-// Refresh has the ApplicationSet controller run a pass. The caller must know that the pass deletes nothing unintended.
-func Refresh(ctx context.Context, writer client.Writer, set *argocd.ApplicationSet) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, argocd.RefreshAnnotation, strconv.FormatInt(time.Now().UnixNano(), 36))
-	target := &argocd.ApplicationSet{}
-	target.Namespace, target.Name = set.Namespace, set.Name
-	if err := writer.Patch(ctx, target, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("refreshing ApplicationSet %s/%s: %w", set.Namespace, set.Name, err)
-	}
-	return nil
 }

@@ -1,14 +1,13 @@
 package index
 
 import (
-	"unique"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
 // Trim drops from a hub object what takes room and is never read. Such an object may be patched, but not written back whole.
@@ -19,7 +18,7 @@ func Trim(o metav1.Object) {
 	case *argocd.Application:
 		for i := range o.Status.Resources {
 			r := &o.Status.Resources[i]
-			r.Group, r.Kind, r.Namespace, r.Status = shared(r.Group), shared(r.Kind), shared(r.Namespace), shared(r.Status)
+			r.Group, r.Kind, r.Namespace, r.Status = text.Shared(r.Group), text.Shared(r.Kind), text.Shared(r.Namespace), text.Shared(r.Status)
 		}
 	case *ocm.Cluster:
 		o.Status.ClusterClaims, o.Status.Allocatable, o.Status.Capacity = nil, nil, nil
@@ -29,8 +28,6 @@ func Trim(o metav1.Object) {
 		o.Annotations, o.Labels = only(o.Annotations, argocd.TrackingAnnotation), sharedLabels(o)
 	}
 }
-
-func shared(s string) string { return unique.Make(s).Value() }
 
 func only(values map[string]string, key string) map[string]string {
 	if value, ok := values[key]; ok {
@@ -47,7 +44,7 @@ func sharedLabels(policy *metav1.PartialObjectMetadata) map[string]string {
 	kept := map[string]string{}
 	for key, value := range policy.Labels {
 		if key == ocm.RootPolicyLabel || !ocm.IsPolicyLabel(key) {
-			kept[shared(key)] = shared(value)
+			kept[text.Shared(key)] = text.Shared(value)
 		}
 	}
 	return kept

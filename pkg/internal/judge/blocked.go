@@ -68,7 +68,7 @@ func nameInUse(f *Facts) string {
 		object.Key(app), app.Target(), f.Old.Name)
 }
 
-const keepRemedy = "To keep an object, annotate it there with argocd.argoproj.io/sync-options=Delete=false. " +
+const keepRemedy = "To keep an object, annotate it there with " + argocd.KeepMark + ". " +
 	"If the agent does not watch its kind, remove its tracking label and annotation instead."
 
 // A Namespace takes Ramen's group and every neighbour with it. A listed one counts as doomed unless the agent saw its keep mark.

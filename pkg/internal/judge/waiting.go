@@ -37,7 +37,7 @@ func noLiveDecision(f *Facts) string {
 		problem = "has several decisions: " + text.List(names)
 	case decisions[0].DeletionTimestamp != nil:
 		problem = "has a decision that is being deleted"
-	case !ocm.Names(decisions[0], f.Home.Name) || len(decisions[0].Status.Decisions) > 1:
+	case !ocm.Chosen(f.Home.Name, decisions) || len(decisions[0].Status.Decisions) > 1:
 		problem = "has a decision, " + decisions[0].Name + ", that does not name " + f.Home.Name + " alone"
 	case f.Deployed && !Owns(f.Cleanup, f.Namesake):
 		problem = "still has an Application on " + f.Old.Name + ", which Argo CD will delete by itself"

@@ -3,7 +3,6 @@ package ocm
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -35,7 +34,8 @@ const (
 	// NoBackupLabel keeps out of hub backups an object on which it is "true".
 	NoBackupLabel = "velero.io/exclude-from-backup"
 
-	restoreLabel = "velero.io/restore-name"
+	restoreLabel  = "velero.io/restore-name"
+	decisionInfix = "-decision-"
 )
 
 // PolicyKind is the governance Policy, which we only ever read as metadata.
@@ -83,38 +83,4 @@ func Addresses(cluster *Cluster) []string {
 // Address gives the first of the cluster's Addresses, or nothing.
 func Address(cluster *Cluster) string {
 	return cmp.Or(Addresses(cluster)...)
-}
-
-// Names reports whether the decision has an entry for the cluster.
-func Names(decision *Decision, cluster string) bool {
-	for _, entry := range decision.Status.Decisions {
-		if entry.ClusterName == cluster {
-			return true
-		}
-	}
-	return false
-}
-
-// FirstDecision is the name of the decision that the scheduler or Ramen makes for a Placement.
-func FirstDecision(placement string) string {
-	return placement + "-decision-1"
-}
-
-// NextDecision gives the name and labels of one more decision for the Placement, as the vendor's runbook forms them.
-func NextDecision(placement string, existing []*Decision) (name string, labels map[string]string) {
-	prefix := placement + "-decision-"
-	number, group := len(existing), 0
-	for _, decision := range existing {
-		if n, err := strconv.Atoi(strings.TrimPrefix(decision.Name, prefix)); err == nil {
-			number = max(number, n)
-		}
-		if n, err := strconv.Atoi(decision.Labels[clusterv1beta1.DecisionGroupIndexLabel]); err == nil {
-			group = max(group, n)
-		}
-	}
-	return prefix + strconv.Itoa(number+1), map[string]string{
-		PlacementLabel:                         placement,
-		clusterv1beta1.DecisionGroupIndexLabel: strconv.Itoa(group + 1),
-		clusterv1beta1.DecisionGroupNameLabel:  "",
-	}
 }

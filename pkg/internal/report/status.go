@@ -148,16 +148,3 @@ func (c Cluster) degraded(stood time.Duration) metav1.Condition {
 	}
 	return metav1.Condition{Type: Degraded, Status: metav1.ConditionFalse, Reason: "AsExpected", Message: "The agent can see, and no orphan has stood for long."}
 }
-
-// AnnotatedIDs gives the ids whose report in a status has Annotated.
-func AnnotatedIDs(conditions []metav1.Condition) map[string]bool {
-	ids := map[string]bool{}
-	for i, condition := range conditions {
-		if id, ok := strings.CutPrefix(condition.Type, retainedPrefix); ok {
-			var r Report
-			r.readRetained(&conditions[i])
-			ids[id] = r.Annotated
-		}
-	}
-	return ids
-}

@@ -85,7 +85,7 @@ func (w *Workload) Destination() argocd.Destination {
 
 // Departed reports whether the hub has stopped deploying the workload to the old cluster.
 func (w *Workload) Departed() bool {
-	return !w.Deployed && !slices.ContainsFunc(w.Decisions, func(d *ocm.Decision) bool { return ocm.Names(d, w.Old.Name) })
+	return !w.Deployed && !ocm.Chosen(w.Old.Name, w.Decisions)
 }
 
 // OthersDecisions gives the decisions that the named clean-up did not make.
@@ -97,5 +97,5 @@ func (w *Workload) OthersDecisions(cleanup string) []*ocm.Decision {
 
 // Wanted reports whether a decision that the named clean-up did not make names the old cluster.
 func (w *Workload) Wanted(cleanup string) bool {
-	return slices.ContainsFunc(w.OthersDecisions(cleanup), func(d *ocm.Decision) bool { return ocm.Names(d, w.Old.Name) })
+	return ocm.Chosen(w.Old.Name, w.OthersDecisions(cleanup))
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unique"
 )
 
 // Plain escapes whatever a terminal would act on or hide: control codes, line breaks, direction marks.
@@ -78,4 +79,9 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Shared gives one copy of a string that many objects repeat, apart from whatever it was cut from.
+func Shared(s string) string {
+	return unique.Make(s).Value()
 }

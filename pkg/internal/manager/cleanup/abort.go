@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -101,7 +100,7 @@ func (u undoer) awaitLaterPass(ctx context.Context, app *argocd.Application) err
 	}
 	if set != nil {
 		decisions, err := u.decisionsOf(ctx, set)
-		if err != nil || slices.ContainsFunc(decisions, func(d *ocm.Decision) bool { return ocm.Names(d, u.cluster) }) {
+		if err != nil || ocm.Chosen(u.cluster, decisions) {
 			return err
 		}
 	}

@@ -76,13 +76,13 @@ func (p *pass) decide(ctx context.Context) error {
 // nudge asks for one pass of the ApplicationSet in each phase. A manager that has just started, or whose request
 // failed, asks again.
 func (p *pass) nudge(ctx context.Context) error {
-	if last, _ := p.nudged.Load(p.request()); last == p.cleanup.Status.Phase {
+	if p.nudged == p.cleanup.Status.Phase {
 		return nil
 	}
 	if err := hub.Refresh(ctx, p.client, p.facts.Set()); err != nil {
 		return err
 	}
-	p.nudged.Store(p.request(), p.cleanup.Status.Phase)
+	p.nudged = p.cleanup.Status.Phase
 	return nil
 }
 

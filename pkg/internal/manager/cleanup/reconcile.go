@@ -49,17 +49,23 @@ type reconciler struct {
 	started   time.Time
 	previews  *turnstile
 	decisions *turnstile
-	// versions holds the resourceVersion that the last pass left each FailoverCleanup at.
-	versions sync.Map
-	// nudged holds the phase in which each clean-up last refreshed its ApplicationSet.
-	nudged sync.Map
-	// goneSince holds when each clean-up first saw its Application gone and its old copy not.
-	goneSince sync.Map
+	memos     sync.Map
+}
+
+// memo is what one pass over a FailoverCleanup leaves for the next. Losing it costs only a read, a refresh or a wait.
+type memo struct {
+	// version is the resourceVersion that the pass left.
+	version string
+	// nudged is the phase in which the ApplicationSet was last refreshed.
+	nudged v1alpha1.Phase
+	// goneSince is when the Application was first seen gone, and the old copy not.
+	goneSince time.Time
 }
 
 // pass is one reconciliation of one FailoverCleanup.
 type pass struct {
 	*reconciler
+	memo
 	cleanup *v1alpha1.FailoverCleanup
 	// saved is the status that the API server has.
 	saved v1alpha1.FailoverCleanupStatus
@@ -90,6 +96,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	p.leaveTurnstiles(req)
 	return reconcile.Result{RequeueAfter: p.wake}, nil
 }
 
@@ -97,8 +104,11 @@ func (r *reconciler) observe(ctx context.Context, req reconcile.Request) (*pass,
 	view := r.cache.Cached(ctx)
 	p := &pass{reconciler: r, holds: holdingsIn(view, req.NamespacedName)}
 	p.cleanup = index.Get[*v1alpha1.FailoverCleanup](view, req.Namespace, req.Name)
+	if last, ok := r.memos.Load(req); ok {
+		p.memo = last.(memo)
+	}
 	// To act on a phase that is already over could bring back a decision that was withdrawn.
-	if known, _ := r.versions.Load(req); p.cleanup == nil || known != p.cleanup.ResourceVersion {
+	if p.cleanup == nil || p.version != p.cleanup.ResourceVersion {
 		fresh := r.cache.Fresh(ctx, nil)
 		if p.cleanup = index.Get[*v1alpha1.FailoverCleanup](fresh, req.Namespace, req.Name); p.cleanup == nil {
 			return p, errors.Join(view.Err(), fresh.Err())
@@ -144,23 +154,25 @@ func (p *pass) advance(ctx context.Context) error {
 	return p.resting(ctx)
 }
 
-// remember notes the version that the pass left, and gives up the turns that it no longer needs.
 func (p *pass) remember(req reconcile.Request, err error) {
-	if err != nil {
+	switch {
+	case p.cleanup == nil:
+		p.memos.Delete(req)
+	case err != nil:
 		// A write may have landed though its reply did not.
-		p.versions.Delete(req)
-		return
+		p.memos.Store(req, memo{nudged: p.nudged, goneSince: p.goneSince})
+	case p.cleanup.Status.Phase.Active():
+		p.memos.Store(req, memo{p.cleanup.ResourceVersion, p.nudged, p.goneSince})
+	default:
+		p.memos.Store(req, memo{version: p.cleanup.ResourceVersion})
 	}
+}
+
+// leaveTurnstiles gives up the turns that the clean-up no longer needs.
+func (p *pass) leaveTurnstiles(req reconcile.Request) {
 	var phase v1alpha1.Phase
-	if p.cleanup == nil {
-		p.versions.Delete(req)
-	} else {
-		p.versions.Store(req, p.cleanup.ResourceVersion)
+	if p.cleanup != nil {
 		phase = p.cleanup.Status.Phase
-	}
-	if !phase.Active() {
-		p.nudged.Delete(req)
-		p.goneSince.Delete(req)
 	}
 	if phase != v1alpha1.PhasePreviewing && !p.queued {
 		p.previews.leave(req)

@@ -15,7 +15,6 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
@@ -74,7 +73,7 @@ func (u undoer) removeApplication(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(decisions, func(d *ocm.Decision) bool { return ocm.Names(d, u.cluster) }) {
+		if ocm.Chosen(u.cluster, decisions) {
 			return u.disown(ctx, app)
 		}
 	}
@@ -142,15 +141,6 @@ func deleteDecisions(ctx context.Context, writer client.Writer, decisions []*ocm
 	for _, decision := range decisions {
 		if err := writer.Delete(ctx, decision, client.Preconditions{UID: ptr.To(decision.UID)}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting our decision %s: %w", object.Key(decision), err)
-		}
-	}
-	return nil
-}
-
-func releaseHolds(ctx context.Context, writer client.Writer, cleanup string, decisions []*ocm.Decision) error {
-	for _, decision := range decisions {
-		if err := setFinalizer(ctx, writer, decision.DeepCopy(), index.HoldPrefix+cleanup, false); err != nil {
-			return fmt.Errorf("releasing decision %s: %w", object.Key(decision), err)
 		}
 	}
 	return nil

@@ -6,13 +6,9 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
@@ -21,9 +17,6 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
-
-// finalizer keeps an open FailoverCleanup until all that it put in place is undone.
-const finalizer = v1alpha1.GroupName + "/undo"
 
 // New gives the next FailoverCleanup for a workload that has had the earlier ones.
 func New(namespace string, spec v1alpha1.FailoverCleanupSpec, earlier []*v1alpha1.FailoverCleanup) *v1alpha1.FailoverCleanup {
@@ -91,53 +84,4 @@ func (p *pass) save(ctx context.Context) error {
 	p.announce(ctx)
 	p.saved = *p.cleanup.Status.DeepCopy()
 	return nil
-}
-
-// announce leaves an Event for what a person may have to act on, or will look for afterwards.
-func (p *pass) announce(ctx context.Context) {
-	status := p.cleanup.Status
-	if status.Phase == p.saved.Phase && status.Summary == p.saved.Summary {
-		return
-	}
-	log.FromContext(ctx).V(1).Info("The clean-up moved on", "phase", status.Phase, "reasons", status.Summary)
-	switch {
-	case status.Phase == v1alpha1.PhaseCleaned:
-		p.events.Eventf(p.cleanup, corev1.EventTypeNormal, "Cleaned", "%s is gone from %s", p.cleanup.Spec.Application, p.cleanup.Spec.Cluster)
-	case len(status.Reasons) == 0:
-	case status.Phase == v1alpha1.PhaseWithdrawn:
-		p.events.Event(p.cleanup, corev1.EventTypeNormal, "Withdrawn", status.Reasons[0].Message)
-	case status.Phase == v1alpha1.PhaseBlocked, status.Phase == v1alpha1.PhaseNeedsApproval, status.Reasons[0].Reason == deletionStalled:
-		p.events.Event(p.cleanup, corev1.EventTypeWarning, status.Reasons[0].Reason, text.Clip(status.Reasons[0].Message, 1000))
-	}
-}
-
-// audit leaves the one log line and the Event of a deletion.
-func (p *pass) audit(ctx context.Context) {
-	spec, status := p.cleanup.Spec, p.cleanup.Status
-	var resources []v1alpha1.Resource
-	if status.Preview != nil {
-		resources = status.Preview.Resources
-	}
-	approvedBy := ""
-	if spec.Approval != nil && spec.Approval.Digest == status.Digest {
-		approvedBy = spec.Approval.By
-	}
-	log.FromContext(ctx).WithName("audit").Info("Argo CD is deleting an old copy", "cluster", spec.Cluster, "application", spec.Application,
-		"method", status.Method, "digest", status.Digest, "approved", status.Summary, "approvedBy", approvedBy, "resources", text.Strings(resources))
-	p.events.Eventf(p.cleanup, corev1.EventTypeNormal, "Deleting", "Argo CD is deleting from %s, by method %s: %s",
-		spec.Cluster, status.Method, text.Plain(text.List(resources)))
-}
-
-// setFinalizer adds or removes a finalizer. The lock keeps it from overwriting anyone else's.
-func setFinalizer(ctx context.Context, writer client.Writer, o client.Object, name string, present bool) error {
-	if controllerutil.ContainsFinalizer(o, name) == present {
-		return nil
-	}
-	patch := client.MergeFromWithOptions(o.DeepCopyObject().(client.Object), client.MergeFromWithOptimisticLock{})
-	if present {
-		controllerutil.AddFinalizer(o, name)
-		return writer.Patch(ctx, o, patch)
-	}
-	controllerutil.RemoveFinalizer(o, name)
-	return client.IgnoreNotFound(writer.Patch(ctx, o, patch))
 }

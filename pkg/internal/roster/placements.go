@@ -1,8 +1,6 @@
 package roster
 
 import (
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
@@ -22,8 +20,8 @@ func PlacementsOf(generator *argocd.DecisionGenerator) []string {
 			return expression.Values
 		}
 	}
-	if end := strings.LastIndex(generator.Name, "-decision-"); end > 0 {
-		return []string{generator.Name[:end], AnyPlacement}
+	if placement, ok := ocm.PlacementNamedIn(generator.Name); ok {
+		return []string{placement, AnyPlacement}
 	}
 	return []string{AnyPlacement}
 }

@@ -1,0 +1,75 @@
+package report
+
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// WorkloadOf gives the roster id that a condition is about, if it is about one.
+func WorkloadOf(conditionType string) (id string, ok bool) {
+	if id, ok = strings.CutPrefix(conditionType, orphanPrefix); ok {
+		return id, true
+	}
+	return strings.CutPrefix(conditionType, retainedPrefix)
+}
+
+// IsAgents reports whether the agent writes conditions of this type.
+func IsAgents(conditionType string) bool {
+	_, ok := WorkloadOf(conditionType)
+	return ok || conditionType == OrphansFound || conditionType == Degraded
+}
+
+// Changed gives the ids whose reports differ between two versions of a status.
+func Changed(before, after []metav1.Condition) []string {
+	old := make(map[string]metav1.Condition, len(before))
+	for _, condition := range before {
+		old[condition.Type] = condition
+	}
+	var ids []string
+	note := func(conditionType string) {
+		if id, ok := WorkloadOf(conditionType); ok {
+			ids = append(ids, id)
+		}
+	}
+	for _, condition := range after {
+		if !Same(old[condition.Type], condition) {
+			note(condition.Type)
+		}
+		delete(old, condition.Type)
+	}
+	for conditionType := range old {
+		note(conditionType)
+	}
+	return ids
+}
+
+// Same compares two conditions but for their times.
+func Same(a, b metav1.Condition) bool {
+	a.LastTransitionTime = b.LastTransitionTime
+	return a == b
+}
+
+// OrphanedIDs gives the ids that a status reports as orphaned.
+func OrphanedIDs(conditions []metav1.Condition) map[string]bool {
+	ids := map[string]bool{}
+	for _, condition := range conditions {
+		if id, ok := strings.CutPrefix(condition.Type, orphanPrefix); ok && condition.Status == metav1.ConditionTrue {
+			ids[id] = true
+		}
+	}
+	return ids
+}
+
+// AnnotatedIDs gives the ids whose report in a status has Annotated.
+func AnnotatedIDs(conditions []metav1.Condition) map[string]bool {
+	ids := map[string]bool{}
+	for i, condition := range conditions {
+		if id, ok := strings.CutPrefix(condition.Type, retainedPrefix); ok {
+			var r Report
+			r.readRetained(&conditions[i])
+			ids[id] = r.Annotated
+		}
+	}
+	return ids
+}
