@@ -212,6 +212,26 @@ func TestAMissingOrNewerRosterIsNeverClean(t *testing.T) {
 	f.AwaitCondition(f.West, "OrphansFound", metav1.ConditionFalse)
 }
 
+func TestAnAgentWatchesItsClusterOnlyWhileItsRosterHasEntries(t *testing.T) {
+	f := fleet(t).Far()
+	proxy := f.NewProxy()
+	const rosterAndStatus = 2
+	onlyTheHub := func() error {
+		return want(proxy.Watches.Load() == rosterAndStatus, "it has %d watches", proxy.Watches.Load())
+	}
+	f.WriteRoster(0)
+	f.RunAgent("far", nil, proxy.Config)
+	f.AwaitCondition(&sandbox.Cluster{Name: "far"}, "OrphansFound", metav1.ConditionFalse)
+	f.Must(onlyTheHub())
+
+	f.WriteRoster(1)
+	f.Eventually("it watches its cluster", func() error {
+		return want(proxy.Watches.Load() > rosterAndStatus+10, "it has %d watches", proxy.Watches.Load())
+	})
+	f.WriteRoster(0)
+	f.Eventually("it has stopped", onlyTheHub)
+}
+
 func TestAHubThatLacksCRDsIsNoCrashAndPicksThemUp(t *testing.T) {
 	f, ctx := fleet(t), t.Context()
 	hub, stop, err := f.StartBare(ctx, "bare")

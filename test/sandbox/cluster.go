@@ -2,10 +2,13 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -139,8 +142,8 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"--cluster-signing-cert-file="+c.file("ca.crt"), "--cluster-signing-key-file="+c.file("ca.key"))
 }
 
-// stop kills everything at once, as a disaster does. The cluster's data stays in etcd.
-func (c *Cluster) stop() {
+// Lose kills everything at once, as a disaster does. The cluster's data stays in etcd.
+func (c *Cluster) Lose() {
 	c.unlink()
 	c.end()
 	var all []*process.Process
@@ -156,4 +159,34 @@ func (c *Cluster) stop() {
 	for _, p := range all {
 		p.Kill()
 	}
+}
+
+// Start starts a managed cluster, or starts it again with all that it held.
+func (c *Cluster) Start(ctx context.Context) error {
+	if err := c.startAPIServer(ctx); err != nil {
+		return err
+	}
+	err := errors.Join(c.InstallCRDs(ctx, RamenClusterCRDs, PolicyCRD, configPolicyCRD),
+		c.ApplyYAML(ctx, Namespace("open-cluster-management-agent-addon")))
+	if err != nil {
+		return err
+	}
+	standin.StartRamenCluster(c.life, c.API)
+	return c.startControllers(ctx)
+}
+
+// Run runs kubectl or clusteradm against the cluster, and gives its output.
+func (c *Cluster) Run(ctx context.Context, program programs.Program, args ...string) (string, error) {
+	path, err := program.Path(ctx)
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, path, args...)
+	var stderr strings.Builder
+	cmd.Env, cmd.Stderr = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.Dir}, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s %s: %w: %s", program.Name, strings.Join(args, " "), err, stderr.String())
+	}
+	return string(out), err
 }

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"github.com/go-logr/logr/funcr"
@@ -119,26 +117,12 @@ func (s *Sandbox) Stop() {
 	s.end()
 	for _, cluster := range append([]*Cluster{s.Hub, s.East, s.West}, s.extra...) {
 		if cluster != nil {
-			cluster.stop()
+			cluster.Lose()
 		}
 	}
 	if s.etcd != nil {
 		s.etcd.Kill()
 	}
-}
-
-// Start starts a managed cluster, or starts it again with all that it held.
-func (c *Cluster) Start(ctx context.Context) error {
-	if err := c.startAPIServer(ctx); err != nil {
-		return err
-	}
-	err := errors.Join(c.InstallCRDs(ctx, RamenClusterCRDs, PolicyCRD, configPolicyCRD),
-		c.ApplyYAML(ctx, Namespace("open-cluster-management-agent-addon")))
-	if err != nil {
-		return err
-	}
-	standin.StartRamenCluster(c.life, c.API)
-	return c.startControllers(ctx)
 }
 
 // StartBare starts one more API server, with no CRDs and no controllers.
@@ -147,72 +131,12 @@ func (s *Sandbox) StartBare(ctx context.Context, name string) (cluster *Cluster,
 		return nil, nil, err
 	}
 	s.extra = append(s.extra, cluster)
-	return cluster, cluster.stop, cluster.startAPIServer(ctx)
+	return cluster, cluster.Lose, cluster.startAPIServer(ctx)
 }
 
 // Namespace is the YAML of a Namespace.
 func Namespace(name string) string {
 	return "\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}\n"
-}
-
-const hubBasics = `---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: klusterlets-request-certificates}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: 'system:node-bootstrapper'}
-subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: 'system:bootstrappers'}]
-`
-
-// StartHub starts a new, empty hub with Argo CD and the add-on installed. It knows east and west, and hears from neither.
-func (s *Sandbox) StartHub(ctx context.Context) (err error) {
-	s.hubs++
-	if s.Hub, err = s.newCluster("hub", fmt.Sprint("hub-", s.hubs)); err != nil {
-		return err
-	}
-	hub := s.Hub
-	for _, step := range []func() error{
-		func() error { return hub.startAPIServer(ctx) },
-		func() error { return hub.InstallCRDs(ctx, OCMCRDs, ArgoCDCRDs, RamenHubCRDs, policyHubCRDs) },
-		func() error {
-			return hub.ApplyCRDs(ctx, BareCRD("cluster.open-cluster-management.io", "v1beta1", "BackupSchedule", "backupschedules"))
-		},
-		func() error {
-			return hub.ApplyYAML(ctx, Namespace(ArgoCDNamespace)+hubBasics+"---"+s.East.registration()+"---"+s.West.registration())
-		},
-		func() error { return s.Install(ctx, hub) },
-		func() error { return hub.startControllers(ctx) },
-		func() error { return s.startArgoCD(ctx) },
-	} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	standin.StartAddOnController(hub.life, hub.API)
-	s.ramen = &standin.RamenHub{Hub: hub.API}
-	s.ramen.Start(hub.life)
-	return nil
-}
-
-// Install installs the add-on from manifests/, as a user of kubectl would.
-func (s *Sandbox) Install(ctx context.Context, hub *Cluster) error {
-	_, err := hub.Run(ctx, programs.Kubectl, "apply", "-k", filepath.Join(programs.Root(), "manifests"))
-	return err
-}
-
-// Run runs kubectl or clusteradm against the cluster, and gives its output.
-func (c *Cluster) Run(ctx context.Context, program programs.Program, args ...string) (string, error) {
-	path, err := program.Path(ctx)
-	if err != nil {
-		return "", err
-	}
-	cmd := exec.CommandContext(ctx, path, args...)
-	var stderr strings.Builder
-	cmd.Env, cmd.Stderr = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.Dir}, &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		err = fmt.Errorf("%s %s: %w: %s", program.Name, strings.Join(args, " "), err, stderr.String())
-	}
-	return string(out), err
 }
 
 // Join connects a running cluster to the present hub.
@@ -231,9 +155,6 @@ func (s *Sandbox) Leave(ctx context.Context, c *Cluster) error {
 	c.unlink()
 	return standin.SetAvailable(ctx, s.Hub.API, c.Name, false)
 }
-
-// Lose kills a cluster or the hub.
-func (c *Cluster) Lose() { c.stop() }
 
 // Temporary runs a function in a sandbox of its own. It keeps the logs only if the function fails.
 func Temporary(ctx context.Context, run func(*Sandbox) (ok bool)) error {

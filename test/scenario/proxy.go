@@ -65,7 +65,9 @@ type Proxy struct {
 	Config *rest.Config
 	// Lists counts the reads of whole collections, and Events the Events that were written.
 	Lists, Events atomic.Int64
-	interceptor   atomic.Pointer[func(*Write)]
+	// Watches counts the watches that are open.
+	Watches     atomic.Int64
+	interceptor atomic.Pointer[func(*Write)]
 }
 
 // Intercept has each write but Leases and Events handed to a function, which may be called for several at once.
@@ -89,7 +91,10 @@ func (f Fleet) NewProxy() *Proxy {
 	p.PassAll()
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
 		switch {
-		case in.Method == http.MethodGet && in.URL.Query().Get("watch") == "" && collection.MatchString(in.URL.Path):
+		case in.URL.Query().Get("watch") != "":
+			p.Watches.Add(1)
+			defer p.Watches.Add(-1)
+		case in.Method == http.MethodGet && collection.MatchString(in.URL.Path):
 			p.Lists.Add(1)
 		case strings.Contains(in.URL.Path, "/events"):
 			p.Events.Add(1)

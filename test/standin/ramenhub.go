@@ -29,8 +29,6 @@ type RamenMode string
 const (
 	// RamenRuns is Ramen before ODF 4.19.
 	RamenRuns RamenMode = "runs"
-	// RamenRetains keeps the old cluster in the decision until its group is demoted, as Ramen does from ODF 4.19.
-	RamenRetains RamenMode = "retains"
 	// RamenLags does not get to demoting the old group.
 	RamenLags RamenMode = "lags"
 	// RamenPaused is a DRPC just after a hub restore: no decision, and Available true.
@@ -118,14 +116,10 @@ func (r *RamenHub) act(ctx context.Context, drpc *ramenv1.DRPlacementControl) er
 			return err
 		}
 	}
-	demoted := peerGroup != nil && peerGroup.Status.ObservedGeneration == peerGroup.Generation
-	entries := []clusterv1beta1.ClusterDecision{{ClusterName: home, Reason: home}}
-	if mode == RamenRetains && phase == ramenv1.FailedOver && !demoted {
-		entries = append(entries, clusterv1beta1.ClusterDecision{ClusterName: peer, Reason: "RetainedForFailover"})
-	}
-	if err := r.decide(ctx, drpc, decisions.Items, entries); err != nil {
+	if err := r.decide(ctx, drpc, decisions.Items, home); err != nil {
 		return err
 	}
+	demoted := peerGroup != nil && peerGroup.Status.ObservedGeneration == peerGroup.Generation
 	if phase == ramenv1.Deployed || demoted && peerGroup.Status.State == ramenv1.SecondaryState {
 		setStatus(drpc, phase, ramenv1.ProgressionCompleted, true)
 	} else {
@@ -172,7 +166,7 @@ func VolumeGroup(drpc *ramenv1.DRPlacementControl, state ramenv1.ReplicationStat
 	}}, cmp.Or(drpc.Annotations[appNamespace], drpc.Name), drpc.Name)
 }
 
-func (r *RamenHub) decide(ctx context.Context, drpc *ramenv1.DRPlacementControl, existing []clusterv1beta1.PlacementDecision, entries []clusterv1beta1.ClusterDecision) error {
+func (r *RamenHub) decide(ctx context.Context, drpc *ramenv1.DRPlacementControl, existing []clusterv1beta1.PlacementDecision, home string) error {
 	if len(existing) == 0 {
 		var placement clusterv1beta1.Placement
 		if err := r.Hub.Get(ctx, key{Namespace: drpc.Namespace, Name: drpc.Spec.PlacementRef.Name}, &placement); err != nil {
@@ -186,6 +180,7 @@ func (r *RamenHub) decide(ctx context.Context, drpc *ramenv1.DRPlacementControl,
 			return err
 		}
 	}
+	entries := []clusterv1beta1.ClusterDecision{{ClusterName: home, Reason: home}}
 	// Ramen takes a lone match as its own, whoever made it.
 	if decision := &existing[0]; !slices.Equal(decision.Status.Decisions, entries) {
 		decision.Status.Decisions = entries

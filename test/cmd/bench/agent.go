@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,30 +13,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/process"
-	"github.com/failover-cleanup/failover-cleanup/test/programs"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
-	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
-
-// bare gives a fleet whose hub is an API server of its own, with no controllers.
-func (b bench) bare(name string, crds ...sandbox.CRDs) scenario.Fleet {
-	hub, stop, err := b.StartBare(b.Context(), name)
-	b.Cleanup(stop)
-	definition, readErr := os.ReadFile(filepath.Join(programs.Root(), "manifests/crds/cleanup.open-cluster-management.io_orphanedworkloads.yaml"))
-	b.Must(errors.Join(err, readErr))
-	b.Must(errors.Join(hub.InstallCRDs(b.Context(), crds...), hub.ApplyCRDs(b.Context(), string(definition))))
-	alone := &sandbox.Sandbox{Hub: hub, Dir: b.Dir}
-	alone.UseBinary(b.Binary())
-	return scenario.Fleet{T: b.T, Sandbox: alone}
-}
 
 // shippedAgentEnv gives the environment of the agent's Deployment, and then frees the cores of the usual fleet.
 func (b bench) shippedAgentEnv() []string {
@@ -46,27 +29,7 @@ func (b bench) shippedAgentEnv() []string {
 	for _, c := range []*sandbox.Cluster{b.Hub, b.East, b.West} {
 		c.Lose()
 	}
-	return append(env, "POD_NAMESPACE=default")
-}
-
-// runAgent runs an agent for which one API server is both its cluster and its hub. via may be nil.
-func runAgent(f scenario.Fleet, cluster string, env []string, via *rest.Config) *process.Process {
-	f.Apply(f.Hub, `
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: failover-cleanup-agent, namespace: default}}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: bench-agent},
-  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin},
-  subjects: [{kind: ServiceAccount, name: failover-cleanup-agent, namespace: default}]}`)
-	config, err := standin.AsServiceAccount(f.Context(), f.Hub.API, "default", "failover-cleanup-agent")
-	if f.Must(err); via != nil {
-		config.Host, config.CAData = via.Host, via.CAData
-	}
-	kubeconfig := filepath.Join(f.Hub.Dir, "agent.kubeconfig")
-	f.Must(kube.WriteKubeconfig(kubeconfig, "bench", config, ""))
-	f.Must(f.Hub.Replace("agent", process.Spec{Path: f.Binary(), Env: env, Log: filepath.Join(f.Hub.Dir, "agent.log"), Args: []string{
-		"agent", "--kubeconfig=" + kubeconfig, "--hub-kubeconfig=" + kubeconfig, "--cluster-name=" + cluster, "--health-address=0",
-	}}))
-	return f.Hub.Process("agent")
+	return env
 }
 
 // trackedObject is an object as Argo CD applies it: with its tracking annotation, and itself in another.
@@ -86,23 +49,12 @@ func trackedObject(n, application int) string {
 		kind.version, kind.kind, name, namespace, group, kind.body)
 }
 
-func writeRoster(f scenario.Fleet, entries int) {
-	list := make([]string, entries)
-	for i := range list {
-		list[i] = fmt.Sprintf(`{"id":"%016[1]x","application":"shop-%04[1]d-far","argocd":"gitops","namespace":"shop-%04[1]d","volumeGroup":"shop-%04[1]d/shop"}`, i)
-	}
-	data, err := json.Marshal(`{"version":1,"tracking":{"gitops":{"labelKey":"app.kubernetes.io/instance"}},"workloads":[` + strings.Join(list, ",") + `]}`)
-	f.Must(err)
-	f.Apply(f.Hub, fmt.Sprintf(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":%q,"namespace":"far"},"data":{"roster.json":%s}}`, v1alpha1.RosterName, data))
-}
-
 var marked = regexp.MustCompile(`ConfigMap (\S+) is marked`)
 
 // agent takes the worst case: every object belongs to a workload on the roster, so all must be held and listed.
 func (b bench) agent() {
 	env := b.shippedAgentEnv()
-	f := b.bare("far", sandbox.OCMCRDs, sandbox.RamenClusterCRDs)
-	f.Apply(f.Hub, sandbox.Namespace("far")+"---\n{apiVersion: addon.open-cluster-management.io/v1alpha1, kind: ManagedClusterAddOn, metadata: {name: failover-cleanup, namespace: far}, spec: {}}")
+	f := b.Far()
 	b.each(b.entries, 8, func(i int) error { return f.Hub.ApplyYAML(b.Context(), sandbox.Namespace(fmt.Sprintf("shop-%04d", i))) })
 	b.each(b.objects, 8, func(n int) error { return create(f, trackedObject(n, n/5%b.entries)) })
 	t := &timeline{bench: b}
@@ -116,15 +68,15 @@ func (b bench) agent() {
 		}
 	})
 
-	writeRoster(f, 0)
-	agent := runAgent(f, "far", env, nil)
+	f.WriteRoster(0)
+	agent := f.RunAgent("far", env, nil)
 	peak := peakMemory(agent.PID())
 	t.when("found No")
 	b.awaitIdle(agent.PID())
 	idle := peak()
 
 	peak, largest := peakMemory(agent.PID()), largestStatus(f, "far")
-	writeRoster(f, b.entries)
+	f.WriteRoster(b.entries)
 	t.when(fmt.Sprint("found ", b.entries))
 	b.awaitIdle(agent.PID())
 	var delays []time.Duration

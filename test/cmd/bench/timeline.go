@@ -7,6 +7,7 @@ import (
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
@@ -68,6 +69,11 @@ func (b bench) timeline() *timeline {
 		t.note("created "+o.Name, true)
 		t.note("decided "+o.Name, len(o.Status.Decisions) > 0)
 		t.note("deleted "+o.Name, gone)
+	})
+	sets := &metav1.PartialObjectMetadata{}
+	sets.SetGroupVersionKind(scenario.ApplicationSetKind)
+	scenario.Observe(b.Fleet, b.Hub, sets, func(o *metav1.PartialObjectMetadata, _ bool) {
+		t.note("refreshed "+o.Name, o.Annotations["argocd.argoproj.io/application-set-refresh"] != "")
 	})
 	scenario.Observe(b.Fleet, b.Hub, scenario.App(""), func(o *unstructured.Unstructured, _ bool) {
 		health, _, _ := unstructured.NestedString(o.Object, "status", "health", "status")

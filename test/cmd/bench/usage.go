@@ -1,11 +1,16 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
@@ -54,6 +59,21 @@ func cpuTime(pid int) (total time.Duration) {
 	return total
 }
 
+// cpuSince counts the CPU time of groups of processes, from now until the function that it gives is called.
+func cpuSince(groups map[string][]int) func() map[string]time.Duration {
+	used := map[string]time.Duration{}
+	add := func(sign time.Duration) map[string]time.Duration {
+		for name, pids := range groups {
+			for _, pid := range pids {
+				used[name] += sign * cpuTime(pid)
+			}
+		}
+		return used
+	}
+	add(-1)
+	return func() map[string]time.Duration { return add(1) }
+}
+
 // awaitIdle waits until a process has used under 3% of a core for two seconds, and gives when that began.
 func (b bench) awaitIdle(pid int) time.Time {
 	since, used := time.Now(), cpuTime(pid)
@@ -64,4 +84,19 @@ func (b bench) awaitIdle(pid int) time.Time {
 		return scenario.Want(time.Since(since) > 2*time.Second, "it is busy")
 	})
 	return since
+}
+
+// largestStatus follows the size of a ManagedClusterAddOn as the API server sends it, managed fields included.
+func largestStatus(f scenario.Fleet, cluster string) func() int64 {
+	var largest atomic.Int64
+	events, err := f.Hub.Watch(f.Context(), &addonv1alpha1.ManagedClusterAddOnList{}, client.InNamespace(cluster))
+	f.Must(err)
+	f.Cleanup(events.Stop)
+	go func() {
+		for event := range events.ResultChan() {
+			data, _ := json.Marshal(event.Object)
+			largest.Store(max(largest.Load(), int64(len(data))))
+		}
+	}()
+	return largest.Load
 }

@@ -1,0 +1,54 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+const hubBasics = `---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: klusterlets-request-certificates}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: 'system:node-bootstrapper'}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: 'system:bootstrappers'}]
+`
+
+// StartHub starts a new, empty hub with Argo CD and the add-on installed. It knows east and west, and hears from neither.
+func (s *Sandbox) StartHub(ctx context.Context) (err error) {
+	s.hubs++
+	if s.Hub, err = s.newCluster("hub", fmt.Sprint("hub-", s.hubs)); err != nil {
+		return err
+	}
+	hub := s.Hub
+	for _, step := range []func() error{
+		func() error { return hub.startAPIServer(ctx) },
+		func() error { return hub.InstallCRDs(ctx, OCMCRDs, ArgoCDCRDs, RamenHubCRDs, policyHubCRDs) },
+		func() error {
+			return hub.ApplyCRDs(ctx, BareCRD("cluster.open-cluster-management.io", "v1beta1", "BackupSchedule", "backupschedules"))
+		},
+		func() error {
+			return hub.ApplyYAML(ctx, Namespace(ArgoCDNamespace)+hubBasics+"---"+s.East.registration()+"---"+s.West.registration())
+		},
+		func() error { return s.Install(ctx, hub) },
+		func() error { return hub.startControllers(ctx) },
+		func() error { return s.startArgoCD(ctx) },
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	standin.StartAddOnController(hub.life, hub.API)
+	s.ramen = &standin.RamenHub{Hub: hub.API}
+	s.ramen.Start(hub.life)
+	return nil
+}
+
+// Install installs the add-on from manifests/, as a user of kubectl would.
+func (s *Sandbox) Install(ctx context.Context, hub *Cluster) error {
+	_, err := hub.Run(ctx, programs.Kubectl, "apply", "-k", filepath.Join(programs.Root(), "manifests"))
+	return err
+}
