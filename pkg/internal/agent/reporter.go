@@ -26,12 +26,17 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
-const minPause = 20 * time.Millisecond
+const (
+	minPause = 20 * time.Millisecond
+	// reportWithin leaves the watches their share of the second in which a change is to be reported.
+	reportWithin = 800 * time.Millisecond
+)
 
-// pauseAfter gathers the changes that follow a write into the next. A long status is costly for the hub to take in,
-// so the pause grows with the time that the write took, as far as a change can still be reported within a second.
-func pauseAfter(write time.Duration) time.Duration {
-	return max(minPause, min(write, maxBackOff), min(3*write, 800*time.Millisecond-write))
+// pauseAfter gathers the changes that follow a pass into the next. A long status is costly for the hub to take in, so
+// the pause grows with the time that the pass took. A change that just missed it waits for two passes and the pause.
+// A hub too slow for that still gets a rest.
+func pauseAfter(pass time.Duration) time.Duration {
+	return max(minPause, min(3*pass, reportWithin-2*pass), min(pass/2, maxBackOff))
 }
 
 // reporter is one session with one hub.
@@ -96,7 +101,9 @@ func (r *reporter) run(ctx context.Context) {
 		case <-r.wake:
 		case <-tick.C:
 		}
-		pause, err := r.report(ctx)
+		began := time.Now()
+		err := r.report(ctx)
+		pause := pauseAfter(time.Since(began))
 		if err != nil && ctx.Err() == nil {
 			r.wake.send()
 			if !apierrors.IsConflict(err) {
@@ -108,10 +115,10 @@ func (r *reporter) run(ctx context.Context) {
 	}
 }
 
-func (r *reporter) report(ctx context.Context) (pause time.Duration, err error) {
+func (r *reporter) report(ctx context.Context) error {
 	statuses, statusErr := r.status.read()
 	if errors.Is(statusErr, errSyncing) {
-		return minPause, nil
+		return nil
 	}
 	var current addOnStatus
 	if len(statuses) > 0 {
@@ -119,7 +126,7 @@ func (r *reporter) report(ctx context.Context) (pause time.Duration, err error) 
 	}
 	seen, ready := r.observe(ctx, current.conditions)
 	if !ready {
-		return minPause, nil
+		return nil
 	}
 	if seen.Blind != "" {
 		r.setBlind(errors.New(seen.Blind))
@@ -128,11 +135,9 @@ func (r *reporter) report(ctx context.Context) (pause time.Duration, err error) 
 	}
 	conditions, changed := report.Merge(current.conditions, seen, time.Now())
 	if len(statuses) == 0 || !changed {
-		return minPause, nil
+		return nil
 	}
-	began := time.Now()
-	err = r.write(ctx, current.version, conditions)
-	return pauseAfter(time.Since(began)), err
+	return r.write(ctx, current.version, conditions)
 }
 
 // observe is not ready while a first list is under way, since half a picture would say Gone.

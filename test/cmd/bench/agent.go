@@ -89,6 +89,7 @@ func (b bench) agent() {
 	ours, plain, slowest := peak(), b.plainInformerMemory(f), percentile(delays, 100)
 	figure(fmt.Sprintf("Agent, %d objects and %d orphans: peak memory", b.objects, b.entries), ours, plain, "under 64 MiB, and a fifth", ours < 64 && ours <= plain/5)
 	figure("  slowest report of 20 changes, each right after the last", slowest, nil, "within 1 s", slowest < time.Second)
+	figure("  the same, median", percentile(delays, 50), nil, "", true)
 	figure("  largest add-on status", fmt.Sprint(largest()>>10, " KiB"), nil, "under 500 KiB", largest() < 500<<10)
 	figure("  peak memory with an empty roster", idle, nil, "under 32 MiB", idle < 32)
 }
