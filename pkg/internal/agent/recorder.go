@@ -28,6 +28,8 @@ const (
 	digestAnnotation = v1alpha1.GroupName + "/digest"
 	// maxListed keeps an OrphanedWorkload under the API server's limit on an object's size.
 	maxListed = 2000
+	// recordPause spares the cluster the states that a clean-up passes through in a moment.
+	recordPause = time.Second
 )
 
 // recorder keeps one OrphanedWorkload for each orphaned workload. It runs apart, so that thousands of writes delay no report.
@@ -59,7 +61,7 @@ func (r *recorder) run(ctx context.Context) {
 	var existing *mirror[record]
 	stop, cleared := func() {}, false
 	defer func() { stop() }()
-	for sleep(ctx, 5*minPause) {
+	for pause := time.Duration(0); sleep(ctx, pause); pause = recordPause {
 		select {
 		case <-ctx.Done():
 			return
@@ -76,7 +78,7 @@ func (r *recorder) run(ctx context.Context) {
 			err = r.client.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 			existing, cleared = nil, err == nil
 		}
-		if err != nil && sleep(ctx, time.Second) {
+		if err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Keeping the OrphanedWorkloads")
 			r.wake.send()
 		}

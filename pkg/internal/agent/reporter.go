@@ -29,7 +29,7 @@ import (
 const (
 	minPause = 20 * time.Millisecond
 	// reportWithin leaves the watches their share of the second in which a change is to be reported.
-	reportWithin = 800 * time.Millisecond
+	reportWithin = 900 * time.Millisecond
 )
 
 // pauseAfter gathers the changes that follow a pass into the next. A long status is costly for the hub to take in, so

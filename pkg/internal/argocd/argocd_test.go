@@ -127,8 +127,12 @@ func TestAProjectAllowsAndDeniesByPattern(t *testing.T) {
 }
 
 func TestAComparisonKeepsAllOfTheLiveSpecButItsAutomation(t *testing.T) {
-	got, err := ComparisonSpec(json.RawMessage(`{"future":1,"destination":{"server":"w"},"syncPolicy":{"automated":{},"syncOptions":["A"]}}`), Destination{Name: "east"})
-	if want := `{"destination":{"name":"east"},"future":1,"syncPolicy":{"syncOptions":["A"]}}`; string(got) != want || err != nil {
-		t.Errorf("got %s, %v", got, err)
+	for live, want := range map[string]string{
+		`{"future":1,"destination":{"server":"w"},"syncPolicy":{"automated":{},"syncOptions":["A"]}}`: `{"destination":{"name":"east"},"future":1,"syncPolicy":{"syncOptions":["A"]}}`,
+		`{"syncPolicy":{"automated":{"prune":true}}}`:                                                 `{"destination":{"name":"east"}}`,
+	} {
+		if got, err := ComparisonSpec(json.RawMessage(live), Destination{Name: "east"}); string(got) != want || err != nil {
+			t.Errorf("%s gave %s, %v", live, got, err)
+		}
 	}
 }

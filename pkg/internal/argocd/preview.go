@@ -62,6 +62,10 @@ func ComparisonSpec(live json.RawMessage, destination Destination) (json.RawMess
 		if spec["syncPolicy"], err = json.Marshal(policy); err != nil {
 			return nil, err
 		}
+		// Argo CD would spend a write on removing an empty policy.
+		if len(policy) == 0 {
+			delete(spec, "syncPolicy")
+		}
 	}
 	return json.Marshal(spec)
 }

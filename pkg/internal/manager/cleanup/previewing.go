@@ -68,6 +68,10 @@ func (p *pass) readPreview(ctx context.Context, app *argocd.Application) error {
 	if verdict.Method == v1alpha1.MethodApplication {
 		return p.beginDeleting(ctx)
 	}
+	if !p.adoptions.enter(p.request()) {
+		p.wakeIn(adoptionPatience)
+		return nil
+	}
 	// From here on the Application lists more than a cascade deletes, so the record must be saved first.
 	if err := p.save(ctx); err != nil {
 		return err

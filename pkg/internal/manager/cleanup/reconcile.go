@@ -46,10 +46,9 @@ type reconciler struct {
 	cache  *hub.Cache
 	events record.EventRecorder
 	// started is when this manager began to lead. No timeout counts the time before.
-	started   time.Time
-	previews  *turnstile
-	decisions *turnstile
-	memos     sync.Map
+	started                        time.Time
+	previews, adoptions, decisions *turnstile
+	memos                          sync.Map
 }
 
 // memo is what one pass over a FailoverCleanup leaves for the next. Losing it costs only a read, a refresh or a wait.
@@ -176,6 +175,9 @@ func (p *pass) leaveTurnstiles(req reconcile.Request) {
 	}
 	if phase != v1alpha1.PhasePreviewing && !p.queued {
 		p.previews.leave(req)
+	}
+	if phase != v1alpha1.PhasePreviewing && phase != v1alpha1.PhaseAdopting {
+		p.adoptions.leave(req)
 	}
 	if phase != v1alpha1.PhaseAdopting && len(p.holds.decisions) == 0 && !p.queued {
 		p.decisions.leave(req)

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
@@ -44,8 +43,9 @@ func Add(mgr manager.Manager, cache *hub.Cache, options Options) error {
 // start runs before the first pass. The decisions that an earlier manager left count towards the limit.
 func (r *reconciler) start(ctx context.Context, queue hub.Queue) error {
 	r.started = time.Now()
-	r.previews = &turnstile{limit: maxPreviews, patience: previewPatience, wake: queue.Add, inside: map[reconcile.Request]time.Time{}}
-	r.decisions = &turnstile{limit: maxDecisions, wake: queue.Add, inside: map[reconcile.Request]time.Time{}}
+	r.previews = newTurnstile(maxPreviews, previewPatience, queue.Add)
+	r.adoptions = newTurnstile(maxAdoptions, adoptionPatience, queue.Add)
+	r.decisions = newTurnstile(maxDecisions, 0, queue.Add)
 	view := r.cache.Cached(ctx)
 	for _, decision := range index.Find[*ocm.Decision](view, index.Ours) {
 		r.decisions.inside[hub.Request(decision.Namespace, decision.Labels[v1alpha1.CleanupLabel])] = decision.CreationTimestamp.Time

@@ -9,24 +9,31 @@ import (
 )
 
 const (
-	// maxDecisions is small because Ramen can do nothing for a workload while ours exists, and more at once only makes each live longer.
+	// maxPreviews lets one report of the agent confirm several, and is small so that none goes stale in the queue.
+	maxPreviews     = 8
+	previewPatience = 10 * time.Second
+	// maxAdoptions counts from the comparison on, which is where Argo CD works hard. More at once are no faster on
+	// a busy hub, and delay all else that Argo CD has to do.
+	maxAdoptions     = 2
+	adoptionPatience = 2 * time.Second
+	// maxDecisions holds whatever the delay, because Ramen can do nothing for a workload while ours exists.
 	maxDecisions = 4
-	// maxPreviews keeps previews from going stale while they wait for a decision's turn.
-	maxPreviews = 4
-	// previewPatience is how long a preview counts towards that limit, so that stuck ones delay no other.
-	previewPatience = 5 * time.Second
 )
 
 // turnstile lets a few clean-ups through at a time, and wakes those that wait.
 type turnstile struct {
 	limit int
-	// patience, if set, is how long one that entered counts.
+	// patience, if set, is how long one that entered counts, so that those that are stuck delay no other.
 	patience time.Duration
 	wake     func(reconcile.Request)
 
 	mutex   sync.Mutex
 	inside  map[reconcile.Request]time.Time
 	waiting []reconcile.Request
+}
+
+func newTurnstile(limit int, patience time.Duration, wake func(reconcile.Request)) *turnstile {
+	return &turnstile{limit: limit, patience: patience, wake: wake, inside: map[reconcile.Request]time.Time{}}
 }
 
 func (t *turnstile) enter(who reconcile.Request) bool {

@@ -14,7 +14,7 @@ import (
 func TestTheTurnstileLetsFewThroughWakesTheNextAndForgetsTheStuck(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var woken []string
-		gate := &turnstile{limit: 2, patience: time.Second, inside: map[reconcile.Request]time.Time{}, wake: func(r reconcile.Request) { woken = append(woken, r.Name) }}
+		gate := newTurnstile(2, time.Second, func(r reconcile.Request) { woken = append(woken, r.Name) })
 		enter := func(name string) bool { return gate.enter(hub.Request("", name)) }
 		if got := []bool{enter("a"), enter("b"), enter("c"), enter("d"), enter("a")}; !slices.Equal(got, []bool{true, true, false, false, true}) {
 			t.Fatalf("entered: %v", got)
