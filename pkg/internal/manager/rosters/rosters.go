@@ -22,6 +22,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/cleanup"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
@@ -56,7 +57,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		// The roster goes with its owner.
 		return reconcile.Result{}, view.Err()
 	}
-	list, unopened := r.observe(view, addOn)
+	list, unopened := observe(view.View, req.Name, r.departures.from(view, req.Name))
 	current := index.Get[*corev1.ConfigMap](view, req.Name, v1alpha1.RosterName)
 	if err := view.Err(); err != nil {
 		return reconcile.Result{}, fmt.Errorf("working out the roster of %s: %w", req.Name, err)
@@ -76,20 +77,30 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 // observe gives the cluster's roster, and the FailoverCleanups that it lacks. A report on any other id is ignored.
-func (r *reconciler) observe(view hub.Reading, addOn *ocm.AddOn) (*roster.Roster, []*v1alpha1.FailoverCleanup) {
-	list, orphaned := roster.New(), report.OrphanedIDs(addOn.Status.Conditions)
-	var unopened []*v1alpha1.FailoverCleanup
-	for _, candidate := range r.departures.from(view, addOn.Namespace) {
-		entry, cleanups := candidate.entry, view.Cleanups(candidate.entry.ID)
-		if open := roster.Open(cleanups); open != nil {
-			entry.Pinned, entry.Probe = true, open.Status.Probe
-		}
-		if !candidate.departed && !entry.Pinned {
+func observe(view index.View, cluster string, candidates []candidate) (*roster.Roster, []*v1alpha1.FailoverCleanup) {
+	list := roster.New()
+	var unpinned []candidate
+	for _, c := range candidates {
+		switch open := roster.Open(view.Cleanups(c.entry.ID)); {
+		case open != nil:
+			c.entry.Pinned, c.entry.Probe = true, open.Status.Probe
+		case c.departed:
+			unpinned = append(unpinned, c)
+		default:
 			continue
 		}
-		list.Add(entry, candidate.tracking)
-		if !entry.Pinned && orphaned[entry.ID] && len(cleanups) < roster.MaxRounds {
-			unopened = append(unopened, cleanup.New(candidate.namespace, candidate.spec, cleanups))
+		list.Add(c.entry, c.tracking)
+	}
+	// The report is read last. One from before a clean-up ended would open another for a copy that is gone.
+	addOn := view.AddOn(cluster)
+	if addOn == nil {
+		return list, nil
+	}
+	var unopened []*v1alpha1.FailoverCleanup
+	orphaned := report.OrphanedIDs(addOn.Status.Conditions)
+	for _, c := range object.Filter(unpinned, func(c candidate) bool { return orphaned[c.entry.ID] }) {
+		if earlier := view.Cleanups(c.entry.ID); roster.Open(earlier) == nil && len(earlier) < roster.MaxRounds {
+			unopened = append(unopened, cleanup.New(c.namespace, c.spec, earlier))
 		}
 	}
 	return list, unopened
