@@ -136,10 +136,11 @@ spec:
           httpGet:
             path: /readyz
             port: health
+        # docs/performance.md has the measurements behind these and GOGC.
         resources:
           requests:
             cpu: 10m
-            memory: 48Mi
+            memory: 64Mi
           limits:
             cpu: "1"
             memory: 256Mi

@@ -56,10 +56,11 @@ spec:
           httpGet:
             path: /readyz
             port: health
+        # docs/performance.md has the measurements behind these and GOMEMLIMIT.
         resources:
           requests:
-            cpu: 50m
-            memory: 128Mi
+            cpu: 200m
+            memory: 256Mi
           limits:
             cpu: "2"
             memory: 768Mi

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
@@ -43,7 +44,7 @@ func (t *timeline) runbook(w *scenario.Workload, refresh bool) {
 
 // quiet waits for the programs to finish with what was planted.
 func (b bench) quiet() {
-	b.awaitIdle(b.Hub.Process("application-controller").PID())
+	b.awaitIdle(b.Hub.Process(sandbox.ApplicationController).PID())
 }
 
 func (b bench) oneWorkload() {

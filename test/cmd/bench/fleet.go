@@ -17,7 +17,7 @@ import (
 )
 
 type fleetFigures struct {
-	peak                       mebibytes
+	peak, heap                 mebibytes
 	firstCPU, restartCPU       time.Duration
 	restart, change, changeCPU time.Duration
 }
@@ -30,6 +30,7 @@ func (b bench) fleet() {
 	f, large := b.manage(b.clusters)
 	figure(fmt.Sprintf("Manager, %d clusters, %d workloads (baseline: a tenth)", b.clusters, b.clusters*2/7), nil, nil, "", true)
 	figure("  peak memory", large.peak, small.peak, "under 512 MiB, at most 10 times", large.peak < 512 && large.peak <= 10*small.peak)
+	figure("  live heap", large.heap, small.heap, "", true)
 	figure("  CPU time to set up every cluster", large.firstCPU, small.firstCPU, "at most 10 times", large.firstCPU <= 10*small.firstCPU)
 	figure("  CPU time of a restart", large.restartCPU, small.restartCPU, "at most 10 times", large.restartCPU <= 10*small.restartCPU)
 	figure("  time from a restart to idle", large.restart, small.restart, "", true)
@@ -60,7 +61,9 @@ func (b bench) manage(clusters int) (scenario.Fleet, fleetFigures) {
 	peak = peakMemory(manager.PID())
 	figures.restart, figures.restartCPU = b.awaitIdle(manager.PID()).Sub(began), cpuTime(manager.PID())
 	figures.change, figures.changeCPU = b.changeDRPCs(f, manager)
-	figures.peak = max(figures.peak, peak())
+	heap, found := f.Metric(manager, "go_gc_heap_live_bytes")
+	f.Must(scenario.Want(found, "the manager does not report its heap"))
+	figures.peak, figures.heap = max(figures.peak, peak()), mebibytes(heap/(1<<20))
 	manager.Kill()
 	return f, figures
 }
