@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
@@ -223,4 +225,31 @@ func TestEndingACleanUpInAnyPhaseLeavesNothingAndDeletesNothing(t *testing.T) {
 	}
 	f.RunManager(nil)
 	f.Enable(f.East)
+}
+
+// A pass that read our decision before it went would make the Application anew, and the next would cascade.
+func TestAnAbortKeepsTheNameTakenUntilTheApplicationSetHasRunAgain(t *testing.T) {
+	f := fleet(t)
+	f.StopManagers()
+	proxy, controller := f.NewProxy(), f.Hub.Process(sandbox.ApplicationSetController)
+	f.RunManager(proxy.Config)
+	w, withdrawing := f.Orphan(spec{Name: unique("late")}), make(chan struct{})
+	t.Cleanup(func() { controller.Signal(syscall.SIGCONT) })
+	freeze := sync.OnceFunc(func() {
+		controller.Signal(syscall.SIGSTOP)
+		close(withdrawing)
+	})
+	proxy.Intercept(func(write *scenario.Write) {
+		if write.Is(http.MethodDelete, "/placementdecisions/"+w.Name) {
+			freeze()
+		}
+		if write.Pass() && write.About(w.Name) && fillsOurDecision(write) {
+			w.Merge(w.Hub, scenario.Set(w.Name), optOut)
+		}
+	})
+	w.Demote()
+	await(f, "the abort withdraws our decision", withdrawing)
+	f.Throughout(time.Second, "the name stays taken", func() error { return want(w.Application(w.Old()) != nil, "the Application is gone") })
+	controller.Signal(syscall.SIGCONT)
+	w.Held(blocked, "OptedOut")
 }
