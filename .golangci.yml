@@ -19,17 +19,35 @@ linters:
     # Imports run one way: commands, then controllers, then the core, then upstream knowledge and API types.
     depguard:
       rules:
+        controllers:
+          files:
+          - "**/addon/*.go"
+          - "**/pkg/internal/{manager,agent,hub,snapshot,load,served,health,logging}/**"
+          - "!$test"
+          deny:
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/scan, desc: commands import the rest}
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/fleet, desc: commands import the rest}
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/present, desc: commands import the rest}
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/install, desc: commands import the rest}
         core:
           files:
           - "**/pkg/internal/{roster,report,findings,judge,prompt,policyloop,index}/*.go"
           - "!$test"
-          deny:
-          - {pkg: k8s.io/client-go, desc: the core holds no client}
-          - {pkg: sigs.k8s.io/controller-runtime, desc: the core holds no client}
-          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/hub, desc: the core holds no client}
-          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot, desc: the core holds no client}
-          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/manager, desc: controllers import the core}
-          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/agent, desc: controllers import the core}
+          list-mode: strict
+          allow:
+          - $gostd
+          - k8s.io/api/
+          - k8s.io/apimachinery
+          - github.com/failover-cleanup/failover-cleanup/pkg/apis
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/object
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/text
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/roster
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/report
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/judge
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/policyloop
         upstream:
           files:
           - "**/pkg/internal/{argocd,ramen,ocm,object,text}/*.go"

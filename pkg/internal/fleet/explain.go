@@ -1,14 +1,12 @@
 package fleet
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
 // Explanation is the JSON of the explain command. Its keys are a promise to users.
@@ -49,33 +47,6 @@ const (
 	NotRun   = "NotRun"
 	Approved = "Approved"
 )
-
-// Named finds one FailoverCleanup by its name, or an open one by its Application's.
-func Named(hub index.View, namespace, name string) (*v1alpha1.FailoverCleanup, error) {
-	all := object.Filter(object.ByKey(index.All[*v1alpha1.FailoverCleanup](hub)), func(c *v1alpha1.FailoverCleanup) bool {
-		return namespace == "" || c.Namespace == namespace
-	})
-	for _, matches := range []func(*v1alpha1.FailoverCleanup) bool{
-		func(c *v1alpha1.FailoverCleanup) bool { return c.Name == name || object.Key(c) == name },
-		func(c *v1alpha1.FailoverCleanup) bool {
-			return c.Spec.Application == name && !c.Status.Phase.Finished()
-		},
-		func(c *v1alpha1.FailoverCleanup) bool { return c.Spec.Application == name },
-	} {
-		switch found := object.Filter(all, matches); len(found) {
-		case 0:
-		case 1:
-			return found[0], nil
-		default:
-			keys := make([]string, len(found))
-			for i, cleanup := range found {
-				keys[i] = object.Key(cleanup)
-			}
-			return nil, fmt.Errorf("%q could be %s; name one of them", name, text.List(keys))
-		}
-	}
-	return nil, fmt.Errorf("no FailoverCleanup is named %q; `kubectl get failovercleanups -A` lists them", name)
-}
 
 // Explain judges an open clean-up afresh. For one whose deletion has begun, it shows the verdict that allowed that.
 func Explain(hub index.View, cleanup *v1alpha1.FailoverCleanup) Explanation {

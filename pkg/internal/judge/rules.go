@@ -7,13 +7,10 @@ import (
 
 // The reasons that other packages act on.
 const (
-	TestFailover       = "TestFailover"
-	OptedOut           = "OptedOut"
-	HubNotActive       = "HubNotActive"
-	NoLiveDecision     = "NoLiveDecision"
-	PreviewFailed      = "PreviewFailed"
-	ManualMode         = "ManualMode"
-	ClusterUnavailable = "ClusterUnavailable"
+	TestFailover = "TestFailover"
+	OptedOut     = "OptedOut"
+	HubNotActive = "HubNotActive"
+	ManualMode   = "ManualMode"
 )
 
 type rule struct {
@@ -42,11 +39,11 @@ var rules = []rule{
 	{blocked, "OrphansReturned", orphansReturned, false, "The old copy does not keep coming back", "Stop what recreates it"},
 
 	{waiting, "FailoverInProgress", failoverInProgress, false, "The DRPlacementControl has settled", "Wait for Ramen"},
-	{waiting, NoLiveDecision, noLiveDecision, false, "One decision names the home", "Wait for Ramen; remove added decisions"},
+	{waiting, "NoLiveDecision", noLiveDecision, false, "One decision names the home", "Wait for Ramen; remove added decisions"},
 	{waiting, "NoLiveCopy", noLiveCopy, false, "The home has its Application", "Check the ApplicationSet"},
-	{waiting, ClusterUnavailable, clusterUnavailable, false, "Both clusters and the agent are available", "Bring the cluster or its agent back"},
+	{waiting, "ClusterUnavailable", clusterUnavailable, false, "Both clusters and the agent are available", "Bring the cluster or its agent back"},
 	{waiting, report.VolumeGroupNotSecondary, groupNotSecondary, false, "The old volume group is secondary", "Wait for Ramen to demote the group"},
-	{waiting, PreviewFailed, previewFailed, true, "Argo CD lists the old copy", "Mend what Argo CD reports"},
+	{waiting, "PreviewFailed", previewFailed, true, "Argo CD lists the old copy", "Mend what Argo CD reports"},
 
 	{approval, "LiveCopyUnhealthy", liveCopyUnhealthy, false, "The live copy is healthy", "Mend the live copy, or approve"},
 	{approval, "NotInLiveCopy", notInLiveCopy, true, "All that would go also exists at home", "Check the extra objects, then approve"},

@@ -39,9 +39,7 @@ type Options struct {
 }
 
 const (
-	// LeaseName names the leader's Lease.
-	LeaseName = v1alpha1.AddOnName + "-manager"
-
+	leaseName         = v1alpha1.AddOnName + "-manager"
 	discoveryInterval = 5 * time.Second
 )
 
@@ -107,7 +105,7 @@ func serve(ctx context.Context, hubConfig *rest.Config, has hub.Installed, optio
 	mgr, err := manager.New(hubConfig, manager.Options{
 		Scheme: hub.Scheme(), Cache: cacheOptions,
 		Metrics: metricsserver.Options{BindAddress: options.MetricsAddress}, PprofBindAddress: options.ProfileAddress,
-		LeaderElection: options.LeaderElect, LeaderElectionID: LeaseName, LeaderElectionNamespace: options.Namespace,
+		LeaderElection: options.LeaderElect, LeaderElectionID: leaseName, LeaderElectionNamespace: options.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 		Controller:                    config.Controller{SkipNameValidation: ptr.To(true), CacheSyncTimeout: 10 * time.Minute},
 	})

@@ -21,8 +21,7 @@ var (
 	CRD       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
-// PodOwners are the kinds whose pods keep a PersistentVolumeClaim from going.
-var PodOwners = []schema.GroupKind{
+var podOwners = []schema.GroupKind{
 	{Group: "apps", Kind: "Deployment"},
 	{Group: "apps", Kind: "StatefulSet"},
 	{Group: "apps", Kind: "DaemonSet"},
@@ -37,9 +36,9 @@ func KindOf(ref Ref) schema.GroupKind {
 	return schema.GroupKind{Group: ref.Group, Kind: ref.Kind}
 }
 
-// OwnsPods reports whether ref is one of the PodOwners.
+// OwnsPods reports whether ref is of a kind whose pods keep a PersistentVolumeClaim from going.
 func OwnsPods(ref Ref) bool {
-	return slices.Contains(PodOwners, KindOf(ref))
+	return slices.Contains(podOwners, KindOf(ref))
 }
 
 // Compare orders refs by kind, namespace and name.

@@ -6,17 +6,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// WorkloadOf gives the roster id that a condition is about, if it is about one.
-func WorkloadOf(conditionType string) (id string, ok bool) {
+// workloadOf gives the roster id that a condition is about, if it is about one.
+func workloadOf(conditionType string) (id string, ok bool) {
 	if id, ok = strings.CutPrefix(conditionType, orphanPrefix); ok {
 		return id, true
 	}
 	return strings.CutPrefix(conditionType, retainedPrefix)
 }
 
-// IsAgents reports whether the agent writes conditions of this type.
-func IsAgents(conditionType string) bool {
-	_, ok := WorkloadOf(conditionType)
+// isAgents reports whether the agent writes conditions of this type.
+func isAgents(conditionType string) bool {
+	_, ok := workloadOf(conditionType)
 	return ok || conditionType == OrphansFound || conditionType == Degraded
 }
 
@@ -28,12 +28,12 @@ func Changed(before, after []metav1.Condition) []string {
 	}
 	var ids []string
 	note := func(conditionType string) {
-		if id, ok := WorkloadOf(conditionType); ok {
+		if id, ok := workloadOf(conditionType); ok {
 			ids = append(ids, id)
 		}
 	}
 	for _, condition := range after {
-		if !Same(old[condition.Type], condition) {
+		if !same(old[condition.Type], condition) {
 			note(condition.Type)
 		}
 		delete(old, condition.Type)
@@ -44,8 +44,8 @@ func Changed(before, after []metav1.Condition) []string {
 	return ids
 }
 
-// Same compares two conditions but for their times.
-func Same(a, b metav1.Condition) bool {
+// same compares two conditions but for their times.
+func same(a, b metav1.Condition) bool {
 	a.LastTransitionTime = b.LastTransitionTime
 	return a == b
 }

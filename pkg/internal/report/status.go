@@ -47,7 +47,7 @@ type Workload struct {
 func Merge(current []metav1.Condition, seen Cluster, now time.Time) (merged []metav1.Condition, changed bool) {
 	before := map[string]metav1.Condition{}
 	for _, condition := range current {
-		if IsAgents(condition.Type) {
+		if isAgents(condition.Type) {
 			before[condition.Type] = condition
 		} else {
 			merged = append(merged, condition)
@@ -58,7 +58,7 @@ func Merge(current []metav1.Condition, seen Cluster, now time.Time) (merged []me
 		if condition.LastTransitionTime = old.LastTransitionTime; !existed || old.Status != condition.Status {
 			condition.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
 		}
-		changed = changed || !Same(old, condition)
+		changed = changed || !same(old, condition)
 		return condition
 	}
 	var workloads []metav1.Condition
@@ -87,7 +87,7 @@ func (c Cluster) workloadConditions(current []metav1.Condition) []metav1.Conditi
 			if strings.HasPrefix(condition.Type, orphanPrefix) {
 				condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, c.BlindReason, "See OrphansFound."
 			}
-			if _, ok := WorkloadOf(condition.Type); ok {
+			if _, ok := workloadOf(condition.Type); ok {
 				conditions = append(conditions, condition)
 			}
 		}

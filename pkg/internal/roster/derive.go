@@ -82,8 +82,8 @@ func Derive(hub Hub, drpc *ramen.DRPC) ([]*Workload, []Gap) {
 	return workloads, gaps
 }
 
-// PlacementGenerator is a generator that reads just the decisions of the named Placement.
-func PlacementGenerator(placement string) *argocd.DecisionGenerator {
+// placementGenerator is a generator that reads just the decisions of the named Placement.
+func placementGenerator(placement string) *argocd.DecisionGenerator {
 	generator := &argocd.DecisionGenerator{}
 	generator.LabelSelector.MatchLabels = map[string]string{ocm.PlacementLabel: placement}
 	return generator
@@ -91,7 +91,7 @@ func PlacementGenerator(placement string) *argocd.DecisionGenerator {
 
 // followersOf finds the generators that read the Placement's decisions, or would once there are some.
 func followersOf(hub Hub, placement *ocm.Placement) []argocd.Follower {
-	decisions := hub.Decisions(placement.Namespace, PlacementGenerator(placement.Name))
+	decisions := hub.Decisions(placement.Namespace, placementGenerator(placement.Name))
 	nextName, nextLabels := ocm.NextDecision(placement.Name, decisions)
 	var followers []argocd.Follower
 	for _, set := range object.ByKey(hub.Followers(placement.Name)) {
@@ -118,7 +118,7 @@ func deriveFor(hub Hub, w Workload, follower argocd.Follower, all []argocd.Follo
 		}
 	}
 	w.Decisions = slices.CompactFunc(object.ByKey(slices.Concat(
-		hub.Decisions(w.Placement.Namespace, PlacementGenerator(w.Placement.Name)),
+		hub.Decisions(w.Placement.Namespace, placementGenerator(w.Placement.Name)),
 		hub.Decisions(w.Placement.Namespace, follower.DecisionGenerator),
 	)), func(a, b *ocm.Decision) bool { return a.Name == b.Name })
 
