@@ -22,6 +22,9 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
+// The short form has these sizes too: with fewer objects, what any Go program needs hides what the objects cost.
+const agentObjects, agentEntries = 50_000, 1000
+
 // shippedAgentEnv gives the environment of the agent's Deployment, and then frees the cores of the usual fleet.
 func (b bench) shippedAgentEnv() []string {
 	b.Enable(b.East)
@@ -55,8 +58,8 @@ var marked = regexp.MustCompile(`ConfigMap (\S+) is marked`)
 func (b bench) agent() {
 	env := b.shippedAgentEnv()
 	f := b.Far()
-	b.each(b.entries, 8, func(i int) error { return f.Hub.ApplyYAML(b.Context(), sandbox.Namespace(fmt.Sprintf("shop-%04d", i))) })
-	b.each(b.objects, 8, func(n int) error { return create(f, trackedObject(n, n/5%b.entries)) })
+	b.each(agentEntries, 8, func(i int) error { return f.Hub.ApplyYAML(b.Context(), sandbox.Namespace(fmt.Sprintf("shop-%04d", i))) })
+	b.each(agentObjects, 8, func(n int) error { return create(f, trackedObject(n, n/5%agentEntries)) })
 	t := &timeline{bench: b}
 	scenario.Observe(f, f.Hub, &addonv1alpha1.ManagedClusterAddOn{}, func(addOn *addonv1alpha1.ManagedClusterAddOn, _ bool) {
 		for _, condition := range addOn.Status.Conditions {
@@ -76,8 +79,8 @@ func (b bench) agent() {
 	idle := peak()
 
 	peak, largest := peakMemory(agent.PID()), largestStatus(f, "far")
-	f.WriteRoster(b.entries)
-	t.when(fmt.Sprint("found ", b.entries))
+	f.WriteRoster(agentEntries)
+	t.when(fmt.Sprint("found ", agentEntries))
 	b.awaitIdle(agent.PID())
 	var delays []time.Duration
 	for i := range 20 {
@@ -87,7 +90,7 @@ func (b bench) agent() {
 		delays = append(delays, t.when("marked "+changed.Namespace+"/"+changed.Name).Sub(began))
 	}
 	ours, plain, slowest := peak(), b.plainInformerMemory(f), percentile(delays, 100)
-	figure(fmt.Sprintf("Agent, %d objects and %d orphans: peak memory", b.objects, b.entries), ours, plain, "under 64 MiB, and a fifth", ours < 64 && ours <= plain/5)
+	figure(fmt.Sprintf("Agent, %d objects and %d orphans: peak memory", agentObjects, agentEntries), ours, plain, "under 64 MiB, and a fifth", ours < 64 && ours <= plain/5)
 	figure("  slowest report of 20 changes, each right after the last", slowest, nil, "within 1 s", slowest < time.Second)
 	figure("  the same, median", percentile(delays, 50), nil, "", true)
 	figure("  largest add-on status", fmt.Sprint(largest()>>10, " KiB"), nil, "under 500 KiB", largest() < 500<<10)

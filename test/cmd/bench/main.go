@@ -21,7 +21,6 @@ import (
 
 type sizes struct {
 	rounds, rejoining, prompts, flood int
-	objects, entries                  int
 	clusters                          int
 	settled                           time.Duration
 	// waitForArgoCD also measures the baselines that are Argo CD's own waits of minutes.
@@ -29,8 +28,8 @@ type sizes struct {
 }
 
 var (
-	short = sizes{rounds: 7, rejoining: 40, prompts: 20, objects: 10_000, entries: 200, clusters: 500, settled: 20 * time.Second}
-	full  = sizes{rounds: 15, rejoining: 200, prompts: 100, flood: 2000, objects: 50_000, entries: 1000, clusters: 3500, settled: 5 * time.Minute, waitForArgoCD: true}
+	short = sizes{rounds: 7, rejoining: 40, prompts: 20, clusters: 500, settled: 20 * time.Second}
+	full  = sizes{rounds: 15, rejoining: 200, prompts: 100, flood: 2000, clusters: 3500, settled: 5 * time.Minute, waitForArgoCD: true}
 )
 
 type bench struct {
@@ -49,7 +48,7 @@ var sections = []struct {
 }
 
 func main() {
-	fullSize := flag.Bool("full", false, "use the full sizes, which takes about an hour")
+	fullSize := flag.Bool("full", false, "use the full sizes, which takes about an hour on two cores")
 	only := flag.String("only", ".", "run only the sections that match: one, rejoin, waits, agent, fleet, flood")
 	informer := flag.String("informer", "", "internal: be the plain informer, on this kubeconfig")
 	flag.Parse()
