@@ -26,19 +26,6 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
-const (
-	minPause = 20 * time.Millisecond
-	// reportWithin leaves the watches their share of the second in which a change is to be reported.
-	reportWithin = 900 * time.Millisecond
-)
-
-// pauseAfter gathers the changes that follow a pass into the next. A long status is costly for the hub to take in, so
-// the pause grows with the time that the pass took. A change that just missed it waits for two passes and the pause.
-// A hub too slow for that still gets a rest.
-func pauseAfter(pass time.Duration) time.Duration {
-	return max(minPause, min(3*pass, reportWithin-2*pass), min(pass/2, maxBackOff))
-}
-
 // reporter is one session with one hub.
 type reporter struct {
 	cluster   *local
@@ -94,6 +81,7 @@ func (r *reporter) run(ctx context.Context) {
 	// Degraded depends on the time alone.
 	tick := time.NewTicker(15 * time.Second)
 	defer tick.Stop()
+	var pace pacer
 	for {
 		select {
 		case <-ctx.Done():
@@ -103,7 +91,7 @@ func (r *reporter) run(ctx context.Context) {
 		}
 		began := time.Now()
 		err := r.report(ctx)
-		pause := pauseAfter(time.Since(began))
+		pause := pace.after(began, time.Now())
 		if err != nil && ctx.Err() == nil {
 			r.wake.send()
 			if !apierrors.IsConflict(err) {

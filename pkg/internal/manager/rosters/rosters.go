@@ -32,7 +32,7 @@ const (
 	// opensAtOnce keeps a cluster that rejoins with hundreds of orphans from holding up its own roster.
 	opensAtOnce = 16
 	// pausePerEntry spaces the passes over a long roster, each of which may rewrite it whole.
-	pausePerEntry = 1500 * time.Microsecond
+	pausePerEntry = 4 * time.Millisecond
 	maxPause      = time.Second
 	soon          = 20 * time.Millisecond
 )
