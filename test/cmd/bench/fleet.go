@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,56 +17,74 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-type fleetFigures struct {
-	peak, heap                 mebibytes
-	firstCPU, restartCPU       time.Duration
-	restart, change, changeCPU time.Duration
+// managed is a fleet of one size, and what the manager spent on it.
+type managed struct {
+	scenario.Fleet
+	peak, heap, allocated mebibytes
+	firstCPU              time.Duration
+	// These have a sample for each restart.
+	restart, restartCPU, change, changeCPU []time.Duration
 }
 
 // fleet is objects in a real API server. No Argo CD runs there, and no agent stands behind any cluster but one.
 func (b bench) fleet() {
 	env := b.shippedAgentEnv()
-	tenth, small := b.manage(b.clusters / 10)
-	tenth.Hub.Lose()
-	f, large := b.manage(b.clusters)
+	small, large := b.setUp(b.clusters/10), b.setUp(b.clusters)
+	// A machine's speed drifts, so the sizes take turns, and the least disturbed round counts.
+	for range b.restarts {
+		b.restart(small)
+		b.restart(large)
+	}
+	small.Hub.Lose()
+	best := func(what string, ours, tenth []time.Duration, goal string, times float64) {
+		figure("  "+what, slices.Min(ours), slices.Min(tenth), goal, slices.Min(ours).Seconds() <= times*slices.Min(tenth).Seconds())
+	}
 	figure(fmt.Sprintf("Manager, %d clusters, %d workloads (baseline: a tenth)", b.clusters, b.clusters*2/7), nil, nil, "", true)
 	figure("  peak memory", large.peak, small.peak, "under 512 MiB, at most 10 times", large.peak < 512 && large.peak <= 10*small.peak)
 	figure("  live heap", large.heap, small.heap, "", true)
-	figure("  CPU time to set up every cluster", large.firstCPU, small.firstCPU, "at most 10 times", large.firstCPU <= 10*small.firstCPU)
-	figure("  CPU time of a restart", large.restartCPU, small.restartCPU, "at most 10 times", large.restartCPU <= 10*small.restartCPU)
-	figure("  time from a restart to idle", large.restart, small.restart, "", true)
-	figure("  one DRPC's change: to the new roster (median of 50)", large.change, small.change, "the same, within a half", 2*large.change <= 3*small.change)
-	figure("  one DRPC's change: CPU time (median of 50)", large.changeCPU, small.changeCPU, "the same, within a half", 2*large.changeCPU <= 3*small.changeCPU)
-	b.settledFleet(f, env)
+	figure("  setting up every cluster: memory allocated in all", large.allocated, small.allocated, "at most 10 times", large.allocated <= 10*small.allocated)
+	figure("  setting up every cluster: CPU time, taken once", large.firstCPU, small.firstCPU, "", true)
+	best(fmt.Sprintf("a restart: CPU time (best of %d)", b.restarts), large.restartCPU, small.restartCPU, "at most 10 times", 10)
+	best("a restart: time until idle", large.restart, small.restart, "at most 10 times", 10)
+	best("one DRPC's change: to the new roster (median of 50)", large.change, small.change, "the same, within a half", 1.5)
+	best("one DRPC's change: CPU time (median of 50)", large.changeCPU, small.changeCPU, "the same, within a half", 1.5)
+	b.settledFleet(large.Fleet, env)
 }
 
-func (b bench) manage(clusters int) (scenario.Fleet, fleetFigures) {
-	f := b.Bare("fleet", sandbox.OCMCRDs, sandbox.ArgoCDCRDs, sandbox.RamenHubCRDs, sandbox.RamenClusterCRDs, sandbox.PolicyCRD)
-	f.Apply(f.Hub, sandbox.Namespace(scenario.GitOps))
-	f.Must(b.Install(b.Context(), f.Hub))
-	b.populate(f, clusters)
+// setUp fills a hub, and has a manager meet it for the first time.
+func (b bench) setUp(clusters int) *managed {
+	m := &managed{Fleet: b.Bare(fmt.Sprint("fleet", clusters), sandbox.OCMCRDs, sandbox.ArgoCDCRDs, sandbox.RamenHubCRDs, sandbox.RamenClusterCRDs, sandbox.PolicyCRD)}
+	m.Apply(m.Hub, sandbox.Namespace(scenario.GitOps))
+	m.Must(b.Install(b.Context(), m.Hub))
+	b.populate(m.Fleet, clusters)
 
-	var figures fleetFigures
-	manager := f.RunManager(nil, "--log-level=info")
+	manager := m.RunManager(nil, "--log-level=info")
+	defer manager.Kill()
 	peak := peakMemory(manager.PID())
-	f.Within(30*time.Minute, "every cluster has its ManifestWork", func() error {
+	m.Within(30*time.Minute, "every cluster has its ManifestWork", func() error {
 		b.awaitIdle(manager.PID())
 		var works workv1.ManifestWorkList
-		return errors.Join(f.Hub.List(b.Context(), &works), scenario.Want(len(works.Items) == clusters, "%d have", len(works.Items)))
+		return errors.Join(m.Hub.List(b.Context(), &works), scenario.Want(len(works.Items) == clusters, "%d have", len(works.Items)))
 	})
-	figures.firstCPU, figures.peak = cpuTime(manager.PID()), peak()
-	manager.Kill()
+	m.firstCPU, m.peak, m.allocated = cpuTime(manager.PID()), peak(), b.bytesMetric(manager, "go_gc_heap_allocs_bytes_total")
+	return m
+}
 
+func (b bench) restart(m *managed) {
 	began := time.Now()
-	manager = f.RunManager(nil, "--log-level=info")
-	peak = peakMemory(manager.PID())
-	figures.restart, figures.restartCPU = b.awaitIdle(manager.PID()).Sub(began), cpuTime(manager.PID())
-	figures.change, figures.changeCPU = b.changeDRPCs(f, manager)
-	heap, found := f.Metric(manager, "go_gc_heap_live_bytes")
-	f.Must(scenario.Want(found, "the manager does not report its heap"))
-	figures.peak, figures.heap = max(figures.peak, peak()), mebibytes(heap/(1<<20))
-	manager.Kill()
-	return f, figures
+	manager := m.RunManager(nil, "--log-level=info")
+	defer manager.Kill()
+	peak := peakMemory(manager.PID())
+	m.restart, m.restartCPU = append(m.restart, b.awaitIdle(manager.PID()).Sub(began)), append(m.restartCPU, cpuTime(manager.PID()))
+	delay, cpu := b.changeDRPCs(m.Fleet, manager)
+	m.change, m.changeCPU = append(m.change, delay), append(m.changeCPU, cpu)
+	m.peak, m.heap = max(m.peak, peak()), b.bytesMetric(manager, "go_gc_heap_live_bytes")
+}
+
+func (b bench) bytesMetric(manager *standin.Container, name string) mebibytes {
+	bytes, found := b.Metric(manager, name)
+	b.Must(scenario.Want(found, "the manager has no metric %s", name))
+	return mebibytes(bytes / (1 << 20))
 }
 
 // changeDRPCs gives a DRPC a new generation, which gives its workload a new id on one roster.

@@ -20,36 +20,41 @@ import (
 )
 
 type sizes struct {
-	rounds, rejoining, prompts, flood int
-	clusters                          int
-	settled                           time.Duration
-	// waitForArgoCD also measures the baselines that are Argo CD's own waits of minutes.
-	waitForArgoCD bool
+	rounds, rejoins, rejoining, prompts, flood int
+	clusters, restarts                         int
+	settled                                    time.Duration
 }
 
 var (
-	short = sizes{rounds: 7, rejoining: 40, prompts: 20, clusters: 500, settled: 20 * time.Second}
-	full  = sizes{rounds: 15, rejoining: 200, prompts: 100, flood: 2000, clusters: 3500, settled: 5 * time.Minute, waitForArgoCD: true}
+	short = sizes{rounds: 7, rejoins: 1, rejoining: 40, prompts: 20, clusters: 500, restarts: 2, settled: 20 * time.Second}
+	full  = sizes{rounds: 15, rejoins: 2, rejoining: 200, prompts: 100, flood: 2000, clusters: 3500, restarts: 4, settled: 5 * time.Minute}
 )
 
 type bench struct {
 	scenario.Fleet
 	sizes
-	// byHand carries a baseline from one sandbox to the next.
-	byHand *rejoinFigures
 }
 
-var sections = []struct {
-	name string
-	run  func(bench)
-}{
-	{"one", bench.oneWorkload}, {"rejoin", bench.rejoinByHand}, {"rejoin", bench.rejoin}, {"waits", bench.waits},
-	{"agent", bench.agent}, {"fleet", bench.fleet}, {"flood", bench.floodOfOrphans},
+// section is a part of the benchmark. Each of its steps gets a sandbox of its own, so that none pays for what another left.
+type section struct {
+	name  string
+	steps []func(bench)
+}
+
+func sections(size sizes) []section {
+	all := []section{
+		{"one", []func(bench){bench.oneWorkload}}, {"rejoin", rejoinSteps(size.rejoins)},
+		{"agent", []func(bench){bench.agent}}, {"fleet", []func(bench){bench.fleet}},
+	}
+	if size == full {
+		all = append(all, section{"waits", []func(bench){bench.waits}}, section{"flood", []func(bench){bench.floodOfOrphans}})
+	}
+	return all
 }
 
 func main() {
 	fullSize := flag.Bool("full", false, "use the full sizes, which takes about an hour on two cores")
-	only := flag.String("only", ".", "run only the sections that match: one, rejoin, waits, agent, fleet, flood")
+	only := flag.String("only", ".", "run only the sections that match: one, rejoin, agent, fleet, waits, flood")
 	informer := flag.String("informer", "", "internal: be the plain informer, on this kubeconfig")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -66,19 +71,20 @@ func main() {
 	}
 }
 
-// run gives each section a sandbox of its own, so that none pays for what another left.
 func run(ctx context.Context, size sizes, chosen *regexp.Regexp) error {
+	matching := slices.DeleteFunc(sections(size), func(s section) bool { return !chosen.MatchString(s.name) })
+	if len(matching) == 0 {
+		return fmt.Errorf("-only %s matches no section; waits and flood need -full", chosen)
+	}
 	fmt.Printf("%d cores, shared by every program.\n%-62s %-14s %-14s %s\n", runtime.NumCPU(), "", "OURS", "BASELINE", "GOAL")
-	var byHand rejoinFigures
-	for _, section := range sections {
-		if !chosen.MatchString(section.name) || section.name == "waits" && !size.waitForArgoCD || section.name == "flood" && size.flood == 0 {
-			continue
-		}
-		err := sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
-			return scenario.Play(ctx, func(t scenario.T) { section.run(bench{scenario.Fleet{T: t, Sandbox: s}, size, &byHand}) })
-		})
-		if err != nil {
-			return err
+	for _, section := range matching {
+		for _, step := range section.steps {
+			err := sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
+				return scenario.Play(ctx, func(t scenario.T) { step(bench{scenario.Fleet{T: t, Sandbox: s}, size}) })
+			})
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil

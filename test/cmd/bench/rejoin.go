@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -39,7 +40,7 @@ func (t *timeline) decisionLife(workloads []*scenario.Workload) time.Duration {
 }
 
 type rejoinFigures struct {
-	all, decisionLife time.Duration
+	all, slowest, decisionLife time.Duration
 	// untilRefresh and untilApplication count from each new set's decision.
 	untilRefresh, untilApplication []time.Duration
 	cpu                            map[string]time.Duration
@@ -111,14 +112,38 @@ func (b bench) rejoinBy(hand bool) rejoinFigures {
 	return figures
 }
 
-func (b bench) rejoinByHand() { *b.byHand = b.rejoinBy(true) }
+// rejoinSteps has the bare runbook and the add-on take turns, since a machine's speed drifts.
+func rejoinSteps(rounds int) []func(bench) {
+	var ours, bare []rejoinFigures
+	return slices.Repeat([]func(bench){
+		func(b bench) { bare = append(bare, b.rejoinBy(true)) },
+		func(b bench) {
+			if ours = append(ours, b.rejoinBy(false)); len(ours) == rounds {
+				b.showRejoin(pooled(ours), pooled(bare))
+			}
+		},
+	}, rounds)
+}
 
-func (b bench) rejoin() {
-	ours, bare := b.rejoinBy(false), b.byHand
+// pooled gives the fastest round, with the new sets' waits of all rounds.
+func pooled(rounds []rejoinFigures) rejoinFigures {
+	best := slices.MinFunc(rounds, func(a, b rejoinFigures) int { return cmp.Compare(a.all, b.all) })
+	best.untilRefresh, best.untilApplication = nil, nil
+	for _, round := range rounds {
+		best.slowest = max(best.slowest, round.all)
+		best.untilRefresh, best.untilApplication = append(best.untilRefresh, round.untilRefresh...), append(best.untilApplication, round.untilApplication...)
+	}
+	return best
+}
+
+func (b bench) showRejoin(ours, bare rejoinFigures) {
 	figure(fmt.Sprintf("%d workloads on a cluster that rejoins, beside a stuck one", b.rejoining), ours.all, bare.all, "at most 2 times the bare runbook", ours.all <= 2*bare.all)
+	if b.rejoins > 1 {
+		figure(fmt.Sprintf("  that was the fastest of %d rounds; the slowest", b.rejoins), ours.slowest, bare.slowest, "", true)
+	}
 	figure("  median life of the decision", ours.decisionLife, bare.decisionLife, "under 1.5 s", ours.decisionLife < 1500*time.Millisecond)
 	slowest := percentile(ours.untilApplication, 99)
-	figure(fmt.Sprintf("  a new set's first Application meanwhile (p99 of %d)", b.prompts), slowest, percentile(bare.untilApplication, 99), "under 1 s", slowest < time.Second)
+	figure(fmt.Sprintf("  a new set's first Application meanwhile (p99 of %d)", len(ours.untilApplication)), slowest, percentile(bare.untilApplication, 99), "under 1 s", slowest < time.Second)
 	figure("  the same, median", percentile(ours.untilApplication, 50), percentile(bare.untilApplication, 50), "", true)
 	figure("  the part of that until the refresh, p99", percentile(ours.untilRefresh, 99), percentile(bare.untilRefresh, 99), "", true)
 	figure("  the same, median", percentile(ours.untilRefresh, 50), percentile(bare.untilRefresh, 50), "", true)
