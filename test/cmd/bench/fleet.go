@@ -43,7 +43,7 @@ func (b bench) fleet() {
 	figure("  peak memory", large.peak, small.peak, "under 512 MiB, at most 10 times", large.peak < 512 && large.peak <= 10*small.peak)
 	figure("  live heap", large.heap, small.heap, "", true)
 	figure("  setting up every cluster: memory allocated in all", large.allocated, small.allocated, "at most 10 times", large.allocated <= 10*small.allocated)
-	figure("  setting up every cluster: CPU time, taken once", large.firstCPU, small.firstCPU, "", true)
+	figure("  setting up every cluster: CPU time, taken once", large.firstCPU, small.firstCPU, "at most 10 times", large.firstCPU <= 10*small.firstCPU)
 	best(fmt.Sprintf("a restart: CPU time (best of %d)", b.restarts), large.restartCPU, small.restartCPU, "at most 10 times", 10)
 	best("a restart: time until idle", large.restart, small.restart, "at most 10 times", 10)
 	best("one DRPC's change: to the new roster (median of 50)", large.change, small.change, "the same, within a half", 1.5)
