@@ -24,9 +24,9 @@ func TestTheDisasterIsMendedOnceTheAddOnIsEnabled(t *testing.T) {
 	w := scenario.Story(f, "shop")
 	t.Cleanup(w.Forget)
 
-	if f.Exists(f.East, kube.Named(&v1alpha1.OrphanedWorkload{}, "", w.Old())) {
-		t.Error("the OrphanedWorkload is still there")
-	}
+	f.Eventually("the OrphanedWorkload is gone", func() error {
+		return want(!f.Exists(f.East, kube.Named(&v1alpha1.OrphanedWorkload{}, "", w.Old())), "it is still there")
+	})
 	cleanup := w.Cleanups()[0]
 	f.Eventually("the Events are there", func() error { return hasEvents(f, gitops, cleanup.Name, "Deleting", "Cleaned") })
 	if lines := auditLines(t, f.Leader().Log, w.Old()); len(lines) != 1 {

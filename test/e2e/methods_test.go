@@ -105,6 +105,10 @@ func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
 			t.Cleanup(w.Forget)
 			w.Eventually("the live Application has been compared", func() error {
 				app := w.Application(w.Live())
+				if app != nil && app.Status.Health.Status == "Progressing" {
+					// While a source fails, Argo CD keeps the health that it first saw for three minutes, unless it is refreshed.
+					w.Merge(w.Hub, scenario.App(w.Live()), "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}")
+				}
 				return want(app != nil && app.Status.Health.Status == "Healthy", "it is %+v", app)
 			})
 			w.Watch()

@@ -40,10 +40,7 @@ func TestThePolicyPruneLoop(t *testing.T) {
 		unguarded.Kill()
 
 		f.RunManager(nil)
-		// A sync that was under way may still take the first copy that is guarded.
-		p.AwaitCopy("ztpmultinode", true)
-		p.Sync()
-		p.Survives("ztpmultinode", p.AwaitCopy("ztpmultinode", true).GetUID(), 10)
+		p.Survives("ztpmultinode", 10)
 	})
 
 	f.Must(f.StartPropagator(t.Context()))
@@ -58,10 +55,10 @@ func TestThePolicyPruneLoop(t *testing.T) {
 		reporting.Kill()
 
 		manager := f.RunManager(nil)
-		p.Survives("ztpmultinode", p.AwaitCopy("ztpmultinode", true).GetUID(), 10)
+		p.Survives("ztpmultinode", 10)
 		f.Eventually("the Application has an Event", func() error { return hasEvents(f, gitops, p.Name, "PolicyCopyGuarded") })
 		p.Place("ztpmultinode", "edge1", "ztplater")
-		p.Survives("ztplater", p.AwaitCopy("ztplater", true).GetUID(), 2)
+		p.Survives("ztplater", 2)
 		guarded, _ := f.Metric(manager, "failover_cleanup_guarded_policies_total")
 		f.Must(errors.Join(want(guarded >= 2, "the metric counts %v", guarded),
 			want(len(p.AwaitCopy("edge1", false).GetOwnerReferences()) == 0, "a copy out of the project's reach was written to")))
@@ -79,7 +76,7 @@ func TestThePolicyPruneLoop(t *testing.T) {
 		f.RunManager(nil)
 		p := f.NewPolicyApp(unique("star"), false, "*", "!denied")
 		p.Place("denied", "local-cluster")
-		p.Survives("local-cluster", p.AwaitCopy("local-cluster", true).GetUID(), 2)
+		p.Survives("local-cluster", 2)
 		f.Must(want(len(p.AwaitCopy("denied", false).GetOwnerReferences()) == 0, "the copy in the denied namespace was written to"))
 	})
 }

@@ -114,9 +114,16 @@ func (p *PolicyApp) AwaitCopy(cluster string, guarded bool) (copied *unstructure
 	return copied
 }
 
-// Survives checks that so many syncs with prune leave the copy as it is, and the Application Synced.
-func (p *PolicyApp) Survives(cluster string, uid types.UID, syncs int) {
+// Survives checks that so many syncs with prune leave the guarded copy as it is, and the Application Synced.
+func (p *PolicyApp) Survives(cluster string, syncs int) {
 	p.Helper()
+	var uid types.UID
+	// A sync that begins before Argo CD's cache has seen the owner still takes the copy.
+	p.Eventually("Argo CD has seen the copy's owner", func() error {
+		uid = p.AwaitCopy(cluster, true).GetUID()
+		p.Sync()
+		return Want(p.AwaitCopy(cluster, true).GetUID() == uid, "each sync replaces the copy")
+	})
 	for range syncs {
 		p.Sync()
 	}
@@ -136,6 +143,6 @@ func PolicyAct(f Fleet, name string) {
 	f.Logf("Argo CD tracks by label, its project allows ztp*, and ACM copies a Policy into the namespace of cluster ztpmultinode.")
 	copied := p.AwaitCopy("ztpmultinode", true)
 	f.Logf("The manager gives the copy an owner: %s %s.", copied.GetOwnerReferences()[0].Kind, copied.GetOwnerReferences()[0].Name)
-	p.Survives("ztpmultinode", copied.GetUID(), 3)
+	p.Survives("ztpmultinode", 3)
 	f.Logf("After three syncs with prune it has the same UID and its deploy wave, and the Application is Synced.")
 }
