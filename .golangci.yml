@@ -22,16 +22,13 @@ linters:
         controllers:
           files:
           - "**/addon/*.go"
-          - "**/pkg/internal/{manager,agent,hub,snapshot,load,served,health,logging}/**"
+          - "**/pkg/internal/{manager,agent,hub,snapshot,health,logging}/**"
           - "!$test"
           deny:
-          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/scan, desc: commands import the rest}
-          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/fleet, desc: commands import the rest}
-          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/present, desc: commands import the rest}
-          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/install, desc: commands import the rest}
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/command, desc: commands import the rest}
         core:
           files:
-          - "**/pkg/internal/{roster,report,findings,judge,prompt,policyloop,index}/*.go"
+          - "**/pkg/internal/{protocol,detect,judge,hub/index}/**"
           - "!$test"
           list-mode: strict
           allow:
@@ -39,18 +36,14 @@ linters:
           - k8s.io/api/
           - k8s.io/apimachinery
           - github.com/failover-cleanup/failover-cleanup/pkg/apis
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/object
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/text
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/roster
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/report
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol
           - github.com/failover-cleanup/failover-cleanup/pkg/internal/judge
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/policyloop
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/detect
         upstream:
           files:
-          - "**/pkg/internal/{argocd,ramen,ocm,object,text}/*.go"
+          - "**/pkg/internal/{upstream,phrase}/**"
           - "!$test"
           list-mode: strict
           allow:
@@ -61,7 +54,7 @@ linters:
           - github.com/Masterminds/sprig
           - github.com/gobwas/glob
           - github.com/failover-cleanup/failover-cleanup/pkg/apis
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/object
+          - github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube
         product:
           files:
           - "**/{pkg,addon}/**"

@@ -40,8 +40,8 @@ bench: programs ## Measure against the baselines; BENCH=-full for the full sizes
 	go run ./test/cmd/bench $(BENCH)
 
 fuzz: ## Fuzz the file loader and the template renderer, for a minute each
-	go test -run '^$$' -fuzz FuzzStream -fuzztime 1m ./pkg/internal/load
-	go test -run '^$$' -fuzz FuzzRender -fuzztime 1m ./pkg/internal/argocd
+	go test -run '^$$' -fuzz FuzzStream -fuzztime 1m ./pkg/internal/snapshot/load
+	go test -run '^$$' -fuzz FuzzRender -fuzztime 1m ./pkg/internal/upstream/argocd
 
 lint: $(LINT) ## Run go vet and golangci-lint on all code
 	go vet ./...
@@ -52,7 +52,7 @@ lint: $(LINT) ## Run go vet and golangci-lint on all code
 	done
 
 generate: bin/sandbox ## Write the deep-copy code, the CRDs and the command reference
-	$$(bin/sandbox controller-gen) object paths=./pkg/apis/... paths=./pkg/internal/argocd paths=./pkg/internal/ocm
+	$$(bin/sandbox controller-gen) object paths=./pkg/apis/... paths=./pkg/internal/upstream/argocd paths=./pkg/internal/upstream/ocm
 	$$(bin/sandbox controller-gen) crd paths=./pkg/apis/... output:crd:dir=manifests/crds
 	go run ./release reference > docs/commands.md
 	go mod tidy

@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/fleet"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/status"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
 type approval struct {
@@ -44,7 +44,7 @@ It exits with 0 when approved, 1 when you decline, and 2 for an error or a refus
 	cmd.Flags().StringVar(&a.cluster, "cluster", "", "approve the clean-ups on this cluster that have no reason but those given")
 	cmd.Flags().StringSliceVar(&a.reasons, "reason", nil, "a reason to approve; repeat it")
 	cmd.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("reason", cobra.FixedCompletions(fleet.ApprovableReasons(), cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("reason", cobra.FixedCompletions(status.ApprovableReasons(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
@@ -62,7 +62,7 @@ func (a *approval) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if !a.yes {
-		if err := ask(cmd, "Approve "+text.Count(len(chosen), "deletion")+"?"); err != nil {
+		if err := ask(cmd, "Approve "+phrase.Count(len(chosen), "deletion")+"?"); err != nil {
 			return err
 		}
 	}
@@ -93,17 +93,17 @@ func (a *approval) choose(cmd *cobra.Command, args []string) ([]*v1alpha1.Failov
 		return nil, err
 	}
 	if len(args) == 0 {
-		chosen, passedOver, err := fleet.ByReason(hub.View(), a.namespace(), a.cluster, a.reasons)
+		chosen, passedOver, err := status.ByReason(hub.View(), a.namespace(), a.cluster, a.reasons)
 		for _, note := range passedOver {
-			cmd.PrintErrln("note: " + text.Plain(note))
+			cmd.PrintErrln("note: " + phrase.Plain(note))
 		}
 		return chosen, err
 	}
-	cleanup, err := fleet.Named(hub.View(), a.namespace(), args[0])
+	cleanup, err := status.Named(hub.View(), a.namespace(), args[0])
 	if err != nil {
 		return nil, err
 	}
-	return []*v1alpha1.FailoverCleanup{cleanup}, fleet.Approvable(cleanup)
+	return []*v1alpha1.FailoverCleanup{cleanup}, status.Approvable(cleanup)
 }
 
 func ask(cmd *cobra.Command, question string) error {

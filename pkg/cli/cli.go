@@ -16,7 +16,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
 const (
@@ -45,7 +45,7 @@ func Main() int {
 		return int(code)
 	}
 	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
-		fmt.Fprintln(os.Stderr, "error: "+text.Plain(strings.TrimSpace(line)))
+		fmt.Fprintln(os.Stderr, "error: "+phrase.Plain(strings.TrimSpace(line)))
 	}
 	return exitError
 }

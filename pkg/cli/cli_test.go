@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/scan"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
 )
 
 func TestMain(m *testing.M) {

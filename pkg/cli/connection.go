@@ -13,10 +13,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/print"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/present"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
 // connection is kubectl's flags for reaching a cluster.
@@ -64,7 +64,7 @@ func (c connection) snapshot(ctx context.Context, parts snapshot.Parts) (*snapsh
 func (c connection) wholeSnapshot(ctx context.Context, parts snapshot.Parts) (*snapshot.Hub, error) {
 	state, err := c.snapshot(ctx, parts)
 	if err == nil && len(state.Problems) > 0 {
-		err = errors.New(text.List(state.Problems))
+		err = errors.New(phrase.List(state.Problems))
 	}
 	return state, err
 }
@@ -82,8 +82,8 @@ func (c connection) namespaceFlag(cmd *cobra.Command) func() string {
 }
 
 // page gives a page whose suggested commands reach the same hub.
-func (c connection) page(cmd *cobra.Command) *present.Page {
-	page := present.NewPage(cmd.OutOrStdout())
+func (c connection) page(cmd *cobra.Command) *print.Page {
+	page := print.NewPage(cmd.OutOrStdout())
 	page.Program = cmd.Root().DisplayName()
 	for _, name := range []string{"kubeconfig", "context", "as"} {
 		if flag := cmd.Flag(name); flag.Changed {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/install"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/install"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
 )
 
 func installCommand(kube connection) *cobra.Command {
@@ -70,5 +70,5 @@ and remove what install made. The FailoverCleanups go too, so save any that you 
 }
 
 func printProgress(cmd *cobra.Command) install.Progress {
-	return func(object, outcome string) { _, _ = fmt.Fprintln(cmd.OutOrStdout(), text.Plain(object), outcome) }
+	return func(object, outcome string) { _, _ = fmt.Fprintln(cmd.OutOrStdout(), phrase.Plain(object), outcome) }
 }

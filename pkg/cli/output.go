@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/present"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/print"
 )
 
 // output is the -o flag.
@@ -26,7 +26,7 @@ func outputFlag(cmd *cobra.Command) output {
 func (o output) forPeople() bool { return o.format.value == "table" }
 
 // write prints the value, or for people the page that draw fills.
-func (o output) write(value any, page *present.Page, draw func()) error {
+func (o output) write(value any, page *print.Page, draw func()) error {
 	if o.forPeople() {
 		draw()
 		return page.Flush()

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/scan"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
 func scanCommand(kube connection) *cobra.Command {
@@ -43,7 +43,7 @@ It exits with 0 for no findings, 1 for some, and 2 for an error or incomplete in
 		}
 		if !out.forPeople() {
 			for _, note := range result.Notes {
-				cmd.PrintErrln("note: " + text.Plain(note))
+				cmd.PrintErrln("note: " + phrase.Plain(note))
 			}
 		}
 		return scanExit(result)

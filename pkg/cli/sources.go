@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/present"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/print"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 )
 
@@ -56,7 +56,7 @@ func (s *sources) one(where string) (snapshot.Source, error) {
 		}
 		source, s.in = snapshot.Stream{In: s.in}, nil
 	}
-	if present.IsTerminal(s.progress.out) {
+	if print.IsTerminal(s.progress.out) {
 		source = snapshot.Counted{Source: source, Count: s.progress.count}
 	}
 	return source, nil

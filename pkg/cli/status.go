@@ -4,10 +4,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/fleet"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/status"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 const fleetParts = snapshot.Workloads | snapshot.AddOn | snapshot.Cleanups
@@ -29,8 +29,8 @@ It exits with 0 whatever the answer, and with 2 if part of the hub could not be 
 		if err != nil {
 			return err
 		}
-		status, page := fleet.StatusOf(hub.View(), hub.Problems, namespace()), kube.page(cmd)
-		if err := out.write(status, page, func() { page.Status(status) }); err != nil || len(status.Incomplete) == 0 {
+		fleet, page := status.Of(hub.View(), hub.Problems, namespace()), kube.page(cmd)
+		if err := out.write(fleet, page, func() { page.Status(fleet) }); err != nil || len(fleet.Incomplete) == 0 {
 			return err
 		}
 		return exitCode(exitError)
@@ -53,11 +53,11 @@ func explainCommand(kube connection) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cleanup, err := fleet.Named(hub.View(), namespace(), args[0])
+		cleanup, err := status.Named(hub.View(), namespace(), args[0])
 		if err != nil {
 			return err
 		}
-		explanation, page := fleet.Explain(hub.View(), cleanup), kube.page(cmd)
+		explanation, page := status.Explain(hub.View(), cleanup), kube.page(cmd)
 		return out.write(explanation, page, func() { page.Explanation(explanation) })
 	}
 	return cmd
@@ -65,7 +65,7 @@ func explainCommand(kube connection) *cobra.Command {
 
 func (c connection) completeCleanups(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 	if hub, err := c.snapshot(cmd.Context(), snapshot.Cleanups); err == nil && len(args) == 0 {
-		for _, cleanup := range object.ByKey(index.All[*v1alpha1.FailoverCleanup](hub)) {
+		for _, cleanup := range kube.ByKey(index.All[*v1alpha1.FailoverCleanup](hub)) {
 			names = append(names, cleanup.Name)
 		}
 	}

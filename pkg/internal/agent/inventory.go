@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/findings"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/served"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/served"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
@@ -27,9 +27,9 @@ type inventory struct {
 	labelKeys []string
 	stop      context.CancelFunc
 
-	objects      map[schema.GroupResource]*mirror[findings.Object]
+	objects      map[schema.GroupResource]*mirror[orphans.Object]
 	groups       *mirror[ramen.VolumeGroup]
-	applications *mirror[findings.LocalApplication]
+	applications *mirror[orphans.LocalApplication]
 	crds         *mirror[string]
 	// defined is told, for each resource, when its CRD changes.
 	defined map[string]signal
@@ -39,11 +39,11 @@ func startInventory(ctx context.Context, cluster *local, labelKeys []string, cha
 	ctx, stop := context.WithCancel(ctx)
 	v := &inventory{
 		local: cluster, labelKeys: labelKeys, stop: stop, defined: map[string]signal{},
-		objects: map[schema.GroupResource]*mirror[findings.Object]{}, crds: newMirror[string](changed),
-		groups: newMirror[ramen.VolumeGroup](changed), applications: newMirror[findings.LocalApplication](changed),
+		objects: map[schema.GroupResource]*mirror[orphans.Object]{}, crds: newMirror[string](changed),
+		groups: newMirror[ramen.VolumeGroup](changed), applications: newMirror[orphans.LocalApplication](changed),
 	}
-	for _, resource := range slices.Concat(findings.Watched, cluster.extraKinds) {
-		v.objects[resource] = newMirror[findings.Object](changed)
+	for _, resource := range slices.Concat(orphans.Watched, cluster.extraKinds) {
+		v.objects[resource] = newMirror[orphans.Object](changed)
 		v.defined[resource.String()] = newSignal()
 	}
 	// Applications have their own signal, since one may also be among the extra kinds.
@@ -51,8 +51,8 @@ func startInventory(ctx context.Context, cluster *local, labelKeys []string, cha
 
 	for resource, m := range v.objects {
 		go whileServed(ctx, v, m, resource, v.defined[resource.String()], func(r *served.Resource) error {
-			return follow(ctx, m, v.metadata.Resource(r.GroupVersionResource), "", func(o runtime.Object) (*findings.Object, error) {
-				return findings.Trim(r.GroupKind(), metadataOf(o), labelKeys), nil
+			return follow(ctx, m, v.metadata.Resource(r.GroupVersionResource), "", func(o runtime.Object) (*orphans.Object, error) {
+				return orphans.Trim(r.GroupKind(), metadataOf(o), labelKeys), nil
 			})
 		})
 	}
@@ -60,8 +60,8 @@ func startInventory(ctx context.Context, cluster *local, labelKeys []string, cha
 		return follow(ctx, v.groups, v.dynamic.Resource(r.GroupVersionResource), "", trimGroup)
 	})
 	go whileServed(ctx, v, v.applications, argocd.Applications, applicationsDefined, func(r *served.Resource) error {
-		return follow(ctx, v.applications, v.metadata.Resource(r.GroupVersionResource), "", func(o runtime.Object) (*findings.LocalApplication, error) {
-			return findings.LocalApplicationOf(metadataOf(o)), nil
+		return follow(ctx, v.applications, v.metadata.Resource(r.GroupVersionResource), "", func(o runtime.Object) (*orphans.LocalApplication, error) {
+			return orphans.LocalApplicationOf(metadataOf(o)), nil
 		})
 	})
 	own := map[string]signal{ramen.VolumeGroups.String(): groupsDefined, argocd.Applications.String(): applicationsDefined}
@@ -116,7 +116,7 @@ func whileServed[T any](ctx context.Context, v *inventory, m *mirror[T], resourc
 
 // sight is what the inventory can tell at one moment.
 type sight struct {
-	findings.Cluster
+	orphans.Cluster
 	syncing bool
 	// unreadable says what could not be read. Unreadable is never clean.
 	unreadable []string
@@ -126,7 +126,7 @@ type sight struct {
 
 func (v *inventory) look() sight {
 	var s sight
-	var objects [][]*findings.Object
+	var objects [][]*orphans.Object
 	for resource, m := range v.objects {
 		objects = append(objects, take(&s, resource, m))
 	}

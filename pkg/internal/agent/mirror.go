@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
 const (
@@ -180,5 +180,5 @@ func (m *mirror[T]) apply(events watch.Interface, version string, trim trimmer[T
 
 func keyOf(o runtime.Object) objectKey {
 	named := o.(metav1.Object)
-	return objectKey{text.Shared(named.GetNamespace()), named.GetName()}
+	return objectKey{phrase.Shared(named.GetNamespace()), named.GetName()}
 }

@@ -18,9 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/findings"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 )
 
 const (
@@ -40,7 +40,7 @@ type recorder struct {
 }
 
 type wanted struct {
-	found []findings.Finding
+	found []orphans.Finding
 	// watch is false while the roster is empty.
 	watch bool
 }
@@ -52,7 +52,7 @@ func newRecorder(cluster *local) *recorder {
 	return &recorder{client: cluster.metadata.Resource(v1alpha1.GroupVersion.WithResource("orphanedworkloads")), wake: newSignal()}
 }
 
-func (r *recorder) want(found []findings.Finding, watch bool) {
+func (r *recorder) want(found []orphans.Finding, watch bool) {
 	r.wanted.Store(&wanted{found, watch})
 	r.wake.send()
 }
@@ -96,7 +96,7 @@ func (r *recorder) startMirror(ctx context.Context) (*mirror[record], context.Ca
 	return existing, stop
 }
 
-func (r *recorder) sync(ctx context.Context, existing *mirror[record], found []findings.Finding) error {
+func (r *recorder) sync(ctx context.Context, existing *mirror[record], found []orphans.Finding) error {
 	records, err := existing.read()
 	if err != nil {
 		if errors.Is(err, errSyncing) {
@@ -133,7 +133,7 @@ func (r *recorder) apply(ctx context.Context, workload *v1alpha1.OrphanedWorkloa
 }
 
 // orphanedWorkload is named after the Application, since the name is all that a Policy's message shows.
-func orphanedWorkload(f findings.Finding, taken map[string]bool) (workload *v1alpha1.OrphanedWorkload, digest string) {
+func orphanedWorkload(f orphans.Finding, taken map[string]bool) (workload *v1alpha1.OrphanedWorkload, digest string) {
 	name := strings.ReplaceAll(f.Entry.Application, "_", ".")
 	if taken[name] || len(validation.IsDNS1123Subdomain(name)) > 0 {
 		name = f.Entry.ID
@@ -147,7 +147,7 @@ func orphanedWorkload(f findings.Finding, taken map[string]bool) (workload *v1al
 	}
 	// A struct of strings always marshals.
 	content, _ := json.Marshal(status)
-	digest = text.Digest(16, string(content))
+	digest = phrase.Digest(16, string(content))
 	return &v1alpha1.OrphanedWorkload{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "OrphanedWorkload"},
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{digestAnnotation: digest}},

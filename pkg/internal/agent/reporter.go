@@ -19,11 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/findings"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // reporter is one session with one hub.
@@ -150,7 +150,7 @@ func (r *reporter) observe(ctx context.Context, reported []metav1.Condition) (se
 	sight := r.inventory.look()
 	if len(sight.unreadable) > 0 {
 		return report.Cluster{BlindReason: report.KindUnreadable,
-			Blind: "The agent cannot read " + text.List(sight.unreadable) + ". Check its ClusterRole and the API server."}, true
+			Blind: "The agent cannot read " + phrase.List(sight.unreadable) + ". Check its ClusterRole and the API server."}, true
 	}
 	if sight.syncing {
 		return seen, false
@@ -177,9 +177,9 @@ func (r *reporter) watchFor(ctx context.Context, list *roster.Roster) {
 	}
 }
 
-func (r *reporter) find(list *roster.Roster, cluster findings.Cluster, reported []metav1.Condition) []findings.Finding {
+func (r *reporter) find(list *roster.Roster, cluster orphans.Cluster, reported []metav1.Condition) []orphans.Finding {
 	onHub := report.AnnotatedIDs(reported)
-	found := findings.Find(list, cluster, func(entry roster.Entry) bool { return onHub[entry.ID] || r.annotated[entry.Application] })
+	found := orphans.Find(list, cluster, func(entry roster.Entry) bool { return onHub[entry.ID] || r.annotated[entry.Application] })
 	r.annotated = map[string]bool{}
 	for _, finding := range found {
 		if finding.Report.Annotated {

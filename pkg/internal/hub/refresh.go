@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 )
 
 // Refresh has the ApplicationSet controller run a pass. The caller must know that the pass deletes nothing unintended.

@@ -13,8 +13,8 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // Scheme has every kind that we read or write on a hub.

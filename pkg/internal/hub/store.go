@@ -13,10 +13,10 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // Reading is one reconciler's look at the hub. It tells "absent" from "could not read": after using the View,

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // While the live copy is in doubt, the old one may be the way back.
@@ -27,18 +27,18 @@ func notInLiveCopy(f *Facts) string {
 		return ""
 	}
 	deployed := f.Live.Deploys()
-	extra := f.doomed(func(ref object.Ref) bool {
+	extra := f.doomed(func(ref kube.Ref) bool {
 		if old := f.Old.Application.Destination.Namespace; ref.Namespace == old && old != "" {
 			ref.Namespace = f.Home.Application.Destination.Namespace
 		}
-		_, found := slices.BinarySearchFunc(deployed, ref, object.Compare)
+		_, found := slices.BinarySearchFunc(deployed, ref, kube.Compare)
 		return !found
 	})
 	if len(extra) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("Argo CD would delete on %s what %s does not deploy: %s. If it belongs to someone else, remove its tracking label "+
-		"and annotation; if it may go, run %s.", f.Old.Name, f.Live.Name, text.List(extra), f.approve())
+		"and annotation; if it may go, run %s.", f.Old.Name, f.Live.Name, phrase.List(extra), f.approve())
 }
 
 func unreplicatedVolume(f *Facts) string {
@@ -50,20 +50,20 @@ func newerThanFailover(f *Facts) string {
 }
 
 func clusterScoped(f *Facts) string {
-	wide := f.doomed(func(ref object.Ref) bool { return ref.Namespace == "" && object.KindOf(ref) != object.Namespace })
+	wide := f.doomed(func(ref kube.Ref) bool { return ref.Namespace == "" && kube.KindOf(ref) != kube.Namespace })
 	if len(wide) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Argo CD would delete %s, which all of %s may use. If nothing else there does, run %s.", text.List(wide), f.Old.Name, f.approve())
+	return fmt.Sprintf("Argo CD would delete %s, which all of %s may use. If nothing else there does, run %s.", phrase.List(wide), f.Old.Name, f.approve())
 }
 
 func deletionGuarded(f *Facts) string {
 	var sentences []string
 	if guard := f.Follower.DeletionGuard(); guard != "" {
-		sentences = append(sentences, fmt.Sprintf("ApplicationSet %s %s.", object.Key(f.Set()), guard))
+		sentences = append(sentences, fmt.Sprintf("ApplicationSet %s %s.", kube.Key(f.Set()), guard))
 	}
 	if f.Preview != nil && len(f.Preview.Confirm) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Marked Delete=confirm on %s: %s.", f.Old.Name, text.List(object.Sorted(f.Preview.Confirm))))
+		sentences = append(sentences, fmt.Sprintf("Marked Delete=confirm on %s: %s.", f.Old.Name, phrase.List(kube.Sorted(f.Preview.Confirm))))
 	} else if f.Report.Has(report.DeletionGuarded) {
 		sentences = append(sentences, strings.TrimSpace(f.agentSees(report.DeletionGuarded, "")))
 	}
@@ -79,7 +79,7 @@ func strayApplication(f *Facts) string {
 		return ""
 	}
 	return fmt.Sprintf("Application %s deploys to %s, has no owner, and no hub restore brought it. Find out who made it; to delete it "+
-		"with the old copy, run %s.", object.Key(f.Namesake), f.Old.Name, f.approve())
+		"with the old copy, run %s.", kube.Key(f.Namesake), f.Old.Name, f.approve())
 }
 
 func synchronous(f *Facts) string {
@@ -96,7 +96,7 @@ func noFailoverRecorded(f *Facts) string {
 		return ""
 	}
 	return fmt.Sprintf("DRPlacementControl %s records no failover, as after a restore from an older backup. Check that %s really has the live copy, then run %s.",
-		object.Key(f.DRPC), f.Home.Name, f.approve())
+		kube.Key(f.DRPC), f.Home.Name, f.approve())
 }
 
 func manualMode(f *Facts) string {

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // In a rehearsal the copy on the old cluster is the real one.
@@ -20,13 +20,13 @@ func testFailover(f *Facts) string {
 		return ""
 	}
 	return fmt.Sprintf("DRPlacementControl %s is in a test failover, so the copy on %s may be the real one. Finish or revert the test in Ramen.",
-		object.Key(f.DRPC), f.Old.Name)
+		kube.Key(f.DRPC), f.Old.Name)
 }
 
 func optedOut(f *Facts) string {
 	var by []string
 	if f.Set().Annotations[v1alpha1.SkipAnnotation] == "true" {
-		by = append(by, "ApplicationSet "+object.Key(f.Set()))
+		by = append(by, "ApplicationSet "+kube.Key(f.Set()))
 	}
 	if f.Old.Cluster != nil && f.Old.Cluster.Annotations[v1alpha1.SkipAnnotation] == "true" {
 		by = append(by, "ManagedCluster "+f.Old.Name)
@@ -39,10 +39,10 @@ func optedOut(f *Facts) string {
 
 // With two hubs alive, each may take the other's live copy for an orphan.
 func hubNotActive(f *Facts) string {
-	for _, schedule := range object.ByKey(f.Backups) {
+	for _, schedule := range kube.ByKey(f.Backups) {
 		if schedule.Collides() {
 			return fmt.Sprintf("BackupSchedule %s is in phase BackupCollision, so two hubs are alive. "+
-				"Shut the old hub down, then recreate the BackupSchedule on the one that stays.", object.Key(schedule))
+				"Shut the old hub down, then recreate the BackupSchedule on the one that stays.", kube.Key(schedule))
 		}
 	}
 	return ""
@@ -54,7 +54,7 @@ func nameInUse(f *Facts) string {
 	switch {
 	case f.Old.Application.Name == f.Home.Application.Name:
 		return fmt.Sprintf("ApplicationSet %s names its Application %s on every cluster, so the old copy cannot have one of its own. "+
-			"Delete the old copy on %s by hand, and put {{name}} in the template's name.", object.Key(f.Set()), f.Old.Application.Name, f.Old.Name)
+			"Delete the old copy on %s by hand, and put {{name}} in the template's name.", kube.Key(f.Set()), f.Old.Application.Name, f.Old.Name)
 	case app == nil || Owns(f.Cleanup, app) || f.Stray() != nil:
 		return ""
 	case f.Set().Controls(app) && f.Deployed, CleanupOf(app) != "" && f.Old.Receives(app):
@@ -62,10 +62,10 @@ func nameInUse(f *Facts) string {
 		return ""
 	case f.Old.Receives(app):
 		return fmt.Sprintf("Application %s deploys to %s and belongs to %s %s. Remove it there, or delete the old copy by hand.",
-			object.Key(app), f.Old.Name, app.OwnerReferences[0].Kind, app.OwnerReferences[0].Name)
+			kube.Key(app), f.Old.Name, app.OwnerReferences[0].Kind, app.OwnerReferences[0].Name)
 	}
 	return fmt.Sprintf("Application %s has the old copy's name, but deploys to %s. Rename or remove it, or delete the old copy on %s by hand.",
-		object.Key(app), app.Target(), f.Old.Name)
+		kube.Key(app), app.Target(), f.Old.Name)
 }
 
 const keepRemedy = "To keep an object, annotate it there with " + argocd.KeepMark + ". " +
@@ -74,13 +74,13 @@ const keepRemedy = "To keep an object, annotate it there with " + argocd.KeepMar
 // A Namespace takes Ramen's group and every neighbour with it. A listed one counts as doomed unless the agent saw its keep mark.
 func sharedResource(f *Facts) string {
 	var sentences []string
-	if namespaces := f.doomed(func(ref object.Ref) bool { return object.KindOf(ref) == object.Namespace }); len(namespaces) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Argo CD would delete %s on %s, and all that is in it.", text.List(namespaces), f.Old.Name))
+	if namespaces := f.doomed(func(ref kube.Ref) bool { return kube.KindOf(ref) == kube.Namespace }); len(namespaces) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Argo CD would delete %s on %s, and all that is in it.", phrase.List(namespaces), f.Old.Name))
 	} else if f.Report.Has(report.SharedResource) {
 		sentences = append(sentences, strings.TrimSpace(f.agentSees(report.SharedResource, "")))
 	}
 	if shared := f.sharedWithNeighbours(); len(shared) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Argo CD would delete what another Application lists on %s: %s.", f.Old.Name, text.List(shared)))
+		sentences = append(sentences, fmt.Sprintf("Argo CD would delete what another Application lists on %s: %s.", f.Old.Name, phrase.List(shared)))
 	}
 	if len(sentences) == 0 {
 		return ""
@@ -92,7 +92,7 @@ func (f *Facts) sharedWithNeighbours() []string {
 	if f.Preview == nil {
 		return nil
 	}
-	doomed := make(map[object.Ref]bool, len(f.Preview.Resources))
+	doomed := make(map[kube.Ref]bool, len(f.Preview.Resources))
 	for _, ref := range f.Preview.Resources {
 		doomed[ref] = true
 	}
@@ -103,7 +103,7 @@ func (f *Facts) sharedWithNeighbours() []string {
 		}
 		for _, resource := range app.Status.Resources {
 			if doomed[resource.Ref] {
-				shared = append(shared, fmt.Sprintf("%s (Application %s)", resource.Ref, object.Key(app)))
+				shared = append(shared, fmt.Sprintf("%s (Application %s)", resource.Ref, kube.Key(app)))
 			}
 		}
 	}
@@ -117,7 +117,7 @@ func pullModel(f *Facts) string {
 		return message
 	}
 	return fmt.Sprintf("ApplicationSet %s uses the pull model, whose workloads the add-on does not delete. "+
-		"No local Application is left on %s, so delete the old copy there by hand once no check waits.", object.Key(f.Set()), f.Old.Name)
+		"No local Application is left on %s, so delete the old copy there by hand once no check waits.", kube.Key(f.Set()), f.Old.Name)
 }
 
 // offerPullRemoval adds the commands that remove a local Application, but only once it is safe to run them.
@@ -127,8 +127,8 @@ func (v *Verdict) offerPullRemoval(f *Facts) {
 	}
 	advice := " Do not remove it yet: other checks have not passed."
 	if !slices.ContainsFunc(v.Reasons, func(r v1alpha1.Reason) bool { return r.Verdict != approval && r.Reason != report.PullModel }) {
-		target := fmt.Sprintf("--context %s -n %s applications.argoproj.io %s", text.Shell(f.Old.Name),
-			text.Shell(cmp.Or(f.Live.LocalNamespace(), f.Set().Namespace)), text.Shell(f.Old.Application.Name))
+		target := fmt.Sprintf("--context %s -n %s applications.argoproj.io %s", phrase.Shell(f.Old.Name),
+			phrase.Shell(cmp.Or(f.Live.LocalNamespace(), f.Set().Namespace)), phrase.Shell(f.Old.Application.Name))
 		advice = fmt.Sprintf(" To delete it with its objects, run `kubectl patch %s --type merge -p '{\"metadata\":{\"finalizers\":[%q]}}'` "+
 			"and then `kubectl delete %s`.", target, argocd.CascadeFinalizer, target)
 	}
@@ -143,5 +143,5 @@ func orphansReturned(f *Facts) string {
 	}
 	return fmt.Sprintf("%s was deleted from %s %d times and is back, so something recreates it, perhaps the old hub's Argo CD. "+
 		"Stop that, then start afresh with `kubectl delete failovercleanups -n %s -l %s=%s`.",
-		f.InstanceName(), f.Old.Name, f.Deletions, text.Shell(f.Set().Namespace), v1alpha1.WorkloadLabel, f.ID)
+		f.InstanceName(), f.Old.Name, f.Deletions, phrase.Shell(f.Set().Namespace), v1alpha1.WorkloadLabel, f.ID)
 }

@@ -2,12 +2,12 @@ package judge
 
 import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // Hub looks up the rest of the facts.
@@ -58,7 +58,7 @@ func ForCleanup(hub Hub, cleanup *v1alpha1.FailoverCleanup) *Facts {
 // PreviewFacts is a digest of what a preview depends on, as far as we can see it without taking another.
 func (f *Facts) PreviewFacts() string {
 	parts := []string{f.Report.Reason(), f.Report.Message, f.Tracking.Method, f.Tracking.LabelKey, f.Old.Application.Project}
-	return text.Digest(16, append(parts, f.Report.Kept...)...)
+	return phrase.Digest(16, append(parts, f.Report.Kept...)...)
 }
 
 // PreviewOnRecord gives the preview to judge by while none is in place: a stray Application's own list, since it is

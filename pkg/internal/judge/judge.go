@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // Facts is all that a verdict rests on.
@@ -57,7 +57,7 @@ func Workload(f Facts) Verdict {
 	v := Verdict{Phase: v1alpha1.PhaseReady}
 	for _, r := range rules {
 		if message := r.test(&f); message != "" {
-			v.Reasons = append(v.Reasons, v1alpha1.Reason{Reason: r.reason, Verdict: r.verdict, Message: text.Plain(message)})
+			v.Reasons = append(v.Reasons, v1alpha1.Reason{Reason: r.reason, Verdict: r.verdict, Message: phrase.Plain(message)})
 		} else if r.readsPreview && !f.listed() {
 			v.Pending = append(v.Pending, r.reason)
 		}
@@ -66,7 +66,7 @@ func Workload(f Facts) Verdict {
 	if len(v.Reasons) > 0 {
 		v.Phase = v.Reasons[0].Verdict
 	}
-	v.MethodReason = text.Plain(methodReason(&f, &v))
+	v.MethodReason = phrase.Plain(methodReason(&f, &v))
 	v.Method = v1alpha1.MethodPlacementDecision
 	if v.MethodReason != "" {
 		v.Method = v1alpha1.MethodApplication
@@ -79,13 +79,13 @@ func Workload(f Facts) Verdict {
 
 func digest(id string, preview *v1alpha1.Preview, reasons []v1alpha1.Reason) string {
 	parts := []string{id}
-	for _, ref := range object.Sorted(preview.Resources) {
+	for _, ref := range kube.Sorted(preview.Resources) {
 		parts = append(parts, ref.Group, ref.Kind, ref.Namespace, ref.Name)
 	}
 	for _, reason := range reasons {
 		parts = append(parts, reason.Reason, reason.Message)
 	}
-	return text.Digest(16, parts...)
+	return phrase.Digest(16, parts...)
 }
 
 // Held reports whether something is Blocked or Waiting, which no approval overrides.
@@ -106,12 +106,12 @@ func (v Verdict) Allows(approval *v1alpha1.Approval) bool {
 
 // PreviewOf sorts what an Application lists into what a cascade deletes and what the agent knows it leaves.
 func PreviewOf(app *argocd.Application, agent report.Report) *v1alpha1.Preview {
-	doomed := func(ref object.Ref) bool { return !agent.Keeps(ref) }
+	doomed := func(ref kube.Ref) bool { return !agent.Keeps(ref) }
 	listed := app.Listed()
 	return &v1alpha1.Preview{
-		Resources: object.Filter(listed, doomed),
-		Retained:  object.Filter(listed, agent.Keeps),
-		Confirm:   object.Filter(app.NeedingConfirmation(), doomed),
+		Resources: kube.Filter(listed, doomed),
+		Retained:  kube.Filter(listed, agent.Keeps),
+		Confirm:   kube.Filter(app.NeedingConfirmation(), doomed),
 	}
 }
 
@@ -119,16 +119,16 @@ func (f *Facts) listed() bool {
 	return f.Preview != nil && f.Preview.Error == ""
 }
 
-func (f *Facts) doomed(keep func(object.Ref) bool) []object.Ref {
+func (f *Facts) doomed(keep func(kube.Ref) bool) []kube.Ref {
 	if f.Preview == nil {
 		return nil
 	}
-	return object.Sorted(object.Filter(f.Preview.Resources, keep))
+	return kube.Sorted(kube.Filter(f.Preview.Resources, keep))
 }
 
 // approve is the end of a remedy that needs consent.
 func (f *Facts) approve() string {
-	return "`failover-cleanup approve " + text.Shell(cmp.Or(f.Cleanup, f.Old.Application.Name)) + "`"
+	return "`failover-cleanup approve " + phrase.Shell(cmp.Or(f.Cleanup, f.Old.Application.Name)) + "`"
 }
 
 // agentSees gives the agent's words for an obstacle with a remedy, or nothing if it sees none.

@@ -15,13 +15,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 func TestMain(m *testing.M) {
@@ -55,7 +55,7 @@ func sees(obstacle string) func(*facts) {
 }
 
 // lists adds to the preview, and to the live copy too unless the object is to be a stranger.
-func lists(ref object.Ref, atHome bool) func(*facts) {
+func lists(ref kube.Ref, atHome bool) func(*facts) {
 	return func(f *facts) {
 		if f.Preview.Resources = append(f.Preview.Resources, ref); atHome {
 			f.Live.Status.Resources = append(f.Live.Status.Resources, argocd.ResourceStatus{Ref: ref, Status: "Synced"})
@@ -71,8 +71,8 @@ func namesake(cluster string, owners ...metav1.OwnerReference) func(*facts) {
 }
 
 var (
-	rates     = object.Ref{Kind: "ConfigMap", Namespace: "shop", Name: "rates"}
-	namespace = object.Ref{Kind: "Namespace", Name: "shop"}
+	rates     = kube.Ref{Kind: "ConfigMap", Namespace: "shop", Name: "rates"}
+	namespace = kube.Ref{Kind: "Namespace", Name: "shop"}
 	skip      = map[string]string{v1alpha1.SkipAnnotation: "true"}
 )
 
@@ -121,7 +121,7 @@ var hazards = []hazard{
 	}},
 	{"an unreplicated volume", "UnreplicatedVolume", sees(report.UnreplicatedVolume)},
 	{"a newer object", "NewerThanFailover", sees(report.NewerThanFailover)},
-	{"a ClusterRole", "ClusterScopedResource", lists(object.Ref{Kind: "ClusterRole", Name: "r"}, true)},
+	{"a ClusterRole", "ClusterScopedResource", lists(kube.Ref{Kind: "ClusterRole", Name: "r"}, true)},
 	{"a policy that never deletes", "DeletionGuarded", func(f *facts) { f.Set().Spec.SyncPolicy.ApplicationsSync = "create-update" }},
 	{"finalizers without the cascade", "DeletionGuarded", func(f *facts) { f.Set().Spec.Template.Finalizers = []string{"example.com/x"} }},
 	{"Delete=confirm", "DeletionGuarded", func(f *facts) { f.Preview.Confirm = f.Preview.Resources[:1] }},
@@ -155,7 +155,7 @@ func TestEachHazardGivesItsReasonAndNoOther(t *testing.T) {
 
 func TestWhatTheAgentSawMarkedToBeKeptIsNotJudgedAsDoomed(t *testing.T) {
 	f := ready(t)
-	crd := object.Ref{Group: object.CRD.Group, Kind: object.CRD.Kind, Name: "things.example.com"}
+	crd := kube.Ref{Group: kube.CRD.Group, Kind: kube.CRD.Kind, Name: "things.example.com"}
 	listing := f.Live.DeepCopy()
 	listing.Status.Resources = append(listing.Status.Resources, argocd.ResourceStatus{Ref: namespace}, argocd.ResourceStatus{Ref: crd})
 	f.Report.Kept = []string{report.Mark(namespace)}

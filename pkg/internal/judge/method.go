@@ -3,24 +3,24 @@ package judge
 import (
 	"fmt"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // methodReason says why a decision would do harm or nothing. When it is empty, the vendor's procedure is used.
 func methodReason(f *Facts, v *Verdict) string {
-	set := "ApplicationSet " + object.Key(f.Set())
+	set := "ApplicationSet " + kube.Key(f.Set())
 	switch {
 	case f.AlwaysApplication:
 		return "The manager runs with --method=application."
 	case f.Fallback != "":
 		return f.Fallback
 	case ocm.Schedules(f.Placement):
-		return fmt.Sprintf("OCM still schedules Placement %s, and would delete an added decision.", object.Key(f.Placement))
+		return fmt.Sprintf("OCM still schedules Placement %s, and would delete an added decision.", kube.Key(f.Placement))
 	case len(f.Siblings) > 0:
-		return fmt.Sprintf("A decision would also reach ApplicationSet %s.", text.List(f.Siblings))
+		return fmt.Sprintf("A decision would also reach ApplicationSet %s.", phrase.List(f.Siblings))
 	case f.Follower.AdoptionHazard() != "":
 		return set + " " + f.Follower.AdoptionHazard() + "."
 	case !f.adoptable():

@@ -4,15 +4,15 @@ import (
 	"slices"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // CleanupOf names the clean-up that made or took the Application, if one did. Adoption wipes our label and keeps
 // our owner reference; deleting the FailoverCleanup with --cascade=orphan does the opposite.
 func CleanupOf(app *argocd.Application) string {
-	if at := slices.IndexFunc(app.OwnerReferences, object.IsCleanup); at >= 0 {
+	if at := slices.IndexFunc(app.OwnerReferences, kube.IsCleanup); at >= 0 {
 		return app.OwnerReferences[at].Name
 	}
 	if argocd.ControllingSet(app) != "" {

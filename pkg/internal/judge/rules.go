@@ -2,7 +2,7 @@ package judge
 
 import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 )
 
 // The reasons that other packages act on.

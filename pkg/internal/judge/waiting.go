@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 func failoverInProgress(f *Facts) string {
@@ -17,7 +17,7 @@ func failoverInProgress(f *Facts) string {
 	if problem == "" {
 		return ""
 	}
-	return fmt.Sprintf("DRPlacementControl %s %s. The clean-up goes on when it settles; if it does not, read its conditions.", object.Key(f.DRPC), problem)
+	return fmt.Sprintf("DRPlacementControl %s %s. The clean-up goes on when it settles; if it does not, read its conditions.", kube.Key(f.DRPC), problem)
 }
 
 // If ours were the only decision that names a cluster, Argo CD would delete the live copy.
@@ -31,10 +31,10 @@ func noLiveDecision(f *Facts) string {
 		problem = "has no decision"
 	case len(decisions) > 1:
 		names := make([]string, len(decisions))
-		for i, decision := range object.ByKey(decisions) {
+		for i, decision := range kube.ByKey(decisions) {
 			names[i] = decision.Name
 		}
-		problem = "has several decisions: " + text.List(names)
+		problem = "has several decisions: " + phrase.List(names)
 	case decisions[0].DeletionTimestamp != nil:
 		problem = "has a decision that is being deleted"
 	case !ocm.Chosen(f.Home.Name, decisions) || len(decisions[0].Status.Decisions) > 1:
@@ -45,7 +45,7 @@ func noLiveDecision(f *Facts) string {
 		return ""
 	}
 	return fmt.Sprintf("Placement %s %s. Wait until Ramen's decision names %s alone, and remove any decision that was added by hand.",
-		object.Key(f.Placement), problem, f.Home.Name)
+		kube.Key(f.Placement), problem, f.Home.Name)
 }
 
 func noLiveCopy(f *Facts) string {
@@ -53,7 +53,7 @@ func noLiveCopy(f *Facts) string {
 		return ""
 	}
 	return fmt.Sprintf("The home, %s, has no Application %s yet, so the old copy may be the only one. "+
-		"If it does not come, read the conditions of ApplicationSet %s.", f.Home.Name, f.Home.Application.Name, object.Key(f.Set()))
+		"If it does not come, read the conditions of ApplicationSet %s.", f.Home.Name, f.Home.Application.Name, kube.Key(f.Set()))
 }
 
 // Argo CD cannot finish a deletion on a cluster that is cut off, and the agent's report goes stale in silence.
@@ -100,7 +100,7 @@ func previewFailed(f *Facts) string {
 	app := f.Namesake
 	switch {
 	case app != nil && !Owns(f.Cleanup, app) && (app.DeletionTimestamp != nil || CleanupOf(app) != ""):
-		return fmt.Sprintf("Application %s is being deleted, or belongs to another clean-up. This one goes on when it is gone.", object.Key(app))
+		return fmt.Sprintf("Application %s is being deleted, or belongs to another clean-up. This one goes on when it is gone.", kube.Key(app))
 	case f.Preview == nil:
 		return ""
 	case f.Preview.Error != "":

@@ -19,12 +19,12 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/health"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/appsetrefresh"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/cleanup"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/guard"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/enablelabel"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/prompter"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/rosters"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/toggle"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/policyguard"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/roster"
 )
 
 // Options are the manager's flags.
@@ -118,13 +118,13 @@ func serve(ctx context.Context, hubConfig *rest.Config, has hub.Installed, optio
 	}
 	err = errors.Join(
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return addon.Run(ctx, hubConfig, options.AgentImage) })),
-		toggle.Add(mgr, cache), rosters.Add(mgr, cache), cleanup.Add(mgr, cache, options.Cleanup), mgr.Add(metrics.Fleet{Cache: cache}),
+		enablelabel.Add(mgr, cache), roster.Add(mgr, cache), cleanup.Add(mgr, cache, options.Cleanup), mgr.Add(metrics.Fleet{Cache: cache}),
 	)
 	if options.Prompt && has.ArgoCD {
-		err = errors.Join(err, prompter.Add(mgr, cache, options.Cleanup.ReportOnly))
+		err = errors.Join(err, appsetrefresh.Add(mgr, cache, options.Cleanup.ReportOnly))
 	}
 	if options.Guard && has.ArgoCD && has.Policies {
-		err = errors.Join(err, guard.Add(mgr, cache, options.Cleanup.ReportOnly))
+		err = errors.Join(err, policyguard.Add(mgr, cache, options.Cleanup.ReportOnly))
 	}
 	if err != nil {
 		return fmt.Errorf("setting up the controllers: %w", err)

@@ -15,11 +15,11 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/load"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // Parts chooses what is read of a hub.

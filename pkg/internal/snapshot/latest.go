@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/load"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
 )
 
 // versioned is what is kept of an object, with what tells two copies of it apart.

@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/load"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 )
 
 const (

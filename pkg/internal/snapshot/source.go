@@ -5,7 +5,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/load"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
 )
 
 // Source is somewhere to read objects from.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // Our decision says what it is for, so that it can be undone safely even when its FailoverCleanup is gone.

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // applications makes all of one clean-up's writes to its Application. Each holds only for the version that was
@@ -112,7 +112,7 @@ func (a applications) compare(ctx context.Context, app, live *argocd.Application
 
 // release lets the ApplicationSet adopt the preview. Our reference stays, so that we know it afterwards.
 func (a applications) release(ctx context.Context, app *argocd.Application) error {
-	if controller := metav1.GetControllerOfNoCopy(app); controller == nil || !object.IsCleanup(*controller) {
+	if controller := metav1.GetControllerOfNoCopy(app); controller == nil || !kube.IsCleanup(*controller) {
 		return nil
 	}
 	owner := a.owner
@@ -122,7 +122,7 @@ func (a applications) release(ctx context.Context, app *argocd.Application) erro
 
 // disown leaves the Application to the ApplicationSet that wants it.
 func (a applications) disown(ctx context.Context, app *argocd.Application) error {
-	return a.edit(ctx, app, set("/metadata/ownerReferences", slices.DeleteFunc(slices.Clone(app.OwnerReferences), object.IsCleanup)))
+	return a.edit(ctx, app, set("/metadata/ownerReferences", slices.DeleteFunc(slices.Clone(app.OwnerReferences), kube.IsCleanup)))
 }
 
 // cascade deletes an empty preview with all that it tracks.
@@ -165,7 +165,7 @@ func (a applications) confirm(ctx context.Context, app *argocd.Application) erro
 }
 
 // prune empties an Application that is being deleted, and has Argo CD delete these objects through it.
-func (a applications) prune(ctx context.Context, app *argocd.Application, destination argocd.Destination, refs []object.Ref) error {
+func (a applications) prune(ctx context.Context, app *argocd.Application, destination argocd.Destination, refs []kube.Ref) error {
 	operation, err := argocd.PruneOperation(refs)
 	if err != nil {
 		return err

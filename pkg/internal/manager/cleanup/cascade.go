@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 const (
@@ -59,7 +59,7 @@ func (p *pass) watchCascade(ctx context.Context, app *argocd.Application) error 
 	agent := p.facts.Report
 	if agent.Has(report.Terminating) && !agent.MoreKept && !app.Pruned() && status.Preview != nil &&
 		p.overdue(status.DeletionStartedAt.Time, rescueAfter) {
-		owners := object.Filter(status.Preview.Resources, func(ref object.Ref) bool { return object.OwnsPods(ref) && !agent.Keeps(ref) })
+		owners := kube.Filter(status.Preview.Resources, func(ref kube.Ref) bool { return kube.OwnsPods(ref) && !agent.Keeps(ref) })
 		if len(owners) > 0 {
 			return p.applications().prune(ctx, app, p.facts.Destination(), owners)
 		}
@@ -73,7 +73,7 @@ func (p *pass) watchCascade(ctx context.Context, app *argocd.Application) error 
 func stallMessage(facts *judge.Facts, app *argocd.Application) string {
 	message := fmt.Sprintf("Argo CD has not finished deleting Application %s (finalizer %s).", app.Name, strings.Join(app.Finalizers, " and "))
 	if errors := app.Errors(); len(errors) > 0 {
-		message += fmt.Sprintf(" It says %q.", text.Clip(strings.Join(errors, "; "), 500))
+		message += fmt.Sprintf(" It says %q.", phrase.Clip(strings.Join(errors, "; "), 500))
 	}
 	if facts.Report.State == report.Orphaned {
 		message += " On " + facts.Old.Name + ": " + facts.Report.Message

@@ -9,8 +9,8 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // beginDeleting records the intent first, so that a manager that stops halfway knows what it finds.

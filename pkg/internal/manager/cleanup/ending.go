@@ -8,7 +8,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 )
 
 func (p *pass) withdraw(ctx context.Context, reason, message string) error {

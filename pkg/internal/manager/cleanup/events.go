@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
 // announce leaves an Event for what a person may have to act on, or will look for afterwards.
@@ -24,7 +24,7 @@ func (p *pass) announce(ctx context.Context) {
 	case status.Phase == v1alpha1.PhaseWithdrawn:
 		p.events.Event(p.cleanup, corev1.EventTypeNormal, "Withdrawn", status.Reasons[0].Message)
 	case status.Phase == v1alpha1.PhaseBlocked, status.Phase == v1alpha1.PhaseNeedsApproval, status.Reasons[0].Reason == deletionStalled:
-		p.events.Event(p.cleanup, corev1.EventTypeWarning, status.Reasons[0].Reason, text.Clip(status.Reasons[0].Message, 1000))
+		p.events.Event(p.cleanup, corev1.EventTypeWarning, status.Reasons[0].Reason, phrase.Clip(status.Reasons[0].Message, 1000))
 	}
 }
 
@@ -40,7 +40,7 @@ func (p *pass) audit(ctx context.Context) {
 		approvedBy = spec.Approval.By
 	}
 	log.FromContext(ctx).WithName("audit").Info("Argo CD is deleting an old copy", "cluster", spec.Cluster, "application", spec.Application,
-		"method", status.Method, "digest", status.Digest, "approved", status.Summary, "approvedBy", approvedBy, "resources", text.Strings(resources))
+		"method", status.Method, "digest", status.Digest, "approved", status.Summary, "approvedBy", approvedBy, "resources", phrase.Strings(resources))
 	p.events.Eventf(p.cleanup, corev1.EventTypeNormal, "Deleting", "Argo CD is deleting from %s, by method %s: %s",
-		spec.Cluster, status.Method, text.Plain(text.List(resources)))
+		spec.Cluster, status.Method, phrase.Plain(phrase.List(resources)))
 }

@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // finalizer keeps an open FailoverCleanup until all that it put in place is undone.
@@ -33,7 +33,7 @@ func setFinalizer(ctx context.Context, writer client.Writer, o client.Object, na
 func releaseHolds(ctx context.Context, writer client.Writer, cleanup string, decisions []*ocm.Decision) error {
 	for _, decision := range decisions {
 		if err := setFinalizer(ctx, writer, decision.DeepCopy(), index.HoldPrefix+cleanup, false); err != nil {
-			return fmt.Errorf("releasing decision %s: %w", object.Key(decision), err)
+			return fmt.Errorf("releasing decision %s: %w", kube.Key(decision), err)
 		}
 	}
 	return nil

@@ -9,10 +9,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 // previewing asks Argo CD what it tracks under the old name, and for a decision also whether adoption would sync.
@@ -52,7 +52,7 @@ func (p *pass) readPreview(ctx context.Context, app *argocd.Application) error {
 	late := p.overdue(p.phaseSince(), previewTimeout)
 	switch answered := p.answered(); {
 	case app.InvalidSpec() || app.Compared() && app.ListingError() != "":
-		return p.failPreview(ctx, fmt.Sprintf("Argo CD says %q", text.Clip(app.ListingError(), 1000)))
+		return p.failPreview(ctx, fmt.Sprintf("Argo CD says %q", phrase.Clip(app.ListingError(), 1000)))
 	case late && !app.Compared():
 		return p.failPreview(ctx, fmt.Sprintf("Argo CD's application controller did not answer within %s", previewTimeout))
 	case late && !answered:
@@ -96,7 +96,7 @@ func (p *pass) record(preview *v1alpha1.Preview) *v1alpha1.Preview {
 }
 
 func (p *pass) failPreview(ctx context.Context, why string) error {
-	return p.goBack(ctx, p.judge(p.record(&v1alpha1.Preview{Error: text.Plain(why)})))
+	return p.goBack(ctx, p.judge(p.record(&v1alpha1.Preview{Error: phrase.Plain(why)})))
 }
 
 // readComparison goes on to adoption only if that would find nothing to sync.
@@ -129,7 +129,7 @@ func (p *pass) comparisonProblem(app *argocd.Application) string {
 	late := p.overdue(p.phaseSince(), previewTimeout)
 	switch {
 	case app.InvalidSpec() || late && !app.Compared():
-		return text.Plain("Argo CD could not compare the old copy with the live source. " + text.Clip(strings.Join(app.Errors(), "; "), 500))
+		return phrase.Plain("Argo CD could not compare the old copy with the live source. " + phrase.Clip(strings.Join(app.Errors(), "; "), 500))
 	case !app.Compared():
 		return ""
 	case !app.Synced() || p.listsMore(app):
@@ -146,9 +146,9 @@ func (p *pass) comparisonProblem(app *argocd.Application) string {
 // listsMore reports whether the Application lists anything that the judged preview did not.
 func (p *pass) listsMore(app *argocd.Application) bool {
 	preview := p.cleanup.Status.Preview
-	judged := object.Sorted(slices.Concat(preview.Resources, preview.Retained))
+	judged := kube.Sorted(slices.Concat(preview.Resources, preview.Retained))
 	return slices.ContainsFunc(app.Status.Resources, func(r argocd.ResourceStatus) bool {
-		_, found := slices.BinarySearchFunc(judged, r.Ref, object.Compare)
+		_, found := slices.BinarySearchFunc(judged, r.Ref, kube.Compare)
 		return !found
 	})
 }

@@ -17,9 +17,9 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 )
 
 // Options are the manager's flags that bear on clean-ups.

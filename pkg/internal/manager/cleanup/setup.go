@@ -12,13 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // Add adds the controller to a manager.
@@ -85,7 +85,7 @@ func reportChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
 func workloadChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
 	for _, o := range change.Objects() {
 		for _, drpc := range view.DRPCsTouchedBy(o) {
-			enqueue(view, queue, index.DRPC(object.Key(drpc)))
+			enqueue(view, queue, index.DRPC(kube.Key(drpc)))
 		}
 		for _, name := range holders(o) {
 			queue.Add(hub.Request(o.GetNamespace(), name))

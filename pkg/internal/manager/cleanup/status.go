@@ -12,10 +12,10 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/roster"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/text"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // New gives the next FailoverCleanup for a workload that has had the earlier ones.
@@ -59,11 +59,11 @@ func (p *pass) choose(verdict judge.Verdict) {
 // note puts first among the reasons something that is no part of the verdict.
 func (p *pass) note(reason, message string) {
 	p.dropNotes()
-	p.cleanup.Status.Reasons = slices.Insert(p.cleanup.Status.Reasons, 0, v1alpha1.Reason{Reason: reason, Message: text.Plain(message)})
+	p.cleanup.Status.Reasons = slices.Insert(p.cleanup.Status.Reasons, 0, v1alpha1.Reason{Reason: reason, Message: phrase.Plain(message)})
 }
 
 func (p *pass) dropNotes() {
-	p.cleanup.Status.Reasons = object.Filter(p.cleanup.Status.Reasons, func(r v1alpha1.Reason) bool { return r.Verdict != "" })
+	p.cleanup.Status.Reasons = kube.Filter(p.cleanup.Status.Reasons, func(r v1alpha1.Reason) bool { return r.Verdict != "" })
 }
 
 // save writes the status if it has changed. The write fails if anyone changed the FailoverCleanup since it was read,

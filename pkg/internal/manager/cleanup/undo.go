@@ -13,11 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/object"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // errNotYet means that all is well, and that the step must be tried again shortly.
@@ -140,7 +140,7 @@ func (u undoer) decisionsOf(ctx context.Context, set *argocd.ApplicationSet) ([]
 func deleteDecisions(ctx context.Context, writer client.Writer, decisions []*ocm.Decision) error {
 	for _, decision := range decisions {
 		if err := writer.Delete(ctx, decision, client.Preconditions{UID: ptr.To(decision.UID)}); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("deleting our decision %s: %w", object.Key(decision), err)
+			return fmt.Errorf("deleting our decision %s: %w", kube.Key(decision), err)
 		}
 	}
 	return nil

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 // UndoAll ends every clean-up in a snapshot of the hub, as a manager would if they were all deleted, and takes

@@ -11,10 +11,10 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
 var (

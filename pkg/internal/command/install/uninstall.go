@@ -1,0 +1,103 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/cleanup"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+)
+
+const stopTimeout = 2 * time.Minute
+
+// Uninstall stops the manager, undoes every clean-up without starting a deletion, and only then removes the rest.
+// It may be run again after a failure.
+func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, progress Progress) error {
+	objects, err := installed(ctx, hub)
+	if err != nil {
+		return err
+	}
+	manager := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "Deployment" })]
+	if err := stop(ctx, hub, manager, progress); err != nil {
+		return err
+	}
+	state, err := snapshot.ReadHub(ctx, live, snapshot.Workloads|snapshot.AddOn|snapshot.Cleanups)
+	if err != nil {
+		return err
+	}
+	if len(state.Problems) > 0 {
+		return fmt.Errorf("the manager is stopped, but its clean-ups cannot be ended: %s", phrase.List(state.Problems))
+	}
+	if err := cleanup.UndoAll(ctx, hub, state); err != nil {
+		return err
+	}
+	for _, addOn := range index.All[*ocm.AddOn](state) {
+		if err := hub.Delete(ctx, addOn); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("disabling the add-on on %s: %w", addOn.Namespace, err)
+		}
+		progress("the add-on on "+addOn.Namespace, "disabled")
+	}
+	for _, o := range slices.Backward(objects) {
+		if err := remove(ctx, hub, o, progress); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// installed gives the objects of the install that the hub has, whichever namespaces were chosen for it.
+func installed(ctx context.Context, hub client.Client) ([]*unstructured.Unstructured, error) {
+	options := Options{Image: DefaultImage, Namespace: DefaultNamespace, ArgoCDNamespaces: []string{DefaultArgoCDNamespace}}
+	var bindings rbacv1.RoleBindingList
+	if err := hub.List(ctx, &bindings, client.MatchingLabels{"app.kubernetes.io/part-of": v1alpha1.AddOnName}); err != nil {
+		return nil, fmt.Errorf("looking for the install: %w", err)
+	}
+	for _, binding := range bindings.Items {
+		switch binding.Name {
+		case v1alpha1.AddOnName + ":argocd":
+			options.ArgoCDNamespaces = append(options.ArgoCDNamespaces, binding.Namespace)
+		case v1alpha1.AddOnName + ":leader-election":
+			options.Namespace = binding.Namespace
+		}
+	}
+	return Objects(options)
+}
+
+// stop waits for the manager's pods to end, so that nothing acts while we undo.
+func stop(ctx context.Context, hub client.Client, manager *unstructured.Unstructured, progress Progress) error {
+	if err := remove(ctx, hub, manager, progress, client.PropagationPolicy(metav1.DeletePropagationForeground)); err != nil {
+		return err
+	}
+	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, stopTimeout, true, func(ctx context.Context) (bool, error) {
+		err := hub.Get(ctx, client.ObjectKeyFromObject(manager), manager.DeepCopy())
+		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the manager's pods in %s to end; when they have, run uninstall again: %w", manager.GetNamespace(), err)
+	}
+	return nil
+}
+
+func remove(ctx context.Context, hub client.Client, o *unstructured.Unstructured, progress Progress, options ...client.DeleteOption) error {
+	switch err := hub.Delete(ctx, o.DeepCopy(), options...); {
+	case err == nil:
+		progress(describe(o), "deleted")
+	case !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err):
+		return fmt.Errorf("deleting %s: %w", describe(o), err)
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package stalledsets tells when refreshing an ApplicationSet would bring a missing Application and delete nothing.
+package stalledsets
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+)
+
+// Stalled gives, in order, the decided clusters for which the ApplicationSet has no Application. It gives none
+// unless every Application that it has is still wanted: decisions pass through empty and half-written states,
+// and a prompt refresh would turn each of those into a deletion.
+func Stalled(hub roster.Hub, set *argocd.ApplicationSet) []string {
+	followers := set.Followers()
+	if len(followers) == 0 || set.DeletionTimestamp != nil {
+		return nil
+	}
+	applications := hub.Applications(set)
+	predictable := len(followers) == len(set.Spec.Generators) && set.Spec.TemplatePatch == "" &&
+		!slices.ContainsFunc(followers, func(f argocd.Follower) bool { return f.Nested })
+	if len(applications) > 0 && !predictable {
+		return nil
+	}
+	existing := map[string]bool{}
+	for _, app := range applications {
+		existing[app.Name] = true
+	}
+	wanted := map[string]bool{}
+	var missing []string
+	for _, follower := range followers {
+		entries, ok := entriesOf(hub, follower, applications)
+		if !ok {
+			return nil
+		}
+		for _, entry := range entries {
+			rendered, err := follower.Render(entry)
+			if err != nil && len(applications) > 0 {
+				return nil
+			}
+			wanted[rendered.Name] = true
+			if !existing[rendered.Name] {
+				missing = append(missing, entry.Cluster)
+			}
+		}
+	}
+	if slices.ContainsFunc(applications, func(app *argocd.Application) bool { return !wanted[app.Name] && app.DeletionTimestamp == nil }) {
+		return nil
+	}
+	slices.Sort(missing)
+	return slices.Compact(missing)
+}
+
+// entriesOf gives the entries that a pass would read now. It is not ok while a pass would fail for want of a
+// decision, or while a clean-up is at work, which does its own refreshing.
+func entriesOf(hub roster.Hub, follower argocd.Follower, applications []*argocd.Application) (entries []argocd.Entry, ok bool) {
+	namespace := follower.Set.Namespace
+	if len(applications) > 0 {
+		namespace = cmp.Or(applications[0].Status.ControllerNamespace, namespace)
+	}
+	decisions := hub.Decisions(namespace, follower.DecisionGenerator)
+	for _, decision := range decisions {
+		if decision.Labels[v1alpha1.CleanupLabel] != "" || decision.DeletionTimestamp != nil {
+			return nil, false
+		}
+		for _, decided := range decision.Status.Decisions {
+			entry := argocd.Entry{Cluster: decided.ClusterName, Reason: decided.Reason, Server: ocm.Address(hub.Cluster(decided.ClusterName))}
+			if follower.Admits(entry) {
+				entries = append(entries, entry)
+			}
+		}
+	}
+	return entries, len(decisions) > 0
+}
+
+// Expected names the Applications that the ApplicationSet's decisions call for, as far as they can be told.
+func Expected(hub roster.Hub, set *argocd.ApplicationSet) []string {
+	var names []string
+	for _, follower := range set.Followers() {
+		entries, _ := entriesOf(hub, follower, nil)
+		for _, entry := range entries {
+			if rendered, err := follower.Render(entry); err == nil {
+				names = append(names, rendered.Name)
+			}
+		}
+	}
+	return names
+}

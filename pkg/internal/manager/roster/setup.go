@@ -1,0 +1,91 @@
+package roster
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+)
+
+// Add adds the controller to a manager.
+func Add(mgr manager.Manager, cache *hub.Cache) error {
+	r := &reconciler{client: mgr.GetClient(), cache: cache}
+	b := builder.ControllerManagedBy(mgr).Named("rosters").
+		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: hub.RateLimiter()}).
+		WatchesRawSource(cache.Watch(&ocm.AddOn{}, inNamespace)).
+		WatchesRawSource(cache.Watch(&corev1.ConfigMap{}, inNamespace)).
+		WatchesRawSource(cache.Watch(&v1alpha1.FailoverCleanup{}, pinChanged)).
+		WatchesRawSource(cache.WatchSettings(r.workloadChanged))
+	for _, kind := range cache.WorkloadKinds() {
+		b = b.WatchesRawSource(cache.Watch(kind, r.workloadChanged))
+	}
+	return b.Complete(r)
+}
+
+func inNamespace(_ hub.Reading, change hub.Change, queue hub.Queue) {
+	queue.Add(hub.Request("", change.Objects()[0].GetNamespace()))
+}
+
+func pinChanged(_ hub.Reading, change hub.Change, queue hub.Queue) {
+	before, _ := change.Before.(*v1alpha1.FailoverCleanup)
+	after, _ := change.After.(*v1alpha1.FailoverCleanup)
+	if before == nil || after == nil || before.Status.Probe != after.Status.Probe || before.Status.Phase.Finished() != after.Status.Phase.Finished() {
+		queue.Add(hub.Request("", change.Objects()[0].(*v1alpha1.FailoverCleanup).Spec.Cluster))
+	}
+}
+
+// sameDepartures recognizes the busiest updates, those of a status that no roster depends on.
+func sameDepartures(change hub.Change) bool {
+	if change.After == nil {
+		return false
+	}
+	sameSpec := change.Before != nil && change.Before.GetUID() == change.After.GetUID() && change.Before.GetGeneration() == change.After.GetGeneration()
+	switch before := change.Before.(type) {
+	case *argocd.Application:
+		after := change.After.(*argocd.Application)
+		return argocd.ControllingSet(before) == argocd.ControllingSet(after) && before.Target() == after.Target() &&
+			before.Status.ControllerNamespace == after.Status.ControllerNamespace
+	case *argocd.ApplicationSet:
+		return sameSpec
+	case *ramen.DRPC:
+		after := change.After.(*ramen.DRPC)
+		return sameSpec && maps.Equal(before.Annotations, after.Annotations) && ramen.Home(before) == ramen.Home(after) &&
+			before.Status.ActionStartTime.Equal(after.Status.ActionStartTime)
+	}
+	return false
+}
+
+func (r *reconciler) workloadChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
+	if sameDepartures(change) {
+		return
+	}
+	clusters := map[string]bool{}
+	note := func(policy *ramen.Policy) {
+		if policy != nil {
+			for _, cluster := range policy.Spec.DRClusters {
+				clusters[cluster] = true
+			}
+		}
+	}
+	for _, o := range change.Objects() {
+		if policy, ok := o.(*ramen.Policy); ok {
+			note(policy)
+		}
+		for _, drpc := range view.DRPCsTouchedBy(o) {
+			r.departures.forget(kube.Key(drpc))
+			note(view.Policy(drpc.Spec.DRPolicyRef.Name))
+		}
+	}
+	for cluster := range clusters {
+		queue.Add(hub.Request("", cluster))
+	}
+}

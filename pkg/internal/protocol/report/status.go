@@ -1,0 +1,150 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+)
+
+// Why an agent cannot see.
+const (
+	RosterMissing    = "RosterMissing"
+	RosterUnreadable = "RosterUnreadable"
+	KindUnreadable   = "KindUnreadable"
+)
+
+const (
+	maxWorkloads = 500
+	// maxStatusBytes counts, besides each condition's text, what JSON and the API server's managed fields add to it.
+	maxStatusBytes    = 440 << 10
+	conditionOverhead = 330
+	degradedAfter     = 5 * time.Minute
+)
+
+// Cluster is all that an agent has to say.
+type Cluster struct {
+	// Blind says what the agent cannot see, and what to do. Workloads then means nothing.
+	Blind, BlindReason string
+	Workloads          []Workload
+	// Absent names the resources that the cluster does not have.
+	Absent []string
+}
+
+// Workload is the report on one roster entry.
+type Workload struct {
+	ID, Application string
+	Pinned          bool
+	Report
+}
+
+// Merge gives the conditions with the agent's own replaced, and everyone else's as they are.
+func Merge(current []metav1.Condition, seen Cluster, now time.Time) (merged []metav1.Condition, changed bool) {
+	before := map[string]metav1.Condition{}
+	for _, condition := range current {
+		if isAgents(condition.Type) {
+			before[condition.Type] = condition
+		} else {
+			merged = append(merged, condition)
+		}
+	}
+	stamp := func(condition metav1.Condition) metav1.Condition {
+		old, existed := before[condition.Type]
+		if condition.LastTransitionTime = old.LastTransitionTime; !existed || old.Status != condition.Status {
+			condition.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
+		}
+		changed = changed || !same(old, condition)
+		return condition
+	}
+	var workloads []metav1.Condition
+	oldest := now
+	for _, condition := range seen.workloadConditions(current) {
+		condition = stamp(condition)
+		workloads = append(workloads, condition)
+		if strings.HasPrefix(condition.Type, orphanPrefix) && condition.Status == metav1.ConditionTrue && condition.LastTransitionTime.Time.Before(oldest) {
+			oldest = condition.LastTransitionTime.Time
+		}
+	}
+	merged = append(merged, stamp(seen.orphansFound()), stamp(seen.degraded(now.Sub(oldest))))
+	merged = append(merged, workloads...)
+	return merged, changed || len(merged) != len(current)
+}
+
+// rank puts first what an open clean-up waits for, then what can be cleaned, so that all are cleaned in turn.
+func (w Workload) rank() int {
+	return slices.Index([]bool{w.State == Gone, w.Probe != 0 && w.Cleanable(), w.Pinned && w.Cleanable(), w.Cleanable(), w.Pinned, w.State == Orphaned, true}, true)
+}
+
+func (c Cluster) workloadConditions(current []metav1.Condition) []metav1.Condition {
+	var conditions []metav1.Condition
+	if c.Blind != "" {
+		for _, condition := range current {
+			if strings.HasPrefix(condition.Type, orphanPrefix) {
+				condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, c.BlindReason, "See OrphansFound."
+			}
+			if _, ok := workloadOf(condition.Type); ok {
+				conditions = append(conditions, condition)
+			}
+		}
+		return conditions
+	}
+	ranked := slices.Clone(c.Workloads)
+	slices.SortFunc(ranked, func(a, b Workload) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.ID, b.ID)) })
+	size := 0
+	for _, w := range ranked[:min(len(ranked), maxWorkloads)] {
+		next := w.Conditions(w.ID)
+		for _, condition := range next {
+			size += conditionOverhead + len(condition.Type) + len(condition.Reason) + len(condition.Message)
+		}
+		if size > maxStatusBytes {
+			break
+		}
+		conditions = append(conditions, next...)
+	}
+	slices.SortFunc(conditions, func(a, b metav1.Condition) int { return cmp.Compare(a.Type, b.Type) })
+	return conditions
+}
+
+func (c Cluster) orphans() []string {
+	var names []string
+	for _, w := range c.Workloads {
+		if w.State == Orphaned {
+			names = append(names, phrase.Plain(w.Application))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (c Cluster) orphansFound() metav1.Condition {
+	condition := metav1.Condition{Type: OrphansFound, Status: metav1.ConditionFalse, Reason: "NoOrphans", Message: "No orphaned workloads."}
+	if orphans := c.orphans(); c.Blind != "" {
+		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, c.BlindReason, phrase.Clip(phrase.Plain(c.Blind), 2000)
+	} else if len(orphans) > 0 {
+		condition.Status, condition.Reason = metav1.ConditionTrue, OrphansFound
+		condition.Message = fmt.Sprintf("%s: %s.", phrase.Count(len(orphans), "orphaned workload"), phrase.List(orphans))
+	}
+	if len(c.Absent) > 0 {
+		condition.Message += " Not installed here, and watched once they are: " + strings.Join(c.Absent, ", ") + "."
+	}
+	return condition
+}
+
+// degraded is the only condition whose message the ACM console shows.
+func (c Cluster) degraded(stood time.Duration) metav1.Condition {
+	switch orphans := c.orphans(); {
+	case c.Blind != "":
+		return metav1.Condition{Type: Degraded, Status: metav1.ConditionTrue, Reason: c.BlindReason,
+			Message: "Orphans would go unseen. " + phrase.Clip(phrase.Plain(c.Blind), 2000)}
+	case stood >= degradedAfter:
+		return metav1.Condition{Type: Degraded, Status: metav1.ConditionTrue, Reason: "OrphansRemain", Message: fmt.Sprintf(
+			"A failover left %s here (%s), which cannot fail over again until the old copy is gone. Run `failover-cleanup status` on the hub.",
+			phrase.Count(len(orphans), "workload"), phrase.List(orphans))}
+	}
+	return metav1.Condition{Type: Degraded, Status: metav1.ConditionFalse, Reason: "AsExpected", Message: "The agent can see, and no orphan has stood for long."}
+}
