@@ -61,7 +61,7 @@ func managerCommand(kube connection) *cobra.Command {
 	method := choice(cmd, "method", "", "\"application\" never adds a PlacementDecision", "auto", "application")
 	flags := cmd.Flags()
 	flags.DurationVar(&options.Cleanup.Expiry, "expire-after", 7*24*time.Hour, "how long a finished FailoverCleanup is kept")
-	flags.BoolVar(&options.Prompt, "prompt-applicationsets", true, "refresh an ApplicationSet that lacks an Application for a decided cluster")
+	flags.BoolVar(&options.RefreshSets, "prompt-applicationsets", true, "refresh an ApplicationSet that lacks an Application for a decided cluster")
 	flags.BoolVar(&options.Guard, "guard-policies", true, "keep Argo CD from pruning ACM's copies of Policies")
 	flags.StringVar(&options.AgentImage, "agent-image", "", "the agent's image (default $AGENT_IMAGE)")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "act only while holding the Lease; turn it off only for a lone manager")

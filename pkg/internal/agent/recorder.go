@@ -139,11 +139,11 @@ func orphanedWorkload(f orphans.Finding, taken map[string]bool) (workload *v1alp
 		name = f.Entry.ID
 	}
 	taken[name] = true
-	doomed, retained := f.Doomed[:min(len(f.Doomed), maxListed)], f.Retained[:min(len(f.Retained), maxListed)]
+	toDelete, retained := f.ToDelete[:min(len(f.ToDelete), maxListed)], f.Retained[:min(len(f.Retained), maxListed)]
 	status := v1alpha1.OrphanedWorkloadStatus{
 		Application: f.Entry.Application, Namespace: f.Entry.Namespace, WorkloadID: f.Entry.ID,
-		Reason: f.Report.Reason(), Message: f.Report.Message, Resources: doomed, Retained: retained,
-		Omitted: int32(len(f.Doomed) - len(doomed) + len(f.Retained) - len(retained)), //nolint:gosec // No cluster has two billion objects.
+		Reason: f.Report.Reason(), Message: f.Report.Message, Resources: toDelete, Retained: retained,
+		Omitted: int32(len(f.ToDelete) - len(toDelete) + len(f.Retained) - len(retained)), //nolint:gosec // No cluster has two billion objects.
 	}
 	// A struct of strings always marshals.
 	content, _ := json.Marshal(status)

@@ -27,7 +27,7 @@ func notInLiveCopy(f *Facts) string {
 		return ""
 	}
 	deployed := f.Live.Deploys()
-	extra := f.doomed(func(ref kube.Ref) bool {
+	extra := f.toDelete(func(ref kube.Ref) bool {
 		if old := f.Old.Application.Destination.Namespace; ref.Namespace == old && old != "" {
 			ref.Namespace = f.Home.Application.Destination.Namespace
 		}
@@ -50,7 +50,7 @@ func newerThanFailover(f *Facts) string {
 }
 
 func clusterScoped(f *Facts) string {
-	wide := f.doomed(func(ref kube.Ref) bool { return ref.Namespace == "" && kube.KindOf(ref) != kube.Namespace })
+	wide := f.toDelete(func(ref kube.Ref) bool { return ref.Namespace == "" && kube.KindOf(ref) != kube.Namespace })
 	if len(wide) == 0 {
 		return ""
 	}
@@ -59,7 +59,7 @@ func clusterScoped(f *Facts) string {
 
 func deletionGuarded(f *Facts) string {
 	var sentences []string
-	if guard := f.Follower.DeletionGuard(); guard != "" {
+	if guard := f.Generator.DeletionGuard(); guard != "" {
 		sentences = append(sentences, fmt.Sprintf("ApplicationSet %s %s.", kube.Key(f.Set()), guard))
 	}
 	if f.Preview != nil && len(f.Preview.Confirm) > 0 {
@@ -79,7 +79,7 @@ func strayApplication(f *Facts) string {
 		return ""
 	}
 	return fmt.Sprintf("Application %s deploys to %s, has no owner, and no hub restore brought it. Find out who made it; to delete it "+
-		"with the old copy, run %s.", kube.Key(f.Namesake), f.Old.Name, f.approve())
+		"with the old copy, run %s.", kube.Key(f.OldApplication), f.Old.Name, f.approve())
 }
 
 func synchronous(f *Facts) string {

@@ -50,7 +50,7 @@ func hubNotActive(f *Facts) string {
 
 // A preview must take the old name, since that is what the objects are tracked by.
 func nameInUse(f *Facts) string {
-	app := f.Namesake
+	app := f.OldApplication
 	switch {
 	case f.Old.Application.Name == f.Home.Application.Name:
 		return fmt.Sprintf("ApplicationSet %s names its Application %s on every cluster, so the old copy cannot have one of its own. "+
@@ -71,10 +71,10 @@ func nameInUse(f *Facts) string {
 const keepRemedy = "To keep an object, annotate it there with " + argocd.KeepMark + ". " +
 	"If the agent does not watch its kind, remove its tracking label and annotation instead."
 
-// A Namespace takes Ramen's group and every neighbour with it. A listed one counts as doomed unless the agent saw its keep mark.
+// A Namespace takes Ramen's group and every neighbour with it. A listed one counts as toDelete unless the agent saw its keep mark.
 func sharedResource(f *Facts) string {
 	var sentences []string
-	if namespaces := f.doomed(func(ref kube.Ref) bool { return kube.KindOf(ref) == kube.Namespace }); len(namespaces) > 0 {
+	if namespaces := f.toDelete(func(ref kube.Ref) bool { return kube.KindOf(ref) == kube.Namespace }); len(namespaces) > 0 {
 		sentences = append(sentences, fmt.Sprintf("Argo CD would delete %s on %s, and all that is in it.", phrase.List(namespaces), f.Old.Name))
 	} else if f.Report.Has(report.SharedResource) {
 		sentences = append(sentences, strings.TrimSpace(f.agentSees(report.SharedResource, "")))
@@ -92,9 +92,9 @@ func (f *Facts) sharedWithNeighbours() []string {
 	if f.Preview == nil {
 		return nil
 	}
-	doomed := make(map[kube.Ref]bool, len(f.Preview.Resources))
+	toDelete := make(map[kube.Ref]bool, len(f.Preview.Resources))
 	for _, ref := range f.Preview.Resources {
-		doomed[ref] = true
+		toDelete[ref] = true
 	}
 	var shared []string
 	for _, app := range f.Neighbours {
@@ -102,7 +102,7 @@ func (f *Facts) sharedWithNeighbours() []string {
 			continue
 		}
 		for _, resource := range app.Status.Resources {
-			if doomed[resource.Ref] {
+			if toDelete[resource.Ref] {
 				shared = append(shared, fmt.Sprintf("%s (Application %s)", resource.Ref, kube.Key(app)))
 			}
 		}
@@ -113,7 +113,7 @@ func (f *Facts) sharedWithNeighbours() []string {
 
 // A local Argo CD heals whatever the hub's deletes.
 func pullModel(f *Facts) string {
-	if message := f.agentSees(report.PullModel, "The add-on does not delete pull-model workloads."); message != "" || !f.Follower.Pulls() {
+	if message := f.agentSees(report.PullModel, "The add-on does not delete pull-model workloads."); message != "" || !f.Generator.Pulls() {
 		return message
 	}
 	return fmt.Sprintf("ApplicationSet %s uses the pull model, whose workloads the add-on does not delete. "+

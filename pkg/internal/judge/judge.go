@@ -106,12 +106,12 @@ func (v Verdict) Allows(approval *v1alpha1.Approval) bool {
 
 // PreviewOf sorts what an Application lists into what a cascade deletes and what the agent knows it leaves.
 func PreviewOf(app *argocd.Application, agent report.Report) *v1alpha1.Preview {
-	doomed := func(ref kube.Ref) bool { return !agent.Keeps(ref) }
+	toDelete := func(ref kube.Ref) bool { return !agent.Keeps(ref) }
 	listed := app.Listed()
 	return &v1alpha1.Preview{
-		Resources: kube.Filter(listed, doomed),
+		Resources: kube.Filter(listed, toDelete),
 		Retained:  kube.Filter(listed, agent.Keeps),
-		Confirm:   kube.Filter(app.NeedingConfirmation(), doomed),
+		Confirm:   kube.Filter(app.NeedingConfirmation(), toDelete),
 	}
 }
 
@@ -119,7 +119,7 @@ func (f *Facts) listed() bool {
 	return f.Preview != nil && f.Preview.Error == ""
 }
 
-func (f *Facts) doomed(keep func(kube.Ref) bool) []kube.Ref {
+func (f *Facts) toDelete(keep func(kube.Ref) bool) []kube.Ref {
 	if f.Preview == nil {
 		return nil
 	}

@@ -65,8 +65,8 @@ func lists(ref kube.Ref, atHome bool) func(*facts) {
 
 func namesake(cluster string, owners ...metav1.OwnerReference) func(*facts) {
 	return func(f *facts) {
-		f.Namesake = &argocd.Application{ObjectMeta: metav1.ObjectMeta{Name: "shop-east", OwnerReferences: owners}}
-		f.Namesake.Spec.Destination.Name = cluster
+		f.OldApplication = &argocd.Application{ObjectMeta: metav1.ObjectMeta{Name: "shop-east", OwnerReferences: owners}}
+		f.OldApplication.Spec.Destination.Name = cluster
 	}
 }
 

@@ -21,8 +21,8 @@ func methodReason(f *Facts, v *Verdict) string {
 		return fmt.Sprintf("OCM still schedules Placement %s, and would delete an added decision.", kube.Key(f.Placement))
 	case len(f.Siblings) > 0:
 		return fmt.Sprintf("A decision would also reach ApplicationSet %s.", phrase.List(f.Siblings))
-	case f.Follower.AdoptionHazard() != "":
-		return set + " " + f.Follower.AdoptionHazard() + "."
+	case f.Generator.AdoptionHazard() != "":
+		return set + " " + f.Generator.AdoptionHazard() + "."
 	case !f.adoptable():
 		return set + " would not turn an added decision into this same Application."
 	case f.Live != nil && f.Live.HasDeleteHooks():
@@ -41,7 +41,7 @@ func methodReason(f *Facts, v *Verdict) string {
 func (f *Facts) adoptable() bool {
 	entry := f.Old.Entry()
 	entry.Reason = ocm.CleanupReason
-	rendered, err := f.Follower.Render(entry)
+	rendered, err := f.Generator.Render(entry)
 	return err == nil && rendered == f.Old.Application && rendered.Reaches(entry) && f.Set().Namespace == f.Placement.Namespace &&
-		f.Follower.Selects(ocm.NextDecision(f.Placement.Name, f.OthersDecisions(f.Cleanup)))
+		f.Generator.Selects(ocm.NextDecision(f.Placement.Name, f.OthersDecisions(f.Cleanup)))
 }

@@ -28,7 +28,7 @@ func Owns(cleanup string, app *argocd.Application) bool {
 
 // Stray gives the ownerless Application with the old name and destination, if there is one.
 func (f *Facts) Stray() *argocd.Application {
-	if app := f.Namesake; app != nil && len(app.OwnerReferences) == 0 && CleanupOf(app) == "" && f.Old.Receives(app) {
+	if app := f.OldApplication; app != nil && len(app.OwnerReferences) == 0 && CleanupOf(app) == "" && f.Old.Receives(app) {
 		return app
 	}
 	return nil
@@ -46,8 +46,8 @@ func (f *Facts) Origin() string {
 		return originRestored
 	case stray != nil:
 		return originStray
-	case Owns(f.Cleanup, f.Namesake):
-		return f.Namesake.Annotations[OriginAnnotation]
+	case Owns(f.Cleanup, f.OldApplication):
+		return f.OldApplication.Annotations[OriginAnnotation]
 	}
 	return ""
 }

@@ -39,7 +39,7 @@ func noLiveDecision(f *Facts) string {
 		problem = "has a decision that is being deleted"
 	case !ocm.Chosen(f.Home.Name, decisions) || len(decisions[0].Status.Decisions) > 1:
 		problem = "has a decision, " + decisions[0].Name + ", that does not name " + f.Home.Name + " alone"
-	case f.Deployed && !Owns(f.Cleanup, f.Namesake):
+	case f.Deployed && !Owns(f.Cleanup, f.OldApplication):
 		problem = "still has an Application on " + f.Old.Name + ", which Argo CD will delete by itself"
 	default:
 		return ""
@@ -97,7 +97,7 @@ func groupNotSecondary(f *Facts) string {
 }
 
 func previewFailed(f *Facts) string {
-	app := f.Namesake
+	app := f.OldApplication
 	switch {
 	case app != nil && !Owns(f.Cleanup, app) && (app.DeletionTimestamp != nil || CleanupOf(app) != ""):
 		return fmt.Sprintf("Application %s is being deleted, or belongs to another clean-up. This one goes on when it is gone.", kube.Key(app))

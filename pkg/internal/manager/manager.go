@@ -30,7 +30,7 @@ import (
 // Options are the manager's flags.
 type Options struct {
 	Cleanup                       cleanup.Options
-	Prompt, Guard                 bool
+	RefreshSets, Guard            bool
 	AgentImage                    string
 	LeaderElect                   bool
 	Namespace                     string
@@ -120,7 +120,7 @@ func serve(ctx context.Context, hubConfig *rest.Config, has hub.Installed, optio
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return addon.Run(ctx, hubConfig, options.AgentImage) })),
 		enablelabel.Add(mgr, cache), roster.Add(mgr, cache), cleanup.Add(mgr, cache, options.Cleanup), mgr.Add(metrics.Fleet{Cache: cache}),
 	)
-	if options.Prompt && has.ArgoCD {
+	if options.RefreshSets && has.ArgoCD {
 		err = errors.Join(err, appsetrefresh.Add(mgr, cache, options.Cleanup.ReportOnly))
 	}
 	if options.Guard && has.ArgoCD && has.Policies {

@@ -111,9 +111,9 @@ func (p *Page) checks(checks []status.Check) {
 	p.table("  ", rows)
 }
 
-func (p *Page) objects(fate, cluster string, doomed, retained []kube.Ref) {
+func (p *Page) objects(fate, cluster string, toDelete, retained []kube.Ref) {
 	p.heading("%s %s, with all that these objects own", fate, cluster)
-	p.list("  ", doomed)
+	p.list("  ", toDelete)
 	if len(retained) > 0 {
 		p.heading("Stays")
 		p.list("  ", retained)

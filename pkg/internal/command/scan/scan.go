@@ -143,7 +143,7 @@ func (s *scanner) checkCluster(ctx context.Context, name string, source snapshot
 func (s *scanner) judge(w *roster.Workload, finding orphans.Finding) {
 	facts := judge.Gather(s.hub, w)
 	facts.Offline, facts.Report = true, finding.Report
-	facts.Preview = &v1alpha1.Preview{Resources: s.permitted(w, finding.Doomed), Retained: finding.Retained}
+	facts.Preview = &v1alpha1.Preview{Resources: s.permitted(w, finding.ToDelete), Retained: finding.Retained}
 	verdict := judge.Workload(facts)
 	found := Workload{
 		Cluster: w.Old.Name, Application: w.Old.Application.Name, ApplicationSet: kube.Key(w.Set()),

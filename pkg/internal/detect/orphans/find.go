@@ -23,8 +23,8 @@ type Finding struct {
 	Entry roster.Entry
 	// Report has the state Orphaned when there is evidence, and otherwise Gone or, for an entry not pinned, Unreported.
 	Report report.Report
-	// Doomed is what a cascade would delete, evidence or not.
-	Doomed []kube.Ref
+	// ToDelete is what a cascade would delete, evidence or not.
+	ToDelete []kube.Ref
 	// Retained is what carries the workload's name and would stay.
 	Retained []kube.Ref
 }
@@ -99,7 +99,7 @@ type oldCopy struct {
 	*index
 	entry    roster.Entry
 	evidence int
-	doomed   []*Object
+	toDelete []*Object
 	kept     []*Object
 	// unseen carry the label of a workload that is tracked by annotation, so Argo CD does not see them.
 	unseen    []*Object
@@ -126,7 +126,7 @@ func (x *index) copyOf(entry roster.Entry, tracking argocd.Tracking, wasAnnotate
 		case tracked && o.Keep:
 			c.kept = append(c.kept, o)
 		case tracked:
-			c.doomed = append(c.doomed, o)
+			c.toDelete = append(c.toDelete, o)
 		case labelOnly && c.annotated:
 			c.unseen = append(c.unseen, o)
 		}
@@ -148,7 +148,7 @@ func (c *oldCopy) finding() Finding {
 		}
 		return f
 	}
-	f.Doomed, f.Retained = refs(c.doomed), refs(slices.Concat(c.kept, c.unseen))
+	f.ToDelete, f.Retained = refs(c.toDelete), refs(slices.Concat(c.kept, c.unseen))
 	f.Report.State = report.Orphaned
 	f.Report.Obstacles = c.obstacles()
 	f.Report.Message = c.message(f)

@@ -67,7 +67,7 @@ func TestWhatIsEvidenceDoomedAndRetained(t *testing.T) {
 		tracking     argocd.Tracking
 		wasAnnotated bool
 		things       []thing
-		// want is the reason, and how many objects are doomed and retained.
+		// want is the reason, and how many objects are toDelete and retained.
 		want string
 	}{
 		{name: "its own annotation", things: []thing{web}, want: "Orphaned 1 0"},
@@ -97,7 +97,7 @@ func TestWhatIsEvidenceDoomedAndRetained(t *testing.T) {
 		}},
 	} {
 		f := find(t, row.tracking, row.wasAnnotated, row.things)
-		if got := fmt.Sprint(f.Report.Reason(), " ", len(f.Doomed), len(f.Retained)); got != row.want {
+		if got := fmt.Sprint(f.Report.Reason(), " ", len(f.ToDelete), len(f.Retained)); got != row.want {
 			t.Errorf("%s: got %q (%s); want %q", row.name, got, f.Report.Message, row.want)
 		}
 		everything = append(everything, row.things...)

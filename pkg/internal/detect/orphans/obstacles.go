@@ -16,7 +16,7 @@ var obstacles = map[string]func(*oldCopy) string{
 	report.DeletionGuarded:         (*oldCopy).needsConfirmation,
 	report.NewerThanFailover:       (*oldCopy).newerThanFailover,
 	report.PullModel:               (*oldCopy).managedLocally,
-	report.SharedResource:          (*oldCopy).doomedNamespaces,
+	report.SharedResource:          (*oldCopy).namespacesToDelete,
 	report.Terminating:             (*oldCopy).terminating,
 	report.UnreplicatedVolume:      (*oldCopy).unreplicatedVolumes,
 	report.VolumeGroupNotSecondary: (*oldCopy).groupNotSecondary,
@@ -42,9 +42,9 @@ func (c *oldCopy) message(f Finding) string {
 			sentences = append(sentences, sentence)
 		}
 	}
-	summary := fmt.Sprintf("%s left %s", c.entry.Application, phrase.Count(len(f.Doomed), "object"))
-	if len(sentences) == 0 && len(f.Doomed) > 0 {
-		return phrase.Plain(summary + ": " + phrase.List(f.Doomed) + ".")
+	summary := fmt.Sprintf("%s left %s", c.entry.Application, phrase.Count(len(f.ToDelete), "object"))
+	if len(sentences) == 0 && len(f.ToDelete) > 0 {
+		return phrase.Plain(summary + ": " + phrase.List(f.ToDelete) + ".")
 	}
 	return strings.Join(append(sentences, phrase.Plain(summary)+"."), " ")
 }
@@ -61,12 +61,12 @@ func about(objects []*Object, one, many string) string {
 }
 
 func (c *oldCopy) needsConfirmation() string {
-	return about(kube.Filter(c.doomed, func(o *Object) bool { return o.Confirm }), "is marked Delete=confirm.", "are marked Delete=confirm.")
+	return about(kube.Filter(c.toDelete, func(o *Object) bool { return o.Confirm }), "is marked Delete=confirm.", "are marked Delete=confirm.")
 }
 
 func (c *oldCopy) newerThanFailover() string {
 	start := c.entry.ActionStart
-	return about(kube.Filter(c.doomed, func(o *Object) bool { return !start.IsZero() && o.CreatedUnix > start.Unix() }),
+	return about(kube.Filter(c.toDelete, func(o *Object) bool { return !start.IsZero() && o.CreatedUnix > start.Unix() }),
 		"was created after the failover began.", "were created after the failover began.")
 }
 
@@ -83,15 +83,15 @@ func (c *oldCopy) managedLocally() string {
 	return ""
 }
 
-func (c *oldCopy) doomedNamespaces() string {
-	return about(kube.Filter(c.doomed, func(o *Object) bool { return kube.KindOf(o.Ref) == kube.Namespace }),
+func (c *oldCopy) namespacesToDelete() string {
+	return about(kube.Filter(c.toDelete, func(o *Object) bool { return kube.KindOf(o.Ref) == kube.Namespace }),
 		"would be deleted, with all that is in it.", "would be deleted, with all that is in them.")
 }
 
 // One object that is already terminating stops all of a cascade's other deletes.
 func (c *oldCopy) terminating() string {
 	var waits []string
-	for _, o := range slices.Concat(c.doomed, c.kept) {
+	for _, o := range slices.Concat(c.toDelete, c.kept) {
 		if o.Terminating {
 			waits = append(waits, fmt.Sprintf("%s (finalizer %s)", o.Ref, strings.Join(o.Finalizers, " and ")))
 		}
@@ -105,7 +105,7 @@ func (c *oldCopy) terminating() string {
 
 // An owned claim is not tracked, but goes with its owner, which we cannot tell from here.
 func (c *oldCopy) unreplicatedVolumes() string {
-	return about(kube.Filter(slices.Concat(c.doomed, c.ownedClaims[c.entry.Namespace]), func(o *Object) bool {
+	return about(kube.Filter(slices.Concat(c.toDelete, c.ownedClaims[c.entry.Namespace]), func(o *Object) bool {
 		return kube.KindOf(o.Ref) == kube.Claim && !c.isDestination(o) &&
 			!slices.ContainsFunc(c.groupsIn[o.Namespace], func(group *ramen.VolumeGroup) bool { return ramen.Selects(group, o.Labels) })
 	}), "is not replicated, so this is its only copy.", "are not replicated, so these are their only copies.")

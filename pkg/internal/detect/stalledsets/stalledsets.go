@@ -15,13 +15,13 @@ import (
 // unless every Application that it has is still wanted: decisions pass through empty and half-written states,
 // and a prompt refresh would turn each of those into a deletion.
 func Stalled(hub roster.Hub, set *argocd.ApplicationSet) []string {
-	followers := set.Followers()
-	if len(followers) == 0 || set.DeletionTimestamp != nil {
+	generators := set.PlacementGenerators()
+	if len(generators) == 0 || set.DeletionTimestamp != nil {
 		return nil
 	}
 	applications := hub.Applications(set)
-	predictable := len(followers) == len(set.Spec.Generators) && set.Spec.TemplatePatch == "" &&
-		!slices.ContainsFunc(followers, func(f argocd.Follower) bool { return f.Nested })
+	predictable := len(generators) == len(set.Spec.Generators) && set.Spec.TemplatePatch == "" &&
+		!slices.ContainsFunc(generators, func(f argocd.PlacementGenerator) bool { return f.Nested })
 	if len(applications) > 0 && !predictable {
 		return nil
 	}
@@ -31,13 +31,13 @@ func Stalled(hub roster.Hub, set *argocd.ApplicationSet) []string {
 	}
 	wanted := map[string]bool{}
 	var missing []string
-	for _, follower := range followers {
-		entries, ok := entriesOf(hub, follower, applications)
+	for _, generator := range generators {
+		entries, ok := entriesOf(hub, generator, applications)
 		if !ok {
 			return nil
 		}
 		for _, entry := range entries {
-			rendered, err := follower.Render(entry)
+			rendered, err := generator.Render(entry)
 			if err != nil && len(applications) > 0 {
 				return nil
 			}
@@ -56,19 +56,19 @@ func Stalled(hub roster.Hub, set *argocd.ApplicationSet) []string {
 
 // entriesOf gives the entries that a pass would read now. It is not ok while a pass would fail for want of a
 // decision, or while a clean-up is at work, which does its own refreshing.
-func entriesOf(hub roster.Hub, follower argocd.Follower, applications []*argocd.Application) (entries []argocd.Entry, ok bool) {
-	namespace := follower.Set.Namespace
+func entriesOf(hub roster.Hub, generator argocd.PlacementGenerator, applications []*argocd.Application) (entries []argocd.Entry, ok bool) {
+	namespace := generator.Set.Namespace
 	if len(applications) > 0 {
 		namespace = cmp.Or(applications[0].Status.ControllerNamespace, namespace)
 	}
-	decisions := hub.Decisions(namespace, follower.DecisionGenerator)
+	decisions := hub.Decisions(namespace, generator.DecisionGenerator)
 	for _, decision := range decisions {
 		if decision.Labels[v1alpha1.CleanupLabel] != "" || decision.DeletionTimestamp != nil {
 			return nil, false
 		}
 		for _, decided := range decision.Status.Decisions {
 			entry := argocd.Entry{Cluster: decided.ClusterName, Reason: decided.Reason, Server: ocm.Address(hub.Cluster(decided.ClusterName))}
-			if follower.Admits(entry) {
+			if generator.Admits(entry) {
 				entries = append(entries, entry)
 			}
 		}
@@ -79,10 +79,10 @@ func entriesOf(hub roster.Hub, follower argocd.Follower, applications []*argocd.
 // Expected names the Applications that the ApplicationSet's decisions call for, as far as they can be told.
 func Expected(hub roster.Hub, set *argocd.ApplicationSet) []string {
 	var names []string
-	for _, follower := range set.Followers() {
-		entries, _ := entriesOf(hub, follower, nil)
+	for _, generator := range set.PlacementGenerators() {
+		entries, _ := entriesOf(hub, generator, nil)
 		for _, entry := range entries {
-			if rendered, err := follower.Render(entry); err == nil {
+			if rendered, err := generator.Render(entry); err == nil {
 				names = append(names, rendered.Name)
 			}
 		}

@@ -106,8 +106,8 @@ func (v View) Claimants(keys []string) []*argocd.Application {
 	return Find[*argocd.Application](v, each(Claim, keys)...)
 }
 
-// Followers implements roster.Hub.
-func (v View) Followers(placement string) []*argocd.ApplicationSet {
+// SetsFollowing implements roster.Hub.
+func (v View) SetsFollowing(placement string) []*argocd.ApplicationSet {
 	return Find[*argocd.ApplicationSet](v, Placement(placement), Placement(roster.AnyPlacement))
 }
 

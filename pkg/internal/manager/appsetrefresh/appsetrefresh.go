@@ -72,7 +72,7 @@ func setsTouched(view hub.Reading, change hub.Change, queue hub.Queue) {
 				queue.Add(hub.Request(o.Namespace, set))
 			}
 		case *ocm.Decision:
-			for _, set := range view.Followers(o.Labels[ocm.PlacementLabel]) {
+			for _, set := range view.SetsFollowing(o.Labels[ocm.PlacementLabel]) {
 				queue.Add(hub.Request(set.Namespace, set.Name))
 			}
 		}

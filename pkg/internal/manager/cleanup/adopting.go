@@ -30,18 +30,18 @@ func (p *pass) adopting(ctx context.Context) error {
 		return p.decide(ctx)
 	}
 	switch {
-	case p.facts.Set().Controls(p.facts.Namesake):
+	case p.facts.Set().Controls(p.facts.OldApplication):
 		return p.beginDeleting(ctx)
 	case p.overdue(p.holds.decisions[0].CreationTimestamp.Time, setTimeout):
 		p.cleanup.Status.Fallback = fmt.Sprintf("The ApplicationSet did not adopt the Application within %s.", setTimeout)
 		return nil
 	}
-	return p.nudge(ctx)
+	return p.refresh(ctx)
 }
 
 // adoptionHolds reports whether a decision may go on to delete just what was judged.
 func (p *pass) adoptionHolds(verdict judge.Verdict) bool {
-	app := p.facts.Namesake
+	app := p.facts.OldApplication
 	return p.mayDelete(verdict) && verdict.Method == v1alpha1.MethodPlacementDecision &&
 		judge.Owns(p.cleanup.Name, app) && !isBeingUndone(app) && !app.IsEmpty() && !app.HasDeleteHooks() && !p.listsMore(app)
 }
@@ -56,7 +56,7 @@ func (p *pass) decide(ctx context.Context) error {
 	if err := setFinalizer(ctx, p.client, ramens[0].DeepCopy(), index.HoldPrefix+p.cleanup.Name, true); err != nil {
 		return fmt.Errorf("holding Ramen's decision: %w", err)
 	}
-	if err := p.applications().release(ctx, p.facts.Namesake); err != nil {
+	if err := p.applications().release(ctx, p.facts.OldApplication); err != nil {
 		return err
 	}
 	decision := p.newDecision(ramens)
@@ -70,19 +70,19 @@ func (p *pass) decide(ctx context.Context) error {
 		return fmt.Errorf("filling in our decision: %w", err)
 	}
 	p.wakeIn(setTimeout)
-	return p.nudge(ctx)
+	return p.refresh(ctx)
 }
 
-// nudge asks for one pass of the ApplicationSet in each phase. A manager that has just started, or whose request
+// refresh asks for one pass of the ApplicationSet in each phase. A manager that has just started, or whose request
 // failed, asks again.
-func (p *pass) nudge(ctx context.Context) error {
-	if p.nudged == p.cleanup.Status.Phase {
+func (p *pass) refresh(ctx context.Context) error {
+	if p.refreshed == p.cleanup.Status.Phase {
 		return nil
 	}
 	if err := hub.Refresh(ctx, p.client, p.facts.Set()); err != nil {
 		return err
 	}
-	p.nudged = p.cleanup.Status.Phase
+	p.refreshed = p.cleanup.Status.Phase
 	return nil
 }
 

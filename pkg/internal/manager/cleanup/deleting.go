@@ -23,7 +23,7 @@ func (p *pass) beginDeleting(ctx context.Context) error {
 }
 
 func (p *pass) deleting(ctx context.Context) error {
-	app, status := p.facts.Namesake, &p.cleanup.Status
+	app, status := p.facts.OldApplication, &p.cleanup.Status
 	if !judge.Owns(p.cleanup.Name, app) {
 		app = nil
 	}
@@ -57,7 +57,7 @@ func (p *pass) deleting(ctx context.Context) error {
 		status.Fallback = fmt.Sprintf("The ApplicationSet did not delete the Application within %s.", setTimeout)
 		return nil
 	}
-	return p.nudge(ctx)
+	return p.refresh(ctx)
 }
 
 // startDeletion is the only place where a deletion starts. It judges once more, on fresh reads.
@@ -73,7 +73,7 @@ func (p *pass) startDeletion(ctx context.Context) error {
 	if p.cleanup.Status.Method == v1alpha1.MethodPlacementDecision {
 		return p.withdrawDecision(ctx)
 	}
-	app := p.facts.Namesake
+	app := p.facts.OldApplication
 	if !judge.Owns(p.cleanup.Name, app) || app.DeletionTimestamp != nil {
 		return fmt.Errorf("%w: the cache is behind", errNotYet)
 	}
@@ -107,7 +107,7 @@ func (p *pass) withdrawDecision(ctx context.Context) error {
 		return fmt.Errorf("%w: the cache is behind", errNotYet)
 	}
 	verdict := p.judge(p.facts.PreviewOnRecord(p.cleanup.Status.Preview))
-	if !p.adoptionHolds(verdict) || !p.answered() || !p.facts.Set().Controls(p.facts.Namesake) {
+	if !p.adoptionHolds(verdict) || !p.answered() || !p.facts.Set().Controls(p.facts.OldApplication) {
 		return p.abort(ctx, v1alpha1.PhaseAdopting, verdict)
 	}
 	if err := deleteDecisions(ctx, p.client, ours); err != nil {
@@ -118,7 +118,7 @@ func (p *pass) withdrawDecision(ctx context.Context) error {
 	if err := releaseHolds(ctx, p.client, p.cleanup.Name, others); err != nil {
 		return err
 	}
-	return p.nudge(ctx)
+	return p.refresh(ctx)
 }
 
 // abort leaves Deleting before it undoes anything, since there a missing Application is taken for a deletion.

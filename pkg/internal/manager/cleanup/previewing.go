@@ -17,7 +17,7 @@ import (
 
 // previewing asks Argo CD what it tracks under the old name, and for a decision also whether adoption would sync.
 func (p *pass) previewing(ctx context.Context) error {
-	app := p.facts.Namesake
+	app := p.facts.OldApplication
 	if stray := p.facts.Stray(); stray != nil {
 		verdict := p.judge(p.facts.PreviewOnRecord(nil))
 		if !p.mayDelete(verdict) {

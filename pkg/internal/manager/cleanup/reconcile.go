@@ -55,8 +55,8 @@ type reconciler struct {
 type memo struct {
 	// version is the resourceVersion that the pass left.
 	version string
-	// nudged is the phase in which the ApplicationSet was last refreshed.
-	nudged v1alpha1.Phase
+	// refreshed is the phase in which the ApplicationSet was last refreshed.
+	refreshed v1alpha1.Phase
 	// goneSince is when the Application was first seen gone, and the old copy not.
 	goneSince time.Time
 }
@@ -159,9 +159,9 @@ func (p *pass) remember(req reconcile.Request, err error) {
 		p.memos.Delete(req)
 	case err != nil:
 		// A write may have landed though its reply did not.
-		p.memos.Store(req, memo{nudged: p.nudged, goneSince: p.goneSince})
+		p.memos.Store(req, memo{refreshed: p.refreshed, goneSince: p.goneSince})
 	case p.cleanup.Status.Phase.Active():
-		p.memos.Store(req, memo{p.cleanup.ResourceVersion, p.nudged, p.goneSince})
+		p.memos.Store(req, memo{p.cleanup.ResourceVersion, p.refreshed, p.goneSince})
 	default:
 		p.memos.Store(req, memo{version: p.cleanup.ResourceVersion})
 	}

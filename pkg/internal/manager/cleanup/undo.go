@@ -130,7 +130,7 @@ func (u undoer) decisionsOf(ctx context.Context, set *argocd.ApplicationSet) ([]
 	}
 	var decisions []*ocm.Decision
 	for i, d := range list.Items {
-		if slices.ContainsFunc(set.Followers(), func(f argocd.Follower) bool { return f.Selects(d.Name, d.Labels) }) {
+		if slices.ContainsFunc(set.PlacementGenerators(), func(f argocd.PlacementGenerator) bool { return f.Selects(d.Name, d.Labels) }) {
 			decisions = append(decisions, &list.Items[i])
 		}
 	}

@@ -22,8 +22,8 @@ type Hub interface {
 	Application(namespace, name string) *argocd.Application
 	// Applications gives those that the ApplicationSet controls.
 	Applications(set *argocd.ApplicationSet) []*argocd.Application
-	// Followers gives at least the ApplicationSets, in any namespace, that read a Placement of this name.
-	Followers(placement string) []*argocd.ApplicationSet
+	// SetsFollowing gives at least the ApplicationSets, in any namespace, that read a Placement of this name.
+	SetsFollowing(placement string) []*argocd.ApplicationSet
 	// Decisions gives the decisions in a namespace that the generator reads.
 	Decisions(namespace string, generator *argocd.DecisionGenerator) []*ocm.Decision
 	Tracking(namespace string) argocd.Tracking
@@ -61,17 +61,17 @@ func Derive(hub Hub, drpc *ramen.DRPC) ([]*Workload, []Gap) {
 	case !slices.Contains(base.Policy.Spec.DRClusters, ramen.Home(drpc)):
 		return nil, gap(false, "its home, %q, is not a cluster of DRPolicy %s", ramen.Home(drpc), base.Policy.Name)
 	}
-	followers := followersOf(hub, base.Placement)
-	if len(followers) == 0 {
+	generators := generatorsOf(hub, base.Placement)
+	if len(generators) == 0 {
 		return nil, gap(!hub.UsedByArgoCD(namespace), "no ApplicationSet follows its Placement %s/%s, so the workload's name cannot be told; "+
 			"Subscription applications are not covered", namespace, name)
 	}
 	var workloads []*Workload
 	var gaps []Gap
-	for _, follower := range followers {
-		found, err := deriveFor(hub, base, follower, followers)
+	for _, generator := range generators {
+		found, err := deriveFor(hub, base, generator, generators)
 		if err != nil {
-			gaps = append(gaps, gap(false, "the Application's name cannot be told from ApplicationSet %s: %v", kube.Key(follower.Set), err)...)
+			gaps = append(gaps, gap(false, "the Application's name cannot be told from ApplicationSet %s: %v", kube.Key(generator.Set), err)...)
 		}
 		for _, workload := range found {
 			if !slices.ContainsFunc(workloads, func(other *Workload) bool { return other.ID == workload.ID }) {
@@ -89,44 +89,44 @@ func placementGenerator(placement string) *argocd.DecisionGenerator {
 	return generator
 }
 
-// followersOf finds the generators that read the Placement's decisions, or would once there are some.
-func followersOf(hub Hub, placement *ocm.Placement) []argocd.Follower {
+// generatorsOf finds the generators that read the Placement's decisions, or would once there are some.
+func generatorsOf(hub Hub, placement *ocm.Placement) []argocd.PlacementGenerator {
 	decisions := hub.Decisions(placement.Namespace, placementGenerator(placement.Name))
 	nextName, nextLabels := ocm.NextDecision(placement.Name, decisions)
-	var followers []argocd.Follower
-	for _, set := range kube.ByKey(hub.Followers(placement.Name)) {
+	var generators []argocd.PlacementGenerator
+	for _, set := range kube.ByKey(hub.SetsFollowing(placement.Name)) {
 		// Argo CD reads decisions in its own namespace, so a set elsewhere counts unless it has such a Placement beside it.
 		if set.Namespace != placement.Namespace && hub.Placement(set.Namespace, placement.Name) != nil {
 			continue
 		}
-		for _, follower := range set.Followers() {
-			if follower.Selects(ocm.FirstDecision(placement.Name), map[string]string{ocm.PlacementLabel: placement.Name}) ||
-				follower.Selects(nextName, nextLabels) ||
-				slices.ContainsFunc(decisions, func(d *ocm.Decision) bool { return follower.Selects(d.Name, d.Labels) }) {
-				followers = append(followers, follower)
+		for _, generator := range set.PlacementGenerators() {
+			if generator.Selects(ocm.FirstDecision(placement.Name), map[string]string{ocm.PlacementLabel: placement.Name}) ||
+				generator.Selects(nextName, nextLabels) ||
+				slices.ContainsFunc(decisions, func(d *ocm.Decision) bool { return generator.Selects(d.Name, d.Labels) }) {
+				generators = append(generators, generator)
 			}
 		}
 	}
-	return followers
+	return generators
 }
 
-func deriveFor(hub Hub, w Workload, follower argocd.Follower, all []argocd.Follower) ([]*Workload, error) {
-	w.Follower, w.ArgoCD = follower, w.Placement.Namespace
+func deriveFor(hub Hub, w Workload, generator argocd.PlacementGenerator, all []argocd.PlacementGenerator) ([]*Workload, error) {
+	w.Generator, w.ArgoCD = generator, w.Placement.Namespace
 	for _, other := range all {
-		if other.Set != follower.Set {
+		if other.Set != generator.Set {
 			w.Siblings = append(w.Siblings, kube.Key(other.Set))
 		}
 	}
 	w.Decisions = slices.CompactFunc(kube.ByKey(slices.Concat(
 		hub.Decisions(w.Placement.Namespace, placementGenerator(w.Placement.Name)),
-		hub.Decisions(w.Placement.Namespace, follower.DecisionGenerator),
+		hub.Decisions(w.Placement.Namespace, generator.DecisionGenerator),
 	)), func(a, b *ocm.Decision) bool { return a.Name == b.Name })
 
-	sites, err := renderSites(hub, follower, w.Policy.Spec.DRClusters)
+	sites, err := renderSites(hub, generator, w.Policy.Spec.DRClusters)
 	if err != nil {
 		return nil, err
 	}
-	controlled := kube.ByKey(hub.Applications(follower.Set))
+	controlled := kube.ByKey(hub.Applications(generator.Set))
 	w.Home = sites[slices.IndexFunc(sites, func(site Site) bool { return site.Name == ramen.Home(w.DRPC) })]
 	if w.Live, err = liveApplication(w.Home, sites, controlled); err != nil {
 		return nil, err
@@ -144,20 +144,20 @@ func deriveFor(hub Hub, w Workload, follower argocd.Follower, all []argocd.Follo
 		workload := w
 		workload.Old = site
 		workload.ID = phrase.Digest(idDigits, string(w.DRPC.UID), kube.Key(w.DRPC), strconv.FormatInt(w.DRPC.Generation, 10),
-			site.Name, kube.Key(follower.Set), site.Application.Name)
-		workload.Namesake = hub.Application(follower.Set.Namespace, site.Application.Name)
+			site.Name, kube.Key(generator.Set), site.Application.Name)
+		workload.OldApplication = hub.Application(generator.Set.Namespace, site.Application.Name)
 		workload.Deployed = slices.ContainsFunc(controlled, func(app *argocd.Application) bool { return clusterOf(app, sites) == site.Name })
 		workloads = append(workloads, &workload)
 	}
 	return workloads, nil
 }
 
-func renderSites(hub Hub, follower argocd.Follower, clusters []string) ([]Site, error) {
+func renderSites(hub Hub, generator argocd.PlacementGenerator, clusters []string) ([]Site, error) {
 	var sites []Site
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(clusters))) {
 		site := Site{Name: name, Cluster: hub.Cluster(name)}
 		var err error
-		if site.Application, err = follower.Render(site.Entry()); err != nil {
+		if site.Application, err = generator.Render(site.Entry()); err != nil {
 			return nil, err
 		}
 		sites = append(sites, site)

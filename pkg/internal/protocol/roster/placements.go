@@ -29,8 +29,8 @@ func PlacementsOf(generator *argocd.DecisionGenerator) []string {
 // PlacementsFollowedBy is PlacementsOf for all the generators of an ApplicationSet.
 func PlacementsFollowedBy(set *argocd.ApplicationSet) []string {
 	var placements []string
-	for _, follower := range set.Followers() {
-		placements = append(placements, PlacementsOf(follower.DecisionGenerator)...)
+	for _, generator := range set.PlacementGenerators() {
+		placements = append(placements, PlacementsOf(generator.DecisionGenerator)...)
 	}
 	return placements
 }

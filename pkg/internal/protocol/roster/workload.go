@@ -18,8 +18,8 @@ type Workload struct {
 	DRPC      *ramen.DRPC
 	Policy    *ramen.Policy
 	Placement *ocm.Placement
-	// Follower is the generator, and with it the ApplicationSet, that deploys the workload.
-	Follower argocd.Follower
+	// Generator is the generator, and with it the ApplicationSet, that deploys the workload.
+	Generator argocd.PlacementGenerator
 	// Siblings names the other ApplicationSets that read the Placement's decisions.
 	Siblings []string
 	// Decisions are those of the Placement, and any other that the generator reads.
@@ -31,8 +31,8 @@ type Workload struct {
 	Home, Old Site
 	// Live is the home's Application, if it has one.
 	Live *argocd.Application
-	// Namesake is the Application that has the old copy's name, if there is one.
-	Namesake *argocd.Application
+	// OldApplication is the Application that has the old copy's name, if there is one.
+	OldApplication *argocd.Application
 	// Deployed is set when the ApplicationSet controls an Application for the old cluster.
 	Deployed bool
 }
@@ -61,7 +61,7 @@ func (s Site) Entry() argocd.Entry {
 }
 
 // Set is the workload's ApplicationSet.
-func (w *Workload) Set() *argocd.ApplicationSet { return w.Follower.Set }
+func (w *Workload) Set() *argocd.ApplicationSet { return w.Generator.Set }
 
 // InstanceName is the name that the old copy is tracked by.
 func (w *Workload) InstanceName() string {

@@ -12,8 +12,8 @@ import (
 
 func renderName(name string, goTemplate bool) (string, error) {
 	set := &ApplicationSet{Spec: ApplicationSetSpec{GoTemplate: goTemplate, Template: Template{Name: name}}}
-	follower := Follower{Set: set, DecisionGenerator: &DecisionGenerator{Values: map[string]string{"tier": "Gold_1"}}}
-	rendered, err := follower.Render(Entry{Cluster: "east", Reason: "east"})
+	generator := PlacementGenerator{Set: set, DecisionGenerator: &DecisionGenerator{Values: map[string]string{"tier": "Gold_1"}}}
+	rendered, err := generator.Render(Entry{Cluster: "east", Reason: "east"})
 	return rendered.Name, err
 }
 

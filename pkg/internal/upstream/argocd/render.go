@@ -35,7 +35,7 @@ func (r Rendered) Reaches(entry Entry) bool {
 }
 
 // template is the ApplicationSet's template under the generator's own.
-func (f Follower) template() Template {
+func (f PlacementGenerator) template() Template {
 	own, base := f.Template, f.Set.Spec.Template
 	merged := Template{
 		Name:    cmp.Or(own.Name, base.Name),
@@ -55,7 +55,7 @@ func (f Follower) template() Template {
 	return merged
 }
 
-func (f Follower) parameters(entry Entry) map[string]string {
+func (f PlacementGenerator) parameters(entry Entry) map[string]string {
 	parameters := map[string]string{"name": entry.Cluster, "clusterName": entry.Cluster, "reason": entry.Reason, "server": entry.server()}
 	for key, value := range f.Values {
 		parameters["values."+key] = value
@@ -64,12 +64,12 @@ func (f Follower) parameters(entry Entry) map[string]string {
 }
 
 // Admits reports whether the entry passes the generator's post selector.
-func (f Follower) Admits(entry Entry) bool {
+func (f PlacementGenerator) Admits(entry Entry) bool {
 	return f.filter == nil || selectorMatches(f.filter, f.parameters(entry))
 }
 
 // Render gives the name, project and destination of the Application for an entry.
-func (f Follower) Render(entry Entry) (Rendered, error) {
+func (f PlacementGenerator) Render(entry Entry) (Rendered, error) {
 	template, parameters := f.template(), f.parameters(entry)
 	if entry.Server == "" && usesServer.MatchString(template.Name) {
 		return Rendered{}, fmt.Errorf("the name uses the address of %s, which is not known", entry.Cluster)

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Follower is one decision generator of an ApplicationSet.
-type Follower struct {
+// PlacementGenerator is one decision generator of an ApplicationSet.
+type PlacementGenerator struct {
 	Set *ApplicationSet
 	*DecisionGenerator
 	// Nested is set inside a matrix or merge, which adds parameters that we cannot know.
@@ -17,20 +17,20 @@ type Follower struct {
 	filter *metav1.LabelSelector
 }
 
-// Followers gives the ApplicationSet's decision generators, at any depth.
-func (s *ApplicationSet) Followers() []Follower {
-	return s.followers(s.Spec.Generators, false)
+// PlacementGenerators gives the ApplicationSet's decision generators, at any depth.
+func (s *ApplicationSet) PlacementGenerators() []PlacementGenerator {
+	return s.placementGenerators(s.Spec.Generators, false)
 }
 
-func (s *ApplicationSet) followers(generators []Generator, nested bool) []Follower {
-	var found []Follower
+func (s *ApplicationSet) placementGenerators(generators []Generator, nested bool) []PlacementGenerator {
+	var found []PlacementGenerator
 	for _, generator := range generators {
 		if generator.Decisions != nil {
-			found = append(found, Follower{Set: s, DecisionGenerator: generator.Decisions, Nested: nested, filter: generator.Selector})
+			found = append(found, PlacementGenerator{Set: s, DecisionGenerator: generator.Decisions, Nested: nested, filter: generator.Selector})
 		}
 		for _, combination := range []*Combination{generator.Matrix, generator.Merge} {
 			if combination != nil {
-				found = append(found, s.followers(combination.Generators, true)...)
+				found = append(found, s.placementGenerators(combination.Generators, true)...)
 			}
 		}
 	}
@@ -52,7 +52,7 @@ func selectorMatches(selector *metav1.LabelSelector, values map[string]string) b
 }
 
 // DeletionGuard says how the ApplicationSet's owner asked for its objects to outlive a decision, if they did.
-func (f Follower) DeletionGuard() string {
+func (f PlacementGenerator) DeletionGuard() string {
 	policy, finalizers := f.Set.Spec.SyncPolicy, f.template().Finalizers
 	cascades := slices.ContainsFunc(finalizers, func(name string) bool { return strings.HasPrefix(name, CascadeFinalizer) })
 	switch {
@@ -67,11 +67,11 @@ func (f Follower) DeletionGuard() string {
 }
 
 // Pulls reports whether the generator's Applications use the pull model.
-func (f Follower) Pulls() bool { return f.template().Pull }
+func (f PlacementGenerator) Pulls() bool { return f.template().Pull }
 
 // AdoptionHazard says why letting this generator adopt an Application could sync something that nobody compared,
 // or touch other Applications. It is empty when adoption is safe.
-func (f Follower) AdoptionHazard() string {
+func (f PlacementGenerator) AdoptionHazard() string {
 	spec := f.Set.Spec
 	switch {
 	case f.Nested || len(spec.Generators) > 1:
