@@ -138,7 +138,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	c.Kubelet.Start(c.life)
 	return c.run(ctx, "kube-controller-manager", programs.ControllerManager, nil,
 		"--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
-		"--controllers=garbagecollector,namespace,serviceaccount,deployment,replicaset,job,pvc-protection,csrsigning",
+		"--controllers=garbagecollector,namespace,serviceaccount,deployment,replicaset,statefulset,job,csrsigning,"+c.sandbox.storageControllers(),
 		"--cluster-signing-cert-file="+c.file("ca.crt"), "--cluster-signing-key-file="+c.file("ca.key"))
 }
 
@@ -166,12 +166,14 @@ func (c *Cluster) Start(ctx context.Context) error {
 	if err := c.startAPIServer(ctx); err != nil {
 		return err
 	}
-	err := errors.Join(c.InstallCRDs(ctx, RamenClusterCRDs, PolicyCRD, configPolicyCRD),
+	err := errors.Join(c.InstallCRDs(ctx, PolicyCRD, configPolicyCRD),
 		c.ApplyYAML(ctx, Namespace("open-cluster-management-agent-addon")))
 	if err != nil {
 		return err
 	}
-	standin.StartRamenCluster(c.life, c.API)
+	if err := c.startRamen(ctx); err != nil {
+		return err
+	}
 	return c.startControllers(ctx)
 }
 

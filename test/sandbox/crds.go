@@ -34,13 +34,11 @@ var (
 	OCMCRDs = CRDs{"", ocmAPI, []string{
 		"addon/v1alpha1/*_0[012]_*crd.yaml", "cluster/v1/*crd.yaml", "cluster/v1beta1/*crd.yaml", "cluster/v1beta2/*crd.yaml", "work/v1/*_manifestworks.crd.yaml",
 	}}
-	ArgoCDCRDs       = CRDs{"argocd", argoCD, []string{"manifests/crds/*-crd.yaml"}}
-	ApplicationCRD   = CRDs{"argocd", argoCD, []string{"manifests/crds/application-crd.yaml"}}
-	RamenHubCRDs     = CRDs{"", ramenAPI, []string{"*_drplacementcontrols.yaml", "*_drpolicies.yaml"}}
-	RamenClusterCRDs = CRDs{"", ramenAPI, []string{"*_volumereplicationgroups.yaml"}}
-	policyHubCRDs    = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*.yaml"}}
-	PolicyCRD        = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*_policies.yaml"}}
-	configPolicyCRD  = CRDs{"policy", "open-cluster-management.io/config-policy-controller", []string{"deploy/crds/*_configurationpolicies.yaml"}}
+	ArgoCDCRDs      = CRDs{"argocd", argoCD, []string{"manifests/crds/*-crd.yaml"}}
+	ApplicationCRD  = CRDs{"argocd", argoCD, []string{"manifests/crds/application-crd.yaml"}}
+	policyHubCRDs   = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*.yaml"}}
+	PolicyCRD       = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*_policies.yaml"}}
+	configPolicyCRD = CRDs{"policy", "open-cluster-management.io/config-policy-controller", []string{"deploy/crds/*_configurationpolicies.yaml"}}
 )
 
 var sourceDirs sync.Map

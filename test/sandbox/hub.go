@@ -26,7 +26,8 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 	hub := s.Hub
 	for _, step := range []func() error{
 		func() error { return hub.startAPIServer(ctx) },
-		func() error { return hub.InstallCRDs(ctx, OCMCRDs, ArgoCDCRDs, RamenHubCRDs, policyHubCRDs) },
+		func() error { return hub.InstallCRDs(ctx, OCMCRDs, ArgoCDCRDs, policyHubCRDs) },
+		func() error { return s.installRamenHub(ctx) },
 		func() error {
 			return hub.ApplyCRDs(ctx, BareCRD("cluster.open-cluster-management.io", "v1beta1", "BackupSchedule", "backupschedules"))
 		},
@@ -42,9 +43,7 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 		}
 	}
 	standin.StartAddOnController(hub.life, hub.API)
-	s.ramen = &standin.RamenHub{Hub: hub.API}
-	s.ramen.Start(hub.life)
-	return nil
+	return s.startRamenHub(ctx)
 }
 
 // Install installs the add-on from manifests/, as a user of kubectl would.

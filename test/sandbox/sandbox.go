@@ -31,7 +31,7 @@ type Sandbox struct {
 	etcd    *process.Process
 	etcdURL string
 	hubs    int
-	ramen   *standin.RamenHub
+	ramen   ramen
 	// extra are clusters that a test started.
 	extra []*Cluster
 }
@@ -78,7 +78,7 @@ func Build(ctx context.Context) error {
 }
 
 func (s *Sandbox) prepare(ctx context.Context) error {
-	if err := errors.Join(os.MkdirAll(s.Dir, 0o750), Build(ctx)); err != nil {
+	if err := errors.Join(os.MkdirAll(s.Dir, 0o750), s.prepareRamen(), Build(ctx)); err != nil {
 		return err
 	}
 	binary, err := programs.Product(ctx, s.Dir)
@@ -146,7 +146,9 @@ func (s *Sandbox) Join(ctx context.Context, c *Cluster) error {
 	context.AfterFunc(s.Hub.life, c.unlink)
 	c.work.Start(c.link, s.Hub.API, c.API, c.Name)
 	standin.Registration{Hub: s.Hub.API, Cluster: c.API, Name: c.Name}.Start(c.link)
-	s.ramen.Join(c.link, c.Name, c.API, ArgoCDNamespace)
+	if err := s.joinRamen(ctx, c); err != nil {
+		return err
+	}
 	return standin.SetAvailable(ctx, s.Hub.API, c.Name, true)
 }
 
