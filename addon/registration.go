@@ -3,7 +3,10 @@ package addon
 import (
 	"context"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	rbaclisters "k8s.io/client-go/listers/rbac/v1"
+	"k8s.io/klog/v2"
 	"open-cluster-management.io/addon-framework/pkg/agent"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -23,29 +27,72 @@ import (
 
 const (
 	hubRole = v1alpha1.AddOnName + ":hub-agent"
+	// klusterletDNSName is in every request that a klusterlet makes for an add-on.
+	klusterletDNSName = v1alpha1.AddOnName + ".addon.open-cluster-management.io"
 	// noBackupLabel repeats package ocm's, which Go lets only the packages under pkg import.
 	noBackupLabel = "velero.io/exclude-from-backup"
 )
 
-// approve accepts a request only for exactly this cluster's agent, and only from this cluster's klusterlet.
-// The framework's own approver matches the requester by a prefix, so that cluster10 passes for cluster1.
+// approve is the framework's hook, which would refuse in silence.
 func approve(cluster *clusterv1.ManagedCluster, _ *addonv1alpha1.ManagedClusterAddOn, csr *certificatesv1.CertificateSigningRequest) bool {
+	err := checkRequest(cluster.Name, csr)
+	if err != nil {
+		klog.Background().Error(err, "Not approving a certificate request", "cluster", cluster.Name, "request", csr.Name)
+	}
+	return err == nil
+}
+
+// checkRequest accepts a request only for exactly this cluster's agent, and only from this cluster's klusterlet.
+// The framework's own approver matches the requester by a prefix, so that cluster10 passes for cluster1.
+func checkRequest(cluster string, csr *certificatesv1.CertificateSigningRequest) error {
+	if csr.Spec.SignerName != certificatesv1.KubeAPIServerClientSignerName {
+		return fmt.Errorf("its signer is %q, not %s", csr.Spec.SignerName, certificatesv1.KubeAPIServerClientSignerName)
+	}
+	if !isKlusterlet(csr.Spec.Username, cluster) {
+		return fmt.Errorf("it comes from %q, who is not this cluster's klusterlet", csr.Spec.Username)
+	}
 	block, _ := pem.Decode(csr.Spec.Request)
-	if block == nil || csr.Spec.SignerName != certificatesv1.KubeAPIServerClientSignerName {
-		return false
+	if block == nil {
+		return errors.New("it holds no PEM block")
 	}
 	request, err := x509.ParseCertificateRequest(block.Bytes)
 	if err != nil {
-		return false
+		return fmt.Errorf("it cannot be parsed: %w", err)
 	}
-	// A klusterlet is system:open-cluster-management:<cluster>:<agent>. More colons would be some add-on's agent.
-	klusterlet, fromCluster := strings.CutPrefix(csr.Spec.Username, "system:open-cluster-management:"+cluster.Name+":")
-	groups := agent.DefaultGroups(cluster.Name, v1alpha1.AddOnName)
-	return fromCluster && klusterlet != "" && !strings.Contains(klusterlet, ":") &&
-		request.Subject.CommonName == agent.DefaultUser(cluster.Name, v1alpha1.AddOnName, v1alpha1.AddOnName) &&
-		slices.Contains(request.Subject.Organization, clusterGroup(cluster.Name)) &&
-		!slices.ContainsFunc(request.Subject.Organization, func(group string) bool { return !slices.Contains(groups, group) }) &&
-		len(request.DNSNames)+len(request.EmailAddresses)+len(request.IPAddresses)+len(request.URIs) == 0
+	return errors.Join(checkSubject(cluster, request.Subject), checkAlternativeNames(request))
+}
+
+// A klusterlet is system:open-cluster-management:<cluster>:<agent>. More colons would be some add-on's agent.
+func isKlusterlet(user, cluster string) bool {
+	name, ofCluster := strings.CutPrefix(user, "system:open-cluster-management:"+cluster+":")
+	return ofCluster && name != "" && !strings.Contains(name, ":")
+}
+
+func checkSubject(cluster string, subject pkix.Name) error {
+	if user := agent.DefaultUser(cluster, v1alpha1.AddOnName, v1alpha1.AddOnName); subject.CommonName != user {
+		return fmt.Errorf("it asks to be the user %q, not %s", subject.CommonName, user)
+	}
+	if !slices.Contains(subject.Organization, clusterGroup(cluster)) {
+		return fmt.Errorf("it lacks the group %s", clusterGroup(cluster))
+	}
+	for _, group := range subject.Organization {
+		if !slices.Contains(agent.DefaultGroups(cluster, v1alpha1.AddOnName), group) {
+			return fmt.Errorf("it asks for the group %q", group)
+		}
+	}
+	return nil
+}
+
+func checkAlternativeNames(request *x509.CertificateRequest) error {
+	for _, name := range request.DNSNames {
+		if name != klusterletDNSName {
+			return fmt.Errorf("it asks for the DNS name %q", name)
+		}
+	}
+	if len(request.EmailAddresses)+len(request.IPAddresses)+len(request.URIs) > 0 {
+		return errors.New("it asks for an e-mail address, an IP address or a URI")
+	}
+	return nil
 }
 
 // clusterGroup is the one group that only this cluster's agent is in.
