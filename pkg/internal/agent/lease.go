@@ -2,40 +2,62 @@ package agent
 
 import (
 	"context"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	"open-cluster-management.io/addon-framework/pkg/lease"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 )
 
+const (
+	// leaseSeconds is how often the framework renews a Lease.
+	leaseSeconds = 60
+	leaseRetry   = 2 * time.Second
+)
+
 // keepLease renews the Lease by which the hub knows that the agent is alive. It makes the Lease itself, with an
 // owner, because the framework's would stay behind when the add-on is disabled.
 func (c *local) keepLease(ctx context.Context, namespace string) {
-	for {
-		err := c.createLease(ctx, namespace)
-		if err == nil || apierrors.IsAlreadyExists(err) {
-			break
+	err := wait.PollUntilContextCancel(ctx, leaseRetry, true, func(ctx context.Context) (bool, error) {
+		err := c.ensureLease(ctx, namespace)
+		if err != nil {
+			log.FromContext(ctx).Error(err, "Creating the Lease")
 		}
-		log.FromContext(ctx).Error(err, "Creating the Lease")
-		if !sleep(ctx, maxBackOff/5) {
-			return
-		}
+		return err == nil, nil
+	})
+	if err == nil {
+		lease.NewLeaseUpdater(c.kube, v1alpha1.AddOnName, namespace).Start(ctx)
 	}
-	lease.NewLeaseUpdater(c.kube, v1alpha1.AddOnName, namespace).Start(ctx)
 }
 
-func (c *local) createLease(ctx context.Context, namespace string) error {
+// ensureLease never leaves a Lease without a renewTime, on which the klusterlet's lease controller panics.
+func (c *local) ensureLease(ctx context.Context, namespace string) error {
+	leases := c.kube.CoordinationV1().Leases(namespace)
+	spec := coordinationv1.LeaseSpec{LeaseDurationSeconds: ptr.To[int32](leaseSeconds), RenewTime: ptr.To(metav1.NowMicro())}
+	found, err := leases.Get(ctx, v1alpha1.AddOnName, metav1.GetOptions{})
+	if err == nil && found.Spec.RenewTime == nil {
+		found.Spec = spec
+		_, err = leases.Update(ctx, found, metav1.UpdateOptions{})
+	}
+	if !apierrors.IsNotFound(err) {
+		return err
+	}
 	account, err := c.kube.CoreV1().ServiceAccounts(namespace).Get(ctx, serviceAccount, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	_, err = c.kube.CoordinationV1().Leases(namespace).Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{
-		Name:            v1alpha1.AddOnName,
-		OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "ServiceAccount", Name: account.Name, UID: account.UID}},
-	}}, metav1.CreateOptions{})
+	_, err = leases.Create(ctx, &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:            v1alpha1.AddOnName,
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "ServiceAccount", Name: account.Name, UID: account.UID}},
+		},
+		Spec: spec,
+	}, metav1.CreateOptions{})
 	return err
 }
