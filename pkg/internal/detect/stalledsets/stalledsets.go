@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
@@ -13,10 +16,10 @@ import (
 
 // Stalled gives, in order, the decided clusters for which the ApplicationSet has no Application. It gives none
 // unless every Application that it has is still wanted: decisions pass through empty and half-written states,
-// and a prompt refresh would turn each of those into a deletion.
+// and a prompt refresh would turn each of those into a deletion. Nor does it give any if no refresh would help.
 func Stalled(hub roster.Hub, set *argocd.ApplicationSet) []string {
 	generators := set.PlacementGenerators()
-	if len(generators) == 0 || set.DeletionTimestamp != nil {
+	if len(generators) == 0 || set.DeletionTimestamp != nil || set.FailsWhateverIsDecided() {
 		return nil
 	}
 	applications := hub.Applications(set)
@@ -55,13 +58,16 @@ func Stalled(hub roster.Hub, set *argocd.ApplicationSet) []string {
 }
 
 // entriesOf gives the entries that a pass would read now. It is not ok while a pass would fail for want of a
-// decision, or while a clean-up is at work, which does its own refreshing.
+// decision, while a clean-up is at work, which does its own refreshing, or if a pass could lose an Application.
 func entriesOf(hub roster.Hub, generator argocd.PlacementGenerator, applications []*argocd.Application) (entries []argocd.Entry, ok bool) {
 	namespace := generator.Set.Namespace
 	if len(applications) > 0 {
 		namespace = cmp.Or(applications[0].Status.ControllerNamespace, namespace)
 	}
 	decisions := hub.Decisions(namespace, generator.DecisionGenerator)
+	if len(applications) > 0 && mayBeHalfWritten(hub, namespace, decisions) {
+		return nil, false
+	}
 	for _, decision := range decisions {
 		if decision.Labels[v1alpha1.CleanupLabel] != "" || decision.DeletionTimestamp != nil {
 			return nil, false
@@ -74,6 +80,22 @@ func entriesOf(hub roster.Hub, generator argocd.PlacementGenerator, applications
 		}
 	}
 	return entries, len(decisions) > 0
+}
+
+// mayBeHalfWritten looks ahead, because Argo CD reads the decisions after our refresh, and not at our check.
+func mayBeHalfWritten(hub roster.Hub, namespace string, selected []*ocm.Decision) bool {
+	placements := sets.New[string]()
+	for _, decision := range selected {
+		placements.Insert(decision.Labels[ocm.PlacementLabel])
+	}
+	for name := range placements.Delete("") {
+		// The generator may select only some of the decisions between which a cluster can shift.
+		all := &argocd.DecisionGenerator{LabelSelector: metav1.LabelSelector{MatchLabels: map[string]string{ocm.PlacementLabel: name}}}
+		if !ocm.WrittenWhole(hub.Placement(namespace, name), hub.Decisions(namespace, all)) {
+			return true
+		}
+	}
+	return false
 }
 
 // Expected names the Applications that the ApplicationSet's decisions call for, as far as they can be told.
