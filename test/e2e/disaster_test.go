@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"testing"
-	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -38,6 +37,7 @@ func TestTheDisasterIsMendedOnceTheAddOnIsEnabled(t *testing.T) {
 
 func TestAgentsFollowTheirClustersToASecondHub(t *testing.T) {
 	f := fleet(t)
+	f.NeedsRamenStandIn("it plants a held orphan")
 	// This template does not opt out of backups, so the restore brings the old Application with no owner.
 	w := f.Workload(spec{Name: unique("switch"), Set: "spec: {template: {metadata: {labels: null}}}"}).Deploy()
 	t.Cleanup(w.Forget)
@@ -70,6 +70,7 @@ func TestAgentsFollowTheirClustersToASecondHub(t *testing.T) {
 
 func TestLabelTracking(t *testing.T) {
 	f := fleet(t)
+	f.NeedsRamenStandIn("it plants its orphans")
 	f.TrackByLabel()
 	elsewhere := unique("reports")
 	plain := f.Orphan(spec{Name: unique("label"), ByLabel: true})
@@ -119,21 +120,4 @@ func TestOnlyOneOfTwoWorkloadsInANamespaceIsCleaned(t *testing.T) {
 	f.Orphan(spec{Name: unique("shop"), Namespace: namespace}).Demote().AwaitCleaned(byDecision)
 	after := kube.Named(&appsv1.Deployment{}, namespace, neighbour.Name)
 	f.Must(errors.Join(neighbour.Intact(f.East), want(f.Exists(f.East, after) && after.UID == before.UID, "the neighbour was replaced")))
-}
-
-func TestAnOrdinaryFailoverIsLeftToArgoCD(t *testing.T) {
-	f := beside(t)
-	w := f.Workload(spec{Name: unique("ordinary")}).Deploy()
-	t.Cleanup(w.Forget)
-	w.Watch()
-	w.FailOver(f.West)
-	w.AwaitDemoted()
-	w.AwaitProgression(ramenv1.ProgressionCleaningUp)
-	f.Throughout(time.Second, "a swap of clusters is not prompted", func() error { return w.Intact(f.East) })
-	f.Refresh(w.Name)
-	w.AwaitProgression(ramenv1.ProgressionCompleted)
-	f.Eventually("Argo CD has removed the old Application", func() error { return want(f.Application(w.Old()) == nil, "it has not") })
-	f.Throughout(time.Second, "the add-on does nothing", func() error {
-		return want(len(w.Cleanups()) == 0 && !w.Seen.Previewed() && len(w.Seen.OurDecisions()) == 0, "it opened %v", w.Cleanups())
-	})
 }

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
@@ -12,32 +14,87 @@ var (
 	RamenClusterCRDs = CRDs{"", ramenAPI, []string{"*_volumereplicationgroups.yaml"}}
 )
 
-// ramen is Ramen's part of the sandbox.
-type ramen struct{ hub *standin.RamenHub }
+// OpsNamespace holds the DRPCs, Placements and groups of discovered applications.
+const OpsNamespace = "openshift-dr-ops"
 
-func (s *Sandbox) prepareRamen() error { return nil }
+// ramen is Ramen's part of the sandbox. It outlives a hub, as the object store does.
+type ramen struct {
+	store standin.S3
+	// Either real or hub is set.
+	real *realRamen
+	hub  *standin.RamenHub
+}
 
-func (s *Sandbox) storageControllers() string { return "pvc-protection" }
+// RealRamen reports whether Ramen runs from RAMEN_ASSETS.
+func (s *Sandbox) RealRamen() bool { return s.ramen.real != nil }
+
+// RamenVersions gives the versions that a workload can have: the real one, or both that the stand-in plays.
+func (s *Sandbox) RamenVersions() []standin.RamenVersion {
+	if s.RealRamen() {
+		return []standin.RamenVersion{s.ramen.real.version}
+	}
+	return []standin.RamenVersion{standin.OlderRamen, standin.NewerRamen}
+}
+
+func (s *Sandbox) prepareRamen() (err error) {
+	if s.ramen.real, err = findRamen(); err != nil || !s.RealRamen() {
+		return err
+	}
+	return s.ramen.store.Serve(s.life, s.ramen.real.s3)
+}
+
+func (s *Sandbox) storageControllers() string {
+	return "pvc-protection,pv-protection,persistentvolume-binder"
+}
 
 func (s *Sandbox) installRamenHub(ctx context.Context) error {
+	if err := s.Hub.ApplyYAML(ctx, Namespace(OpsNamespace)); err != nil {
+		return err
+	}
+	if s.RealRamen() {
+		return s.Hub.ApplyCRDs(ctx, s.ramen.real.hub.crds)
+	}
 	return s.Hub.InstallCRDs(ctx, RamenHubCRDs)
 }
 
-func (s *Sandbox) startRamenHub(context.Context) error {
+func (s *Sandbox) startRamenHub(ctx context.Context) error {
+	if s.RealRamen() {
+		return s.ramen.real.startHub(ctx, s.Hub)
+	}
 	s.ramen.hub = &standin.RamenHub{Hub: s.Hub.API}
 	s.ramen.hub.Start(s.Hub.life)
 	return nil
 }
 
+// Ramen takes classes of one name and different storage ids as a pair that replicates.
+const storageClass = `
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: rbd
+  labels: {ramendr.openshift.io/storageid: rbd-%s, ramendr.openshift.io/replicationid: east-west}
+  annotations: {storageclass.kubernetes.io/is-default-class: "true"}
+provisioner: ` + standin.Provisioner
+
 func (c *Cluster) startRamen(ctx context.Context) error {
-	if err := c.InstallCRDs(ctx, RamenClusterCRDs); err != nil {
+	r := &c.sandbox.ramen
+	err := c.ApplyYAML(ctx, fmt.Sprintf(storageClass, c.Name)+Namespace(OpsNamespace))
+	standin.StartProvisioner(c.life, c.API)
+	if err == nil && r.real != nil {
+		return r.real.startCluster(ctx, c, &r.store)
+	}
+	if err := errors.Join(err, c.InstallCRDs(ctx, RamenClusterCRDs)); err != nil {
 		return err
 	}
-	standin.StartRamenCluster(c.life, c.API)
+	standin.RamenCluster{Cluster: c.API, Store: &r.store}.Start(c.life)
 	return nil
 }
 
 func (s *Sandbox) joinRamen(_ context.Context, c *Cluster) error {
-	s.ramen.hub.Join(c.link, c.Name, c.API, ArgoCDNamespace)
+	if s.RealRamen() {
+		standin.StartViews(c.link, s.Hub.API, c.API, c.Name)
+	} else {
+		s.ramen.hub.Join(c.link, c.Name, c.API, ArgoCDNamespace)
+	}
 	return nil
 }

@@ -19,18 +19,22 @@ import (
 func (w *Workload) Decisions() []clusterv1beta1.PlacementDecision {
 	w.Helper()
 	var list clusterv1beta1.PlacementDecisionList
-	w.Must(w.Hub.List(w.ctx(), &list, client.InNamespace(GitOps), client.MatchingLabels{clusterv1beta1.PlacementLabel: w.Name}))
+	w.Must(w.Hub.List(w.ctx(), &list, client.InNamespace(w.HubNamespace()), client.MatchingLabels{clusterv1beta1.PlacementLabel: w.Name}))
 	return list.Items
 }
 
-// Cleanups gives the FailoverCleanups of the old copy on east.
+// Cleanups gives the FailoverCleanups of the old copy.
 func (w *Workload) Cleanups() []v1alpha1.FailoverCleanup {
 	w.Helper()
 	var list v1alpha1.FailoverCleanupList
 	w.Must(w.Hub.Cache.List(w.ctx(), &list))
 	return slices.DeleteFunc(list.Items, func(c v1alpha1.FailoverCleanup) bool {
-		return c.Spec.ApplicationSet != w.Name || c.Spec.Cluster != "east"
+		return !w.isCleanedBy(&c)
 	})
+}
+
+func (w *Workload) isCleanedBy(c *v1alpha1.FailoverCleanup) bool {
+	return (c.Spec.ApplicationSet == w.Name || c.Spec.ApplicationSet == "" && c.Spec.Application == w.Name) && c.Spec.Cluster == w.From().Name
 }
 
 // Await waits for a FailoverCleanup in this phase with exactly these reasons.
@@ -66,8 +70,8 @@ func (w *Workload) AwaitCleaned(method v1alpha1.Method, kept ...string) *v1alpha
 		w.Errorf("the method was %s (%s), not %s", cleanup.Status.Method, cleanup.Status.MethodReason, method)
 	}
 	for _, o := range w.Objects() {
-		if there := w.Exists(w.East, o); there != slices.Contains(kept, o.GetName()) {
-			w.Errorf("after the clean-up, %s %s exists on east: %t", o.GetKind(), o.GetName(), there)
+		if there := w.Exists(w.From(), o); there != slices.Contains(kept, o.GetName()) {
+			w.Errorf("after the clean-up, %s %s exists on %s: %t", o.GetKind(), o.GetName(), w.From().Name, there)
 		}
 	}
 	w.Must(w.NothingOfOurs())
@@ -88,7 +92,7 @@ func (w *Workload) Held(phase v1alpha1.Phase, reasons ...string) *v1alpha1.Failo
 	w.Helper()
 	cleanup := w.Await(phase, reasons...)
 	w.Eventually("nothing of ours is left", w.NothingOfOurs)
-	w.Must(errors.Join(w.Intact(w.East), Want(!w.Seen.Cascaded(), "a deletion was started")))
+	w.Must(errors.Join(w.Intact(w.From()), Want(!w.Seen.Cascaded(), "a deletion was started")))
 	return cleanup
 }
 
@@ -113,7 +117,7 @@ func (w *Workload) AwaitProgression(progression ramenv1.ProgressionStatus) (peer
 	w.Eventually("the DRPC is at "+string(progression), func() error {
 		drpc = w.DRPCObject()
 		w.Exists(w.Hub, drpc)
-		return Want(drpc.Status.Progression == progression && drpc.Status.ObservedGeneration == drpc.Generation, "it is at %q", drpc.Status.Progression)
+		return Want(drpc.Status.Progression == progression && isCurrent(drpc), "%s", describe(drpc))
 	})
 	return meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
 }

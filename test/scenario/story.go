@@ -1,50 +1,96 @@
 package scenario
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-// Disaster loses the hub and east, restores the hub's backup on a new one, and fails the workload over to west.
-// It ends with east still away. Nothing is planted.
+// LoseHub kills the hub, and restores its backup on a new one, which these clusters join.
+func (f Fleet) LoseHub(backup sandbox.Backup, joining ...*sandbox.Cluster) {
+	f.Helper()
+	f.Hub.Lose()
+	f.Must(f.StartHub(f.Context()))
+	f.Must(f.Restore(f.Context(), backup))
+	for _, c := range joining {
+		f.Must(f.Join(f.Context(), c))
+	}
+}
+
+// TakeBackup backs the hub up.
+func (f Fleet) TakeBackup() sandbox.Backup {
+	f.Helper()
+	backup, err := f.BackUp(f.Context())
+	f.Must(err)
+	return backup
+}
+
+// Disaster loses east and the hub, and fails the workload over to west so that no one owns its old copy. It ends
+// with east still away. Nothing is planted.
 func (w *Workload) Disaster() {
 	w.Helper()
-	backup, err := w.BackUp(w.Context())
-	w.Must(err)
-	w.Hub.Lose()
 	w.East.Lose()
-	w.Logf("The hub and east are lost.")
-
-	w.Must(w.StartHub(w.Context()))
-	w.Must(errors.Join(w.Restore(w.Context(), backup), w.Join(w.Context(), w.West)))
-	w.AwaitProgression(ramenv1.ProgressionActionPaused)
-	w.Logf("A new, empty hub gets %d objects from the backup, with no status and no owners. West joins it.", len(backup))
-
-	w.FailOver(w.West)
-	w.AwaitSynced(w.Live(), "Healthy")
+	w.Logf("East is lost.")
+	// Newer Ramen mends by itself a failover that begins on the new hub.
+	failoverFirst := w.Version == standin.NewerRamen
+	if failoverFirst {
+		w.failOverToWest()
+	}
+	backup := w.TakeBackup()
+	w.LoseHub(backup, w.West)
+	w.Logf("The hub is lost. A new one gets %d objects from the backup, with no status and no owners. West joins it.", len(backup))
+	if !failoverFirst {
+		w.AwaitProgression(ramenv1.ProgressionActionPaused)
+		w.failOverToWest()
+	}
+	w.AwaitRunningOn(w.West)
 	w.Watch()
+}
+
+func (w *Workload) failOverToWest() {
+	w.Helper()
+	w.FailOver(w.West)
+	w.AwaitRunningOn(w.West)
 	w.Logf("%s fails over: Argo CD deploys it on west.", w.Name)
 }
 
 // Rejoin brings east back to the present hub.
-func (w *Workload) Rejoin() {
+func (f Fleet) Rejoin() {
+	f.Helper()
+	f.Must(f.East.Start(f.Context()))
+	f.Must(f.Join(f.Context(), f.East))
+	f.Logf("East is back.")
+}
+
+// EvictLostHub does for the workload's group what OCM does an hour after a hub switch. Until then the lost hub's
+// AppliedManifestWork owns the group too, and Ramen cannot delete it.
+func (w *Workload) EvictLostHub(c *sandbox.Cluster) {
 	w.Helper()
-	w.Must(w.East.Start(w.Context()))
-	w.Must(w.Join(w.Context(), w.East))
-	w.Logf("East is back.")
+	group, present := w.Group(), fmt.Sprintf("%x-", sha256.Sum256([]byte(w.Hub.Config.Host)))
+	w.Exists(c, group)
+	for _, owner := range group.OwnerReferences {
+		if owner.Kind == "AppliedManifestWork" && !strings.HasPrefix(owner.Name, present) {
+			w.Delete(c, kube.Named(&workv1.AppliedManifestWork{}, "", owner.Name))
+		}
+	}
 }
 
 // Story is the add-on's main job from end to end, on a fleet where the add-on is not enabled yet.
 func Story(f Fleet, name string) *Workload {
 	f.Helper()
-	w := f.Workload(Spec{Name: name}).Deploy()
+	w := f.Workload(Spec{Name: name, Version: f.RamenVersions()[0]}).Deploy()
 	f.Logf("Argo CD runs %s, a Deployment with a PersistentVolumeClaim, on east. Ramen protects it.", name)
 	w.Disaster()
 	w.Rejoin()
@@ -63,7 +109,7 @@ func Story(f Fleet, name string) *Workload {
 	f.Enable(f.East, f.West)
 	cleanup := w.AwaitCleaned(v1alpha1.MethodPlacementDecision)
 	w.checkDecision(cleanup)
-	f.Must(Want(w.AwaitProgression(ramenv1.ProgressionCompleted), "the DRPC is not PeerReady"))
+	w.AwaitMended()
 	f.AwaitCondition(f.East, "OrphansFound", metav1.ConditionFalse)
 	w.CheckInvariants()
 	f.Logf("The DRPC is PeerReady. West's objects have the same UIDs, and nothing of the add-on's is left.")
@@ -72,13 +118,14 @@ func Story(f Fleet, name string) *Workload {
 	return w
 }
 
-// AwaitDemoted waits until Ramen has acted on the demotion of east's group.
-func (w *Workload) AwaitDemoted() {
+// AwaitMended waits until a failover whose old copy is gone has come to PeerReady. Older Ramen must first delete the
+// old group.
+func (w *Workload) AwaitMended() {
 	w.Helper()
-	w.Eventually("the old group is secondary", func() error {
-		group := kube.Named(&ramenv1.VolumeReplicationGroup{}, w.Namespace, w.Name)
-		return Want(w.Exists(w.East, group) && group.Spec.ReplicationState == ramenv1.Secondary && group.Status.ObservedGeneration == group.Generation, "it is not")
-	})
+	if w.Version == standin.OlderRamen {
+		w.EvictLostHub(w.From())
+	}
+	w.AwaitPeerReady(ramenv1.FailedOver)
 }
 
 // narrate tells each phase as it is entered.

@@ -25,7 +25,7 @@ type Witness struct {
 	previewed bool
 	cascaded  bool
 	broken    []string
-	// homeMoves excuses what a scenario itself brings about: changes on west, and syncs on east.
+	// homeMoves excuses what a scenario itself brings about: changes at home, and syncs on the old cluster.
 	homeMoves bool
 	home      map[string]string
 }
@@ -95,7 +95,9 @@ func (w *Workload) homeVersions() map[string]string {
 	w.Helper()
 	versions := map[string]string{}
 	for _, o := range w.Objects() {
-		if w.Exists(w.West, o) {
+		if w.Exists(w.Home(), o) {
+			// A claim gets its volume a moment after it is made.
+			unstructured.RemoveNestedField(o.Object, "spec", "volumeName")
 			versions[o.GetKind()+" "+o.GetName()] = fmt.Sprint(o.GetUID(), o.Object["spec"], o.Object["data"], o.GetDeletionTimestamp())
 		}
 	}

@@ -9,17 +9,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 )
 
-// NeverReady is a label that keeps a pod from becoming ready.
-const NeverReady = "standin.test/never-ready"
+// Labels on a pod.
+const (
+	// NeverReady keeps it from becoming ready.
+	NeverReady = "standin.test/never-ready"
+	// SlowToStop has it ignore the request to stop, and so stay for its whole grace period.
+	SlowToStop = "standin.test/slow-to-stop"
+)
 
-// Kubelet is a stand-in for the scheduler, the kubelet and storage. Claims are bound, and pods run, at once.
+// Kubelet is a stand-in for the scheduler and the kubelet. Pods run, and stop, at once.
 // A pod of the add-on's image really runs, as a Container.
 type Kubelet struct {
 	API *kube.API
@@ -41,7 +45,6 @@ type runningPod struct {
 func (k *Kubelet) Start(ctx context.Context) {
 	k.pods = map[key]*runningPod{}
 	loop(ctx, "kubelet", func(_ context.Context, name key) error { return k.syncPod(ctx, name) }, on(k.API, &corev1.Pod{}, itself))
-	loop(ctx, "storage", k.bindClaim, on(k.API, &corev1.PersistentVolumeClaim{}, itself))
 }
 
 // Containers gives the add-on's containers that run now.
@@ -57,14 +60,6 @@ func (k *Kubelet) Containers() []*Container {
 	return containers
 }
 
-func (k *Kubelet) bindClaim(ctx context.Context, name key) error {
-	var claim corev1.PersistentVolumeClaim
-	if err := k.API.Cache.Get(ctx, name, &claim); err != nil || claim.Status.Phase == corev1.ClaimBound {
-		return client.IgnoreNotFound(err)
-	}
-	return client.IgnoreNotFound(k.API.Status().Patch(ctx, &claim, client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Bound"}}`))))
-}
-
 func (k *Kubelet) syncPod(ctx context.Context, name key) error {
 	var pod corev1.Pod
 	err := k.API.Cache.Get(ctx, name, &pod)
@@ -74,6 +69,10 @@ func (k *Kubelet) syncPod(ctx context.Context, name key) error {
 		return nil
 	case err != nil:
 		return err
+	case pod.DeletionTimestamp != nil && pod.Labels[SlowToStop] != "" && time.Until(pod.DeletionTimestamp.Time) > 0:
+		// A pod's deletion time is the end of its grace period.
+		time.AfterFunc(time.Until(pod.DeletionTimestamp.Time), func() { k.endGrace(ctx, &pod) })
+		return nil
 	case pod.DeletionTimestamp != nil:
 		k.stop(name)
 		return client.IgnoreNotFound(k.API.Delete(ctx, &pod, client.GracePeriodSeconds(0)))
@@ -87,6 +86,13 @@ func (k *Kubelet) syncPod(ctx context.Context, name key) error {
 		return k.report(ctx, &pod, corev1.PodSucceeded, false)
 	}
 	return k.report(ctx, &pod, corev1.PodRunning, pod.Labels[NeverReady] == "")
+}
+
+func (k *Kubelet) endGrace(ctx context.Context, pod *corev1.Pod) {
+	err := k.API.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
+	if client.IgnoreNotFound(err) != nil && ctx.Err() == nil {
+		log.Log.Error(err, "A pod has outlived its grace period", "pod", pod.Name)
+	}
 }
 
 func (k *Kubelet) report(ctx context.Context, pod *corev1.Pod, phase corev1.PodPhase, ready bool) error {

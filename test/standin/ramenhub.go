@@ -1,33 +1,35 @@
 package standin
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 )
 
-// RamenAnnotation hands a DRPC to the stand-in, which touches no other. Its value is a RamenMode.
-const RamenAnnotation = "standin.test/ramen"
+// Annotations on a DRPC.
+const (
+	// RamenAnnotation hands it to the stand-in, which touches no other. Its value is a RamenMode.
+	RamenAnnotation = "standin.test/ramen"
+	// RamenVersionAnnotation has a RamenVersion.
+	RamenVersionAnnotation = "standin.test/ramen-version"
+)
 
-// RamenMode is how the stand-in treats one DRPC.
+// RamenMode is how far the stand-in gets with one DRPC.
 type RamenMode string
 
 // The modes.
 const (
-	// RamenRuns is Ramen before ODF 4.19.
+	// RamenRuns does all its work.
 	RamenRuns RamenMode = "runs"
 	// RamenLags does not get to demoting the old group.
 	RamenLags RamenMode = "lags"
@@ -37,10 +39,24 @@ const (
 	RamenOff RamenMode = ""
 )
 
-const appNamespace = "drplacementcontrol.ramendr.openshift.io/app-namespace"
+// RamenVersion is which Ramen the stand-in plays for one DRPC.
+type RamenVersion string
 
-// RamenHub is a stand-in for Ramen's hub operator. It stalls on two decisions, demotes the old group only when
-// that cluster is back, and reports PeerReady only once the group has become secondary.
+// The versions. Both real ones refuse a move to a cluster that still has its copy, and hold a deleted DRPC.
+const (
+	// OlderRamen is that of September 2024. It deletes the old group once that has become secondary.
+	OlderRamen RamenVersion = "older"
+	// NewerRamen is that of August 2026. It keeps a secondary group, and in a failover keeps the old cluster in its
+	// decision until the group there is demoted.
+	NewerRamen RamenVersion = "newer"
+	// PlainRamen is no real version, but what planted scenarios need. It keeps the old group and drops the old cluster
+	// at once, restores nothing, holds no DRPC, and grants every move on the spot, which makes a race its hardest.
+	PlainRamen RamenVersion = ""
+)
+
+const drpcFinalizer = "drpc.ramendr.openshift.io/finalizer"
+
+// RamenHub is a stand-in for Ramen's hub operator. It reads and writes the groups directly, where Ramen uses views and works.
 type RamenHub struct {
 	Hub *kube.API
 	// clusters holds the API of each cluster that has joined.
@@ -58,12 +74,13 @@ func (r *RamenHub) Start(ctx context.Context) {
 		}))
 }
 
-// Join makes a cluster reachable until ctx ends.
-func (r *RamenHub) Join(ctx context.Context, name string, cluster *kube.API, drpcNamespace string) {
-	r.clusters.Store(name, cluster)
-	context.AfterFunc(ctx, func() { r.clusters.CompareAndDelete(name, cluster) })
-	loop(ctx, "ramen-"+name, r.sync, on(cluster, &ramenv1.VolumeReplicationGroup{}, func(_ context.Context, group client.Object) []key {
-		return []key{{Namespace: drpcNamespace, Name: group.GetName()}}
+// Join makes a cluster reachable until ctx ends. A DRPC stands in its group's namespace, or in Argo CD's.
+func (r *RamenHub) Join(ctx context.Context, name string, cluster *kube.API, argoCDNamespace string) {
+	joined := &cluster
+	r.clusters.Store(name, joined)
+	context.AfterFunc(ctx, func() { r.clusters.CompareAndDelete(name, joined) })
+	loop(ctx, "ramen-"+name, r.sync, on(cluster, &group{}, func(_ context.Context, g client.Object) []key {
+		return []key{{Namespace: argoCDNamespace, Name: g.GetName()}, client.ObjectKeyFromObject(g)}
 	}))
 }
 
@@ -71,120 +88,62 @@ func (r *RamenHub) sync(ctx context.Context, name key) error {
 	lock, _ := r.busy.LoadOrStore(name, &sync.Mutex{})
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
-	var drpc ramenv1.DRPlacementControl
-	if err := r.Hub.Cache.Get(ctx, name, &drpc); err != nil || RamenMode(drpc.Annotations[RamenAnnotation]) == RamenOff {
+	drpc := &ramenv1.DRPlacementControl{}
+	if err := r.Hub.Cache.Get(ctx, name, drpc); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	before := drpc.Status.DeepCopy()
-	if RamenMode(drpc.Annotations[RamenAnnotation]) == RamenPaused {
-		setStatus(&drpc, ramenv1.WaitForUser, ramenv1.ProgressionActionPaused, true)
-	} else if err := r.act(ctx, &drpc); err != nil {
-		return err
+	p := &ramenPass{
+		hub: r.Hub, drpc: drpc, mode: RamenMode(drpc.Annotations[RamenAnnotation]), version: RamenVersion(drpc.Annotations[RamenVersionAnnotation]),
 	}
-	if equality.Semantic.DeepEqual(before, &drpc.Status) {
+	if p.mode == RamenOff && !controllerutil.ContainsFinalizer(drpc, drpcFinalizer) {
 		return nil
 	}
-	return r.Hub.Status().Update(ctx, &drpc)
+	if p.version != PlainRamen && drpc.DeletionTimestamp == nil && controllerutil.AddFinalizer(drpc, drpcFinalizer) {
+		return r.Hub.Update(ctx, drpc)
+	}
+	before := drpc.Status.DeepCopy()
+	if err := r.observe(ctx, p); err != nil {
+		return err
+	}
+	if err := p.act(ctx); err != nil || equality.Semantic.DeepEqual(before, &drpc.Status) {
+		return err
+	}
+	return client.IgnoreNotFound(r.Hub.Status().Update(ctx, drpc))
 }
 
-func (r *RamenHub) act(ctx context.Context, drpc *ramenv1.DRPlacementControl) error {
+func (r *RamenHub) observe(ctx context.Context, p *ramenPass) error {
 	var decisions clusterv1beta1.PlacementDecisionList
 	var policy ramenv1.DRPolicy
-	err := errors.Join(r.Hub.Cache.Get(ctx, key{Name: drpc.Spec.DRPolicyRef.Name}, &policy),
-		r.Hub.Cache.List(ctx, &decisions, client.InNamespace(drpc.Namespace), client.MatchingLabels{clusterv1beta1.PlacementLabel: drpc.Spec.PlacementRef.Name}))
-	if err != nil || len(decisions.Items) > 1 {
+	spec := p.drpc.Spec
+	err := errors.Join(r.Hub.Cache.Get(ctx, key{Name: spec.DRPolicyRef.Name}, &policy),
+		r.Hub.Cache.List(ctx, &decisions, client.InNamespace(p.drpc.Namespace), client.MatchingLabels{clusterv1beta1.PlacementLabel: spec.PlacementRef.Name}))
+	if err != nil {
 		return err
 	}
-	mode, home, phase := RamenMode(drpc.Annotations[RamenAnnotation]), drpc.Spec.PreferredCluster, ramenv1.Deployed
-	switch drpc.Spec.Action {
-	case ramenv1.ActionFailover:
-		home, phase = drpc.Spec.FailoverCluster, ramenv1.FailedOver
-	case ramenv1.ActionRelocate:
-		phase = ramenv1.Relocated
+	home := spec.PreferredCluster
+	if spec.Action == ramenv1.ActionFailover {
+		home = spec.FailoverCluster
 	}
-	peer := policy.Spec.DRClusters[1-slices.Index(policy.Spec.DRClusters, home)]
-	if group, err := r.setGroup(ctx, drpc, home, ramenv1.Primary); err != nil || group == nil {
-		if drpc.Status.Phase == "" {
-			// A restored DRPC whose home is away waits for its user.
-			setStatus(drpc, ramenv1.WaitForUser, ramenv1.ProgressionActionPaused, true)
-		}
-		return err
+	i := slices.Index(policy.Spec.DRClusters, home)
+	if i < 0 || len(policy.Spec.DRClusters) != 2 {
+		return fmt.Errorf("DRPolicy %s does not pair %q with another cluster", policy.Name, home)
 	}
-	var peerGroup *ramenv1.VolumeReplicationGroup
-	if mode != RamenLags {
-		if peerGroup, err = r.setGroup(ctx, drpc, peer, ramenv1.Secondary); err != nil {
-			return err
-		}
-	}
-	if err := r.decide(ctx, drpc, decisions.Items, home); err != nil {
-		return err
-	}
-	demoted := peerGroup != nil && peerGroup.Status.ObservedGeneration == peerGroup.Generation
-	if phase == ramenv1.Deployed || demoted && peerGroup.Status.State == ramenv1.SecondaryState {
-		setStatus(drpc, phase, ramenv1.ProgressionCompleted, true)
-	} else {
-		setStatus(drpc, phase, ramenv1.ProgressionCleaningUp, false)
-	}
-	return nil
+	var homeErr, peerErr error
+	p.decisions = decisions.Items
+	p.home, homeErr = r.site(ctx, p.drpc, home)
+	p.peer, peerErr = r.site(ctx, p.drpc, policy.Spec.DRClusters[1-i])
+	return errors.Join(homeErr, peerErr)
 }
 
-func setStatus(drpc *ramenv1.DRPlacementControl, phase ramenv1.DRState, progression ramenv1.ProgressionStatus, peerReady bool) {
-	status := &drpc.Status
-	if status.ObservedGeneration != drpc.Generation {
-		status.ActionStartTime = ptr.To(metav1.Now())
-	}
-	status.Phase, status.Progression, status.ObservedGeneration = phase, progression, drpc.Generation
-	for condition, is := range map[string]bool{ramenv1.ConditionAvailable: true, ramenv1.ConditionPeerReady: peerReady} {
-		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
-			Type: condition, Status: map[bool]metav1.ConditionStatus{true: metav1.ConditionTrue, false: metav1.ConditionFalse}[is],
-			Reason: string(phase), ObservedGeneration: drpc.Generation,
-		})
-	}
-}
-
-// setGroup gives nil for a cluster that is away.
-func (r *RamenHub) setGroup(ctx context.Context, drpc *ramenv1.DRPlacementControl, name string, state ramenv1.ReplicationState) (*ramenv1.VolumeReplicationGroup, error) {
+func (r *RamenHub) site(ctx context.Context, drpc *ramenv1.DRPlacementControl, name string) (site, error) {
 	joined, reachable := r.clusters.Load(name)
 	if !reachable {
-		return nil, nil
+		return site{name: name}, nil
 	}
-	cluster, group := joined.(*kube.API), VolumeGroup(drpc, state)
-	err := cluster.Cache.Get(ctx, client.ObjectKeyFromObject(group), group)
-	if apierrors.IsNotFound(err) {
-		return group, cluster.Create(ctx, group)
-	} else if err != nil || group.Spec.ReplicationState == state {
-		return group, err
+	s := site{name: name, api: *joined.(**kube.API), group: &group{}}
+	err := s.api.Cache.Get(ctx, client.ObjectKeyFromObject(VolumeGroup(drpc, name, ramenv1.Primary)), s.group)
+	if err != nil {
+		s.group = nil
 	}
-	group.Spec.ReplicationState = state
-	return group, cluster.Update(ctx, group)
-}
-
-// VolumeGroup is the group that Ramen makes for a DRPC.
-func VolumeGroup(drpc *ramenv1.DRPlacementControl, state ramenv1.ReplicationState) *ramenv1.VolumeReplicationGroup {
-	return kube.Named(&ramenv1.VolumeReplicationGroup{Spec: ramenv1.VolumeReplicationGroupSpec{
-		ReplicationState: state, PVCSelector: drpc.Spec.PVCSelector, S3Profiles: []string{"s3"},
-	}}, cmp.Or(drpc.Annotations[appNamespace], drpc.Name), drpc.Name)
-}
-
-func (r *RamenHub) decide(ctx context.Context, drpc *ramenv1.DRPlacementControl, existing []clusterv1beta1.PlacementDecision, home string) error {
-	if len(existing) == 0 {
-		var placement clusterv1beta1.Placement
-		if err := r.Hub.Get(ctx, key{Namespace: drpc.Namespace, Name: drpc.Spec.PlacementRef.Name}, &placement); err != nil {
-			return err
-		}
-		existing = []clusterv1beta1.PlacementDecision{{ObjectMeta: metav1.ObjectMeta{
-			Namespace: drpc.Namespace, Name: placement.Name + "-decision-1", Labels: map[string]string{clusterv1beta1.PlacementLabel: placement.Name},
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(&placement, clusterv1beta1.SchemeGroupVersion.WithKind("Placement"))},
-		}}}
-		if err := r.Hub.Create(ctx, &existing[0]); err != nil {
-			return err
-		}
-	}
-	entries := []clusterv1beta1.ClusterDecision{{ClusterName: home, Reason: home}}
-	// Ramen takes a lone match as its own, whoever made it.
-	if decision := &existing[0]; !slices.Equal(decision.Status.Decisions, entries) {
-		decision.Status.Decisions = entries
-		return r.Hub.Status().Update(ctx, decision)
-	}
-	return nil
+	return s, client.IgnoreNotFound(err)
 }

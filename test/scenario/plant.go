@@ -1,0 +1,94 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+
+	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+// FailedOver is the part of a DRPC's spec that a failover to west leaves.
+const FailedOver = "action: Failover\n  failoverCluster: west"
+
+// Plant leaves at once what the disaster in Story leaves in half a minute: a copy on both clusters, and a hub
+// that knows only of west's. East's is the older. With a Version, the failover came before the hub was lost, and
+// so has no start time. It does not wait.
+func (w *Workload) Plant() *Workload {
+	w.Helper()
+	w.NeedsRamenStandIn("it plants the state that a disaster leaves")
+	protection := w.ProtectionYAML(FailedOver, cmp.Or(w.Ramen, standin.RamenLags))
+	objects, err := kube.Parse(protection)
+	w.Must(err)
+	drpc := Convert[ramenv1.DRPlacementControl](w.Fleet, objects[len(objects)-1])
+
+	w.Apply(w.East, sandbox.Namespace(w.Namespace))
+	w.PlantOn(w.East)
+	w.Apply(w.East, w.Fill(w.OnEast))
+	deployed := drpc.DeepCopy()
+	deployed.Spec.Action = ""
+	w.Must(w.East.Create(w.ctx(), standin.VolumeGroup(deployed, w.East.Name, ramenv1.Primary)))
+
+	w.Apply(w.West, sandbox.Namespace(w.Namespace))
+	w.PlantOn(w.West)
+	if w.Version != standin.PlainRamen {
+		w.Must(w.West.Create(w.ctx(), standin.VolumeGroup(drpc, w.West.Name, ramenv1.Primary)))
+	}
+	w.Apply(w.Hub, w.Fill(w.OnHub)+protection+w.SetYAML())
+	return w
+}
+
+// PlantOn creates the workload's objects on a cluster, marked as Argo CD marks them.
+func (w *Workload) PlantOn(c *sandbox.Cluster) {
+	w.Helper()
+	for _, o := range w.Objects() {
+		application := w.Name + "-" + c.Name
+		marks := metav1.ObjectMeta{Labels: o.GetLabels(), Annotations: o.GetAnnotations()}
+		if w.ByLabel {
+			metav1.SetMetaDataLabel(&marks, "app.kubernetes.io/instance", application)
+		} else {
+			metav1.SetMetaDataAnnotation(&marks, "argocd.argoproj.io/tracking-id",
+				fmt.Sprintf("%s:%s/%s:%s/%s", application, o.GroupVersionKind().Group, o.GetKind(), cmp.Or(o.GetNamespace(), w.Namespace), o.GetName()))
+		}
+		o.SetLabels(marks.Labels)
+		o.SetAnnotations(marks.Annotations)
+		w.Must(c.ApplyAll(w.ctx(), o))
+	}
+}
+
+// Orphan plants a workload, and waits until only Ramen's demotion of the old group holds its clean-up back.
+// It has the invariants checked, and the workload taken off the hub, when the scenario ends.
+func (f Fleet) Orphan(spec Spec) *Workload {
+	f.Helper()
+	w := f.Workload(spec).Plant()
+	f.Cleanup(w.Forget)
+	w.Eventually("Ramen has decided", func() error {
+		decisions := w.Decisions()
+		return Want(w.Ramen == standin.RamenPaused || len(decisions) == 1 && len(decisions[0].Status.Decisions) > 0, "it has not")
+	})
+	if w.Ramen != standin.RamenPaused {
+		// No manager may be running to do this.
+		w.Refresh(w.Name)
+		w.AwaitSynced(w.Live(), cmp.Or(w.Health, "Healthy"))
+	}
+	w.Watch()
+	return w
+}
+
+// SetRamen changes how the stand-in treats the workload.
+func (w *Workload) SetRamen(mode standin.RamenMode) {
+	w.Helper()
+	w.NeedsRamenStandIn("it holds Ramen back")
+	w.Merge(w.Hub, w.DRPCObject(), fmt.Sprintf("metadata: {annotations: {%s: %q}}", standin.RamenAnnotation, mode))
+}
+
+// Demote lets Ramen demote the old group, which is the last check to pass.
+func (w *Workload) Demote() *Workload {
+	w.Helper()
+	w.SetRamen(standin.RamenRuns)
+	return w
+}

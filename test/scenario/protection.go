@@ -1,0 +1,236 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+// HubNamespace holds the workload's DRPC and Placement.
+func (w *Workload) HubNamespace() string {
+	if w.Discovered {
+		return sandbox.OpsNamespace
+	}
+	return GitOps
+}
+
+// DRPCObject names the workload's DRPC.
+func (w *Workload) DRPCObject() *ramenv1.DRPlacementControl {
+	return kube.Named(&ramenv1.DRPlacementControl{}, w.HubNamespace(), w.Name)
+}
+
+// Group names the workload's VolumeReplicationGroup.
+func (w *Workload) Group() *ramenv1.VolumeReplicationGroup {
+	if w.Discovered {
+		return kube.Named(&ramenv1.VolumeReplicationGroup{}, sandbox.OpsNamespace, w.Name)
+	}
+	return kube.Named(&ramenv1.VolumeReplicationGroup{}, w.Namespace, w.Name)
+}
+
+// ProtectionYAML is the workload's DRPolicy, Placement and DRPC.
+func (w *Workload) ProtectionYAML(action string, mode standin.RamenMode) string {
+	if w.Discovered {
+		action += "\n  protectedNamespaces: [NS]\n  kubeObjectProtection: {captureInterval: 5m}"
+	}
+	return `
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRPolicy
+metadata: {name: regional}
+spec: {drClusters: [east, west], schedulingInterval: 5m}` + w.patched(fmt.Sprintf(`
+apiVersion: cluster.open-cluster-management.io/v1beta1
+kind: Placement
+metadata:
+  name: NAME
+  namespace: %s
+  annotations: {cluster.open-cluster-management.io/experimental-scheduling-disable: "true"}
+spec: {numberOfClusters: 1}`, w.HubNamespace()), w.Placement) + w.patched(fmt.Sprintf(`
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRPlacementControl
+metadata:
+  name: NAME
+  namespace: %[1]s
+  annotations: {drplacementcontrol.ramendr.openshift.io/app-namespace: %s, %s: %q, %s: %q}
+spec:
+  %s
+  preferredCluster: east
+  drPolicyRef: {name: regional}
+  placementRef: {kind: Placement, name: NAME, namespace: %[1]s}
+  pvcSelector: {matchLabels: {app: NAME}}`, w.HubNamespace(), w.Group().Namespace,
+		standin.RamenAnnotation, mode, standin.RamenVersionAnnotation, w.Version, action), w.DRPC)
+}
+
+// Deploy puts the workload on east, and waits until Ramen protects it.
+func (w *Workload) Deploy() *Workload {
+	w.Helper()
+	return w.Launch().AwaitDeployed()
+}
+
+// Launch begins Deploy, so that several workloads can come up together.
+func (w *Workload) Launch() *Workload {
+	w.Helper()
+	w.Apply(w.East, sandbox.Namespace(w.Namespace))
+	w.Apply(w.West, sandbox.Namespace(w.Namespace))
+	protection := w.ProtectionYAML("", cmp.Or(w.Ramen, standin.RamenRuns))
+	if w.Discovered {
+		w.Apply(w.East, w.Manifests()+"\n---\n"+w.Fill(w.OnEast))
+		w.Apply(w.Hub, protection)
+	} else {
+		w.Apply(w.Hub, protection+w.SetYAML())
+	}
+	return w
+}
+
+// AwaitDeployed ends Deploy.
+func (w *Workload) AwaitDeployed() *Workload {
+	w.Helper()
+	w.AwaitPhase(ramenv1.Deployed, ramenv1.ProgressionCompleted)
+	w.AwaitRunningOn(w.East)
+	w.AwaitProtectedOn(w.East)
+	return w
+}
+
+// AwaitRunningOn waits for the workload's copy on a cluster.
+func (w *Workload) AwaitRunningOn(c *sandbox.Cluster) {
+	w.Helper()
+	if w.Discovered {
+		w.Eventually(w.Name+" is on "+c.Name, func() error { return w.Intact(c) })
+	} else {
+		w.AwaitSynced(w.Name+"-"+c.Name, cmp.Or(w.Health, "Healthy"))
+	}
+}
+
+// AwaitProtectedOn waits until the workload could fail over from this cluster with all its claims.
+func (w *Workload) AwaitProtectedOn(c *sandbox.Cluster) {
+	w.Helper()
+	w.Eventually("Ramen protects "+w.Name+" on "+c.Name, func() error {
+		group, drpc := w.Group(), w.DRPCObject()
+		if !w.Exists(c, group) || group.Status.State != ramenv1.PrimaryState || !meta.IsStatusConditionTrue(group.Status.Conditions, standin.ClusterDataProtected) {
+			return fmt.Errorf("the group's status is %+v", group.Status)
+		}
+		var claims corev1.PersistentVolumeClaimList
+		err := c.List(w.ctx(), &claims, client.InNamespace(w.Namespace), client.MatchingLabels(group.Spec.PVCSelector.MatchLabels))
+		for _, claim := range claims.Items {
+			err = errors.Join(err, Want(slices.ContainsFunc(group.Status.ProtectedPVCs, func(p ramenv1.ProtectedPVC) bool {
+				return p.Name == claim.Name && meta.IsStatusConditionTrue(p.Conditions, standin.ClusterDataProtected)
+			}), "claim %s is not saved", claim.Name))
+		}
+		return errors.Join(err, Want(!w.Discovered || group.Status.KubeObjectProtection.CaptureToRecoverFrom != nil, "nothing is captured"),
+			Want(w.Exists(w.Hub, drpc) && meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionProtected), "%s", describe(drpc)))
+	})
+}
+
+// FailOver asks Ramen to make a cluster the home, with no regard for the other.
+func (w *Workload) FailOver(to *sandbox.Cluster) {
+	w.Helper()
+	w.Merge(w.Hub, w.DRPCObject(), "spec: {action: Failover, failoverCluster: "+to.Name+"}")
+}
+
+// Relocate asks Ramen to stop the workload, and then start it on a cluster.
+func (w *Workload) Relocate(to *sandbox.Cluster) {
+	w.Helper()
+	w.Merge(w.Hub, w.DRPCObject(), "spec: {action: Relocate, preferredCluster: "+to.Name+"}")
+}
+
+// AwaitDRPC waits until the DRPC matches.
+func (w *Workload) AwaitDRPC(what string, matches func(*ramenv1.DRPlacementControl) bool) (drpc *ramenv1.DRPlacementControl) {
+	w.Helper()
+	w.Eventually("the DRPC of "+w.Name+" is "+what, func() error {
+		drpc = w.DRPCObject()
+		return Want(w.Exists(w.Hub, drpc) && matches(drpc), "%s", describe(drpc))
+	})
+	return drpc
+}
+
+// AwaitPhase waits until Ramen has seen the DRPC's spec, and has come to this phase and one of these progressions.
+func (w *Workload) AwaitPhase(phase ramenv1.DRState, progressions ...ramenv1.ProgressionStatus) *ramenv1.DRPlacementControl {
+	w.Helper()
+	return w.AwaitDRPC(fmt.Sprint(phase, " at ", progressions), func(drpc *ramenv1.DRPlacementControl) bool {
+		return isCurrent(drpc) && drpc.Status.Phase == phase && slices.Contains(progressions, drpc.Status.Progression)
+	})
+}
+
+// AwaitPeerReady waits until an action has ended in this phase, and Ramen would take the next.
+func (w *Workload) AwaitPeerReady(phase ramenv1.DRState) *ramenv1.DRPlacementControl {
+	w.Helper()
+	return w.AwaitDRPC(string(phase)+", Completed and PeerReady", func(drpc *ramenv1.DRPlacementControl) bool {
+		return isCurrent(drpc) && drpc.Status.Phase == phase && drpc.Status.Progression == ramenv1.ProgressionCompleted &&
+			meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
+	})
+}
+
+// isCurrent goes by a condition, since status.observedGeneration moves only with the phase.
+func isCurrent(drpc *ramenv1.DRPlacementControl) bool {
+	available := meta.FindStatusCondition(drpc.Status.Conditions, ramenv1.ConditionAvailable)
+	return available != nil && available.ObservedGeneration == drpc.Generation
+}
+
+func describe(drpc *ramenv1.DRPlacementControl) string {
+	text := fmt.Sprintf("the DRPC is %q at %q", drpc.Status.Phase, drpc.Status.Progression)
+	for _, c := range drpc.Status.Conditions {
+		text += fmt.Sprintf("; %s=%s for generation %d of %d: %s", c.Type, c.Status, c.ObservedGeneration, drpc.Generation, c.Message)
+	}
+	return text
+}
+
+// AwaitDemoted waits until Ramen has acted on the demotion of the old group.
+func (w *Workload) AwaitDemoted() {
+	w.Helper()
+	w.Eventually("the old group of "+w.Name+" is secondary", func() error {
+		group := w.Group()
+		return Want(w.Exists(w.From(), group) && group.Spec.ReplicationState == ramenv1.Secondary && group.Status.ObservedGeneration == group.Generation,
+			"it is %q, and its status %+v", group.Spec.ReplicationState, group.Status)
+	})
+}
+
+// AwaitDecision waits until Ramen's decision names just these clusters, in this order.
+func (w *Workload) AwaitDecision(clusters ...string) {
+	w.Helper()
+	w.Eventually(fmt.Sprint("the decision of ", w.Name, " names ", clusters), func() error {
+		var named []string
+		for _, decision := range w.Decisions() {
+			for _, entry := range decision.Status.Decisions {
+				named = append(named, entry.ClusterName)
+			}
+		}
+		return Want(slices.Equal(named, clusters), "it names %v", named)
+	})
+}
+
+// Forget takes the workload off the hub, so that later scenarios do not meet it. Any but the plain Ramen holds a
+// DRPC until its groups are gone, and those until the pods are; so then the copies go too.
+func (w *Workload) Forget() {
+	w.Helper()
+	if w.Seen != nil {
+		w.CheckInvariants()
+		w.Seen.HomeMoves()
+	}
+	w.Delete(w.Hub, w.DRPCObject())
+	w.Delete(w.Hub, Set(w.Name))
+	w.Delete(w.Hub, kube.Named(&clusterv1beta1.Placement{}, w.HubNamespace(), w.Name))
+	if w.Version == standin.PlainRamen {
+		return
+	}
+	w.Eventually("Ramen has let go of "+w.Name, func() error {
+		for _, c := range []*sandbox.Cluster{w.East, w.West} {
+			w.EvictLostHub(c)
+			for _, o := range w.Objects() {
+				w.Delete(c, o, client.PropagationPolicy(metav1.DeletePropagationBackground))
+			}
+		}
+		drpc := w.DRPCObject()
+		return Want(!w.Exists(w.Hub, drpc), "%s", describe(drpc))
+	})
+}
