@@ -23,6 +23,7 @@ import (
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,7 +37,7 @@ var Scheme = runtime.NewScheme()
 
 func init() {
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme, ramenv1.AddToScheme,
-		addonv1alpha1.Install, clusterv1.Install, clusterv1beta1.Install, workv1.Install)
+		addonv1alpha1.Install, clusterv1.Install, clusterv1beta1.Install, clusterv1beta2.Install, workv1.Install)
 	utilruntime.Must(builder.AddToScheme(Scheme))
 }
 

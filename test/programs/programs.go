@@ -111,10 +111,14 @@ func Cached(module, name string, create func(target string) error) (string, erro
 
 // Go runs the go command, with no C compiler.
 func Go(ctx context.Context, dir string, args ...string) (string, error) {
+	return goCommand(ctx, dir, "CGO_ENABLED=0", args...)
+}
+
+func goCommand(ctx context.Context, dir, cgo string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Stderr = dir, &stderr
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "GOWORK=off")
+	cmd.Env = append(os.Environ(), cgo, "GOFLAGS=-buildvcs=false", "GOWORK=off")
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, stderr.String())
@@ -132,6 +136,13 @@ func Source(ctx context.Context, module, dependency string) (string, error) {
 		return "", err
 	}
 	return Go(ctx, dir, "list", "-m", "-f", "{{.Dir}}", dependency)
+}
+
+// ProductWithRaceDetector is Product for a build that reports data races in its log. It needs a C compiler.
+func ProductWithRaceDetector(ctx context.Context, dir string) (string, error) {
+	target := filepath.Join(dir, "failover-cleanup")
+	_, err := goCommand(ctx, Root(), "CGO_ENABLED=1", "build", "-race", "-trimpath", "-o", target, "./cmd/failover-cleanup")
+	return target, err
 }
 
 // Product builds failover-cleanup into a folder, and gives the file.

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/process"
@@ -49,35 +52,87 @@ spec:
   clusterResourceWhitelist: [{group: '*', kind: '*'}]
 `
 
-// startArgoCD leaves every interval at its default.
-func (s *Sandbox) startArgoCD(ctx context.Context) error {
-	hub, redis, repoPort := s.Hub, process.FreeAddress(), process.FreePort()
-	scratch, kubeconfig := hub.file("argocd"), hub.file("argocd.kubeconfig")
-	err := errors.Join(hub.ApplyYAML(ctx, argoCDSettings), os.MkdirAll(scratch, 0o750), kube.WriteKubeconfig(kubeconfig, "hub", hub.admin, ArgoCDNamespace),
-		hub.run(ctx, "redis", programs.Redis, nil, redis))
+var argoCDAssets = assets{
+	variable: "ARGOCD_ASSETS",
+	holds:    "the program argocd, as Argo CD releases it, and a copy of its manifests/crds as crds/",
+	programs: []string{"argocd"},
+	files:    []string{"crds/application-crd.yaml", "crds/applicationset-crd.yaml", "crds/appproject-crd.yaml"},
+}
+
+func (c *Cluster) installArgoCD(ctx context.Context) error {
+	if c.sandbox.argoCD == "" {
+		return c.InstallCRDs(ctx, ArgoCDCRDs)
+	}
+	crds, err := readAll(c.sandbox.argoCD, argoCDAssets.files...)
 	if err != nil {
 		return err
 	}
-	env := []string{
-		"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "TMPDIR=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
-		"ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_PLUGINSOCKFILEPATH=" + scratch, "ARGOCD_APP_CONF_PATH=" + scratch, "GOGC=200",
+	return c.ApplyCRDs(ctx, crds)
+}
+
+// argoCDServer says how to run one of Argo CD's servers on a cluster.
+func (c *Cluster) argoCDServer(ctx context.Context, name string, args ...string) (spec process.Spec, err error) {
+	scratch := c.file("argocd")
+	spec = process.Spec{Args: append(args, "--loglevel=warn"), Log: c.file(name + ".log"), Env: []string{
+		"KUBECONFIG=" + c.file("argocd.kubeconfig"), "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "TMPDIR=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
+		"ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_PLUGINSOCKFILEPATH=" + scratch, "ARGOCD_APP_CONF_PATH=" + scratch, "GOGC=200", "HOME=" + c.Dir,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
+	}}
+	if dir := c.sandbox.argoCD; dir != "" {
+		spec.Path, spec.Env = filepath.Join(dir, "argocd"), append(spec.Env, "ARGOCD_BINARY_NAME=argocd-"+name)
+		return spec, nil
 	}
-	repo := "127.0.0.1:" + repoPort
-	err = hub.run(ctx, "repo-server", programs.ArgoCD, env, "repo-server", "--loglevel=warn", "--address=127.0.0.1", "--port="+repoPort,
+	spec.Args = append([]string{name}, spec.Args...)
+	spec.Path, err = programs.ArgoCD.Path(ctx)
+	return spec, err
+}
+
+func (c *Cluster) runArgoCDServer(ctx context.Context, name, address string, args ...string) error {
+	spec, err := c.argoCDServer(ctx, name, args...)
+	if err != nil {
+		return err
+	}
+	if err := c.Replace(name, spec); err != nil {
+		return err
+	}
+	return c.await(ctx, name, listening(address))
+}
+
+// startArgoCD leaves every interval at its default. Only the hub's has an ApplicationSet controller.
+func (c *Cluster) startArgoCD(ctx context.Context, withSets bool) error {
+	redisPort, repoPort := process.FreePort(), process.FreePort()
+	redis, repo := "127.0.0.1:"+redisPort, "127.0.0.1:"+repoPort
+	err := errors.Join(c.ApplyYAML(ctx, argoCDSettings), os.MkdirAll(c.file("argocd"), 0o750),
+		kube.WriteKubeconfig(c.file("argocd.kubeconfig"), c.Name, c.admin, ArgoCDNamespace), c.run(ctx, "redis", programs.Redis, nil, redis))
+	if err != nil {
+		return err
+	}
+	err = c.runArgoCDServer(ctx, "repo-server", repo, "--address=127.0.0.1", "--port="+repoPort,
 		"--metrics-address=127.0.0.1", "--metrics-port="+process.FreePort(), "--redis="+redis, "--disable-tls")
 	if err != nil {
 		return err
 	}
+	if err := c.startApplicationController(ctx, redisPort, repoPort); err != nil || !withSets {
+		return err
+	}
 	probe := process.FreeAddress()
-	return errors.Join(
-		hub.await(ctx, "repo-server", listening(repo)),
-		hub.run(ctx, ApplicationController, programs.ArgoCD, env, ApplicationController, "--loglevel=warn", "--metrics-port=-1",
-			"--redis="+redis, "--repo-server="+repo, "--repo-server-plaintext"),
-		hub.run(ctx, ApplicationSetController, programs.ArgoCD, env, ApplicationSetController, "--loglevel=warn", "--metrics-addr=0",
-			"--probe-addr="+probe, "--webhook-addr="+process.FreeAddress(), "--argocd-repo-server="+repo, "--repo-server-plaintext"),
-		hub.await(ctx, ApplicationSetController, listening(probe)),
-	)
+	return c.runArgoCDServer(ctx, ApplicationSetController, probe, "--metrics-addr=0",
+		"--probe-addr="+probe, "--webhook-addr="+process.FreeAddress(), "--argocd-repo-server="+repo, "--repo-server-plaintext")
+}
+
+// startApplicationController deals with its metrics listener, which takes every address. Our build can do without it;
+// another is confined.
+func (c *Cluster) startApplicationController(ctx context.Context, redisPort, repoPort string) error {
+	spec, err := c.argoCDServer(ctx, ApplicationController, "--redis=127.0.0.1:"+redisPort, "--repo-server=127.0.0.1:"+repoPort, "--repo-server-plaintext")
+	if err != nil {
+		return err
+	}
+	if s := c.sandbox; s.argoCD == "" {
+		spec.Args = append(spec.Args, "--metrics-port=-1")
+	} else if spec, err = c.confined(ctx, spec, nil, sets.List(sets.New(redisPort, repoPort, c.port, s.East.port, s.West.port))); err != nil {
+		return err
+	}
+	return c.Replace(ApplicationController, spec)
 }
 
 func listening(address string) func(context.Context) error {

@@ -22,7 +22,10 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-const startTimeout = 90 * time.Second
+const (
+	startTimeout = 90 * time.Second
+	pollInterval = 100 * time.Millisecond
+)
 
 // Cluster is a real kube-apiserver and kube-controller-manager, with stand-ins for its nodes.
 type Cluster struct {
@@ -39,9 +42,11 @@ type Cluster struct {
 	// life ends when the cluster is stopped, and link when it loses its hub too.
 	life, link  context.Context
 	end, unlink context.CancelFunc
-	work        standin.WorkAgent
-	mutex       sync.Mutex
-	processes   map[string]*process.Process
+	// stopKlusterlet is set while the real one runs, which outlives its hub.
+	stopKlusterlet func()
+	supervisors    sync.WaitGroup
+	mutex          sync.Mutex
+	processes      map[string]*process.Process
 }
 
 // newCluster prepares a cluster whose data stands in etcd under its own id.
@@ -119,7 +124,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 // await fails early, with its log, if the program ends.
 func (c *Cluster) await(ctx context.Context, program string, ready func(context.Context) error) error {
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
 		if p := c.Process(program); p.Exited() {
 			return false, fmt.Errorf("it ended:\n%s", p.Tail())
 		}
@@ -138,7 +143,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	c.Kubelet.Start(c.life)
 	return c.run(ctx, "kube-controller-manager", programs.ControllerManager, nil,
 		"--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
-		"--controllers=garbagecollector,namespace,serviceaccount,deployment,replicaset,statefulset,job,csrsigning,"+c.sandbox.storageControllers(),
+		"--controllers=garbagecollector,namespace,serviceaccount,deployment,replicaset,statefulset,job,csrsigning,clusterrole-aggregation,"+c.sandbox.storageControllers(),
 		"--cluster-signing-cert-file="+c.file("ca.crt"), "--cluster-signing-key-file="+c.file("ca.key"))
 }
 
@@ -146,6 +151,8 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 func (c *Cluster) Lose() {
 	c.unlink()
 	c.end()
+	c.supervisors.Wait()
+	c.stopKlusterlet = nil
 	var all []*process.Process
 	if c.Kubelet != nil {
 		for _, container := range c.Kubelet.Containers() {
@@ -166,7 +173,7 @@ func (c *Cluster) Start(ctx context.Context) error {
 	if err := c.startAPIServer(ctx); err != nil {
 		return err
 	}
-	err := errors.Join(c.InstallCRDs(ctx, PolicyCRD, configPolicyCRD),
+	err := errors.Join(c.InstallCRDs(ctx, PolicyCRD, configPolicyCRD), c.sandbox.ocm.installKlusterlet(ctx, c),
 		c.ApplyYAML(ctx, Namespace("open-cluster-management-agent-addon")))
 	if err != nil {
 		return err

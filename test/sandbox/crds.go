@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -34,6 +36,7 @@ var (
 	OCMCRDs = CRDs{"", ocmAPI, []string{
 		"addon/v1alpha1/*_0[012]_*crd.yaml", "cluster/v1/*crd.yaml", "cluster/v1beta1/*crd.yaml", "cluster/v1beta2/*crd.yaml", "work/v1/*_manifestworks.crd.yaml",
 	}}
+	appliedWorkCRD  = CRDs{"", ocmAPI, []string{"work/v1/*_appliedmanifestworks.crd.yaml"}}
 	ArgoCDCRDs      = CRDs{"argocd", argoCD, []string{"manifests/crds/*-crd.yaml"}}
 	ApplicationCRD  = CRDs{"argocd", argoCD, []string{"manifests/crds/application-crd.yaml"}}
 	policyHubCRDs   = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*.yaml"}}
@@ -78,21 +81,32 @@ func (c *Cluster) InstallCRDs(ctx context.Context, sets ...CRDs) error {
 		if err != nil {
 			return err
 		}
-		for _, pattern := range set.patterns {
-			files, _ := filepath.Glob(filepath.Join(dir, pattern))
-			if len(files) == 0 {
-				return fmt.Errorf("%s has no %s", set.dependency, pattern)
-			}
-			for _, file := range files {
-				data, readErr := os.ReadFile(file)
-				documents, err = documents+"\n---\n"+string(data), errors.Join(err, readErr)
-			}
-		}
+		more, err := readAll(dir, set.patterns...)
 		if err != nil {
 			return err
 		}
+		documents += more
 	}
 	return c.ApplyCRDs(ctx, documents)
+}
+
+// readAll gives the files in a folder that match the patterns, as one YAML stream. Each pattern must match.
+func readAll(dir string, patterns ...string) (string, error) {
+	var documents strings.Builder
+	for _, pattern := range patterns {
+		files, _ := fs.Glob(os.DirFS(dir), pattern)
+		if len(files) == 0 {
+			return "", fmt.Errorf("%s has no %s", dir, pattern)
+		}
+		for _, file := range files {
+			data, err := os.ReadFile(filepath.Join(dir, file))
+			if err != nil {
+				return "", err
+			}
+			documents.WriteString("\n---\n" + string(data))
+		}
+	}
+	return documents.String(), nil
 }
 
 // ApplyCRDs applies a YAML stream of CRDs, and waits until they are served.
@@ -101,6 +115,10 @@ func (c *Cluster) ApplyCRDs(ctx context.Context, documents string) error {
 	if err != nil {
 		return err
 	}
+	return c.createCRDs(ctx, crds)
+}
+
+func (c *Cluster) createCRDs(ctx context.Context, crds []*unstructured.Unstructured) error {
 	for _, crd := range crds {
 		delete(crd.Object, "status")
 		if err := client.IgnoreAlreadyExists(c.Create(ctx, crd)); err != nil {

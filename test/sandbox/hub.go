@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
-	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
 const hubBasics = `---
@@ -26,7 +25,9 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 	hub := s.Hub
 	for _, step := range []func() error{
 		func() error { return hub.startAPIServer(ctx) },
-		func() error { return hub.InstallCRDs(ctx, OCMCRDs, ArgoCDCRDs, policyHubCRDs) },
+		func() error { return s.ocm.installHub(ctx, hub) },
+		func() error { return hub.installArgoCD(ctx) },
+		func() error { return hub.InstallCRDs(ctx, policyHubCRDs) },
 		func() error { return s.installRamenHub(ctx) },
 		func() error {
 			return hub.ApplyCRDs(ctx, BareCRD("cluster.open-cluster-management.io", "v1beta1", "BackupSchedule", "backupschedules"))
@@ -36,13 +37,13 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 		},
 		func() error { return s.Install(ctx, hub) },
 		func() error { return hub.startControllers(ctx) },
-		func() error { return s.startArgoCD(ctx) },
+		func() error { return s.ocm.startHub(ctx, hub) },
+		func() error { return hub.startArgoCD(ctx, true) },
 	} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
-	standin.StartAddOnController(hub.life, hub.API)
 	return s.startRamenHub(ctx)
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"github.com/go-logr/logr/funcr"
@@ -30,11 +31,19 @@ type Sandbox struct {
 	binary  atomic.Pointer[string]
 	etcd    *process.Process
 	etcdURL string
-	hubs    int
-	ramen   ramen
+	// argoCD is the folder of ARGOCD_ASSETS, if that is set.
+	argoCD string
+	hubs   int
+	ocm    ocm
+	ramen  ramen
+	// building is held while a helper is built.
+	building sync.Mutex
 	// extra are clusters that a test started.
 	extra []*Cluster
 }
+
+// BuildProduct makes the program that stands for the add-on's image.
+var BuildProduct = programs.Product
 
 // Start builds what is missing, and starts the fleet in dir. The add-on is installed, and enabled nowhere.
 func Start(ctx context.Context, dir string) (_ *Sandbox, err error) {
@@ -61,7 +70,10 @@ func Start(ctx context.Context, dir string) (_ *Sandbox, err error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.Join(ctx, s.East), s.Join(ctx, s.West)); err != nil {
+	var joins errgroup.Group
+	joins.Go(func() error { return s.Join(ctx, s.East) })
+	joins.Go(func() error { return s.Join(ctx, s.West) })
+	if err := joins.Wait(); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -77,11 +89,18 @@ func Build(ctx context.Context) error {
 	return nil
 }
 
-func (s *Sandbox) prepare(ctx context.Context) error {
-	if err := errors.Join(os.MkdirAll(s.Dir, 0o750), s.prepareRamen(), Build(ctx)); err != nil {
+func (s *Sandbox) prepare(ctx context.Context) (err error) {
+	// A wrong folder is told before minutes of building.
+	var argoCDErr error
+	s.ocm, err = chooseOCM()
+	s.argoCD, argoCDErr = argoCDAssets.find()
+	if err := errors.Join(err, argoCDErr, os.MkdirAll(s.Dir, 0o750), s.prepareRamen()); err != nil {
 		return err
 	}
-	binary, err := programs.Product(ctx, s.Dir)
+	if err := Build(ctx); err != nil {
+		return err
+	}
+	binary, err := BuildProduct(ctx, s.Dir)
 	if err != nil {
 		return err
 	}
@@ -144,17 +163,18 @@ func (s *Sandbox) Join(ctx context.Context, c *Cluster) error {
 	c.unlink()
 	c.link, c.unlink = context.WithCancel(c.life)
 	context.AfterFunc(s.Hub.life, c.unlink)
-	c.work.Start(c.link, s.Hub.API, c.API, c.Name)
-	standin.Registration{Hub: s.Hub.API, Cluster: c.API, Name: c.Name}.Start(c.link)
-	if err := s.joinRamen(ctx, c); err != nil {
+	if err := s.ocm.join(ctx, s.Hub, c); err != nil {
 		return err
 	}
-	return standin.SetAvailable(ctx, s.Hub.API, c.Name, true)
+	return s.joinRamen(ctx, c)
 }
 
-// Leave cuts a cluster off from OCM and Ramen on the hub, which notices.
+// Leave cuts a cluster off from OCM and Ramen on the hub, and marks it there as the hub would after five minutes.
 func (s *Sandbox) Leave(ctx context.Context, c *Cluster) error {
-	c.unlink()
+	if c.unlink(); c.stopKlusterlet != nil {
+		c.stopKlusterlet()
+		c.stopKlusterlet = nil
+	}
 	return standin.SetAvailable(ctx, s.Hub.API, c.Name, false)
 }
 

@@ -1,10 +1,11 @@
-// Package standin holds the STAND-INS for programs that the sandbox cannot build or run: OCM's work, registration
-// and add-on controllers, Ramen, and the kubelet with its storage. Each keeps only the habits that the add-on
+// Package standin holds the STAND-INS for programs that the sandbox cannot build or run: OCM's klusterlet, add-on
+// controller and scheduler, Ramen, and the kubelet with its storage. Each keeps only the habits that the add-on
 // depends on. docs/testing.md lists them.
 package standin
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -22,13 +23,23 @@ import (
 
 type key = types.NamespacedName
 
+// again is what a step returns to be run once more after so long.
+type again time.Duration
+
+func (a again) Error() string { return "again in " + time.Duration(a).String() }
+
 // loop runs a controller until ctx ends.
 func loop(ctx context.Context, name string, step func(context.Context, key) error, sources ...source.Source) {
 	c, err := controller.NewUnmanaged(name, controller.Options{
 		SkipNameValidation: ptr.To(true), MaxConcurrentReconciles: 4, Logger: log.Log,
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, 500*time.Millisecond),
 		Reconciler: reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-			return reconcile.Result{}, step(ctx, req.NamespacedName)
+			var later again
+			err := step(ctx, req.NamespacedName)
+			if errors.As(err, &later) {
+				return reconcile.Result{RequeueAfter: time.Duration(later)}, nil
+			}
+			return reconcile.Result{}, err
 		}),
 	})
 	for _, s := range sources {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -27,7 +26,7 @@ import (
 )
 
 // Registration is a stand-in for OCM's registration agent. It gets each add-on its hub certificate through a real
-// CertificateSigningRequest, and turns the add-on's Lease into the Available condition.
+// CertificateSigningRequest, and polls the add-on's Lease for the Available condition.
 type Registration struct {
 	Hub, Cluster *kube.API
 	Name         string
@@ -37,13 +36,8 @@ const issuedFor = "standin.test/issued-for"
 
 // Start runs the stand-in until ctx ends.
 func (r Registration) Start(ctx context.Context) {
-	loop(ctx, "registration", r.sync, on(r.Hub, &addonv1alpha1.ManagedClusterAddOn{}, inNamespace(r.Name)),
-		on(r.Cluster, &coordinationv1.Lease{}, func(_ context.Context, lease client.Object) []key {
-			if lease.GetNamespace() == metav1.NamespaceSystem {
-				return nil
-			}
-			return []key{{Namespace: r.Name, Name: lease.GetName()}}
-		}))
+	loop(ctx, "registration", r.sync, on(r.Hub, &addonv1alpha1.ManagedClusterAddOn{}, inNamespace(r.Name)))
+	go r.pollLeases(ctx)
 }
 
 func (r Registration) sync(ctx context.Context, name key) error {
@@ -54,21 +48,7 @@ func (r Registration) sync(ctx context.Context, name key) error {
 	} else if err != nil || len(addOn.Status.Registrations) == 0 {
 		return err
 	}
-	if err := r.register(ctx, &addOn); err != nil {
-		return err
-	}
-	available := metav1.Condition{Type: addonv1alpha1.ManagedClusterAddOnConditionAvailable, Status: metav1.ConditionUnknown, Reason: "ManagedClusterAddOnLeaseNotFound"}
-	var lease coordinationv1.Lease
-	if r.Cluster.Cache.Get(ctx, key{Namespace: addOn.Status.Namespace, Name: addOn.Name}, &lease) == nil && lease.Spec.RenewTime != nil {
-		available.Status, available.Reason = metav1.ConditionTrue, "ManagedClusterAddOnLeaseUpdated"
-		if time.Since(lease.Spec.RenewTime.Time) > 5*time.Minute {
-			available.Status, available.Reason = metav1.ConditionFalse, "ManagedClusterAddOnLeaseUpdateStopped"
-		}
-	}
-	if meta.SetStatusCondition(&addOn.Status.Conditions, available) {
-		return r.Hub.Status().Update(ctx, &addOn)
-	}
-	return nil
+	return r.register(ctx, &addOn)
 }
 
 func (r Registration) forget(ctx context.Context, addOn string) error {
@@ -92,7 +72,8 @@ func (r Registration) register(ctx context.Context, addOn *addonv1alpha1.Managed
 		return err
 	}
 	subject := addOn.Status.Registrations[0].Subject //nolint:staticcheck // Its successor is in v1beta1 alone.
-	request, privateKey, err := RequestCertificate(ctx, r.Hub, r.Name+":klusterlet", r.Name, addOn.Name, pkix.Name{CommonName: subject.User, Organization: subject.Groups})
+	request, privateKey, err := RequestCertificate(ctx, r.Hub, r.Name+":klusterlet", r.Name, addOn.Name,
+		pkix.Name{CommonName: subject.User, Organization: subject.Groups}, addOn.Name+".addon.open-cluster-management.io")
 	if err != nil {
 		return err
 	}
@@ -118,13 +99,13 @@ func (r Registration) register(ctx context.Context, addOn *addonv1alpha1.Managed
 }
 
 // RequestCertificate asks, as system:open-cluster-management:<requester>, for the certificate of a cluster's add-on.
-func RequestCertificate(ctx context.Context, hub *kube.API, requester, cluster, addOn string, subject pkix.Name) (*certificatesv1.CertificateSigningRequest, []byte, error) {
+func RequestCertificate(ctx context.Context, hub *kube.API, requester, cluster, addOn string, subject pkix.Name, dnsNames ...string) (*certificatesv1.CertificateSigningRequest, []byte, error) {
 	keyPEM, err := keyutil.MakeEllipticPrivateKeyPEM()
 	if err != nil {
 		return nil, nil, err
 	}
 	privateKey, keyErr := keyutil.ParsePrivateKeyPEM(keyPEM)
-	requestPEM, requestErr := cert.MakeCSR(privateKey, &subject, nil, nil)
+	requestPEM, requestErr := cert.MakeCSR(privateKey, &subject, dnsNames, nil)
 	config := rest.CopyConfig(hub.Config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: "system:open-cluster-management:" + requester, Groups: []string{"system:bootstrappers"}}
 	klusterlet, clientErr := client.New(config, client.Options{Scheme: kube.Scheme, Mapper: hub.RESTMapper()})
@@ -133,7 +114,7 @@ func RequestCertificate(ctx context.Context, hub *kube.API, requester, cluster, 
 	}
 	request := &certificatesv1.CertificateSigningRequest{
 		ObjectMeta: metav1.ObjectMeta{
-			GenerateName: "addon-" + cluster + "-",
+			GenerateName: "addon-" + cluster + "-" + addOn + "-",
 			Labels:       map[string]string{addonv1alpha1.AddonLabelKey: addOn, clusterv1.ClusterNameLabelKey: cluster},
 		},
 		Spec: certificatesv1.CertificateSigningRequestSpec{
