@@ -5,12 +5,13 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 MODULE := github.com/failover-cleanup/failover-cleanup
 LINT_VERSION := v2.12.2
 LINT := $(CURDIR)/bin/lint-$(LINT_VERSION)/golangci-lint
+UNIT = $(shell go list ./... | grep -v /test/e2e)
 PINNED := argocd clusteradm
 # The linter caches findings with their paths, so a cache shared by two checkouts defeats the exclusions by path.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo sandbox sandbox-down programs test soak bench fuzz lint generate check-generated image dist bin/sandbox
+.PHONY: help build demo sandbox sandbox-down programs test test-unit test-race conformance soak bench fuzz lint generate check-generated image dist bin/sandbox
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -32,6 +33,16 @@ programs: bin/sandbox ## Build the sandbox's programs into your cache, once
 
 test: programs ## Run all tests
 	go test -count=1 -p 1 -timeout 60m ./...
+
+test-unit: ## Run the tests that need no sandbox
+	go test $(UNIT)
+
+test-race: programs ## Run those, and one clean-up, under the race detector; needs a C compiler
+	CGO_ENABLED=1 go test -race $(UNIT)
+	go test -count=1 -run '^TestAGroupThatIsStillPrimaryHoldsTheCleanUp$$' ./test/e2e -race-product
+
+conformance: ## Run the scenarios on real OCM and Ramen, from OCM_ASSETS and RAMEN_ASSETS
+	go test -count=1 -timeout 60m -v ./test/e2e -conformance
 
 soak: programs ## Run the races and the crash sweep at their full counts
 	go test -count=1 -timeout 180m -v -run 'TestRaces|TestCrashes' ./test/e2e -soak

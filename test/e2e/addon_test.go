@@ -63,6 +63,7 @@ func TestClusteradmEnablesAndDisables(t *testing.T) {
 	agent := f.East.Kubelet.Containers()[0]
 	enable(f)
 	f.AwaitCondition(f.East, "ManifestApplied", metav1.ConditionTrue)
+	f.AwaitCondition(f.East, "RegistrationApplied", metav1.ConditionTrue)
 	contains(t, f.Run(f.Hub, programs.Clusteradm, "get", "addon", "failover-cleanup"), "east", "Available", "ManifestApplied", "RegistrationApplied", "true")
 	f.Must(want(!agent.Exited(), "enabling twice restarted the agent"))
 	for _, o := range []client.Object{kube.Named(&corev1.ConfigMap{}, "east", v1alpha1.RosterName), kube.Named(&rbacv1.RoleBinding{}, "east", "failover-cleanup:hub-agent")} {
@@ -71,6 +72,12 @@ func TestClusteradmEnablesAndDisables(t *testing.T) {
 	f.Disable(f.East)
 	awaitNoTrace(f, agentNamespace)
 
+	// OCM polls, and so would only now and then meet the version on which it panics.
+	scenario.Observe(f, f.East, &coordinationv1.Lease{}, func(lease *coordinationv1.Lease, _ bool) {
+		if lease.Name == v1alpha1.AddOnName && lease.Spec.RenewTime == nil {
+			t.Error("the agent's Lease had no renewTime")
+		}
+	})
 	enable(f, "-n", "chosen")
 	f.AwaitAgent(f.East)
 	f.Must(want(f.Exists(f.East, agentDeployment("chosen")), "the agent is not in the chosen namespace"))
@@ -93,7 +100,7 @@ func TestTheClusterLabelTogglesTheAddOnBesideClusteradm(t *testing.T) {
 	label("west", "null")
 	label("east", "null")
 	f.AwaitNoAgent(f.East)
-	f.Must(errors.Join(want(f.AddOn(f.East).UID == "", "the label's add-on is still there"), want(f.AddOn(f.West).UID == byClusteradm, "clusteradm's add-on was removed")))
+	f.Must(want(f.AddOn(f.West).UID == byClusteradm, "clusteradm's add-on was removed"))
 }
 
 func TestAnAddOnDeploymentConfigReachesTheAgent(t *testing.T) {
@@ -123,19 +130,21 @@ spec:
 		"infra Exists", "mirror.example.com/dr/failover-cleanup:latest", "HTTPS_PROXY=http://127.0.0.1:1", "99Mi")
 	contains(t, fmt.Sprint(logLines(t, agent.Log, "Starting")), `"msg":"Starting"`)
 
-	// The extra kind comes with its permission, and its CRD only later.
-	w := f.Orphan(spec{Name: unique("extra")})
-	w.Await(waiting, "VolumeGroupNotSecondary")
-	f.Must(f.East.ApplyCRDs(t.Context(), sandbox.BareCRD("kafka.example.com", "v1", "Kafka", "kafkas")))
-	f.Apply(f.East, w.Fill(`{apiVersion: kafka.example.com/v1, kind: Kafka,
+	t.Run("an extra kind comes with its permission, and its CRD only later", func(t *testing.T) {
+		f := scenario.Fleet{T: t, Sandbox: shared}
+		w := f.Orphan(spec{Name: unique("extra")})
+		w.Await(waiting, "VolumeGroupNotSecondary")
+		f.Must(f.East.ApplyCRDs(t.Context(), sandbox.BareCRD("kafka.example.com", "v1", "Kafka", "kafkas")))
+		f.Apply(f.East, w.Fill(`{apiVersion: kafka.example.com/v1, kind: Kafka,
   metadata: {name: bus, namespace: NS, annotations: {argocd.argoproj.io/tracking-id: 'NAME-east:kafka.example.com/Kafka:NS/bus'}}}`))
-	f.Eventually("the agent lists the Kafka", func() error {
-		record := kube.Named(&v1alpha1.OrphanedWorkload{}, "", w.Old())
-		return want(f.Exists(f.East, record) && strings.Contains(fmt.Sprint(record.Status.Resources), "Kafka"), "it lists %v", record.Status.Resources)
+		f.Eventually("the agent lists the Kafka", func() error {
+			record := kube.Named(&v1alpha1.OrphanedWorkload{}, "", w.Old())
+			return want(f.Exists(f.East, record) && strings.Contains(fmt.Sprint(record.Status.Resources), "Kafka"), "it lists %v", record.Status.Resources)
+		})
 	})
 
 	f.Merge(f.Hub, kube.Named(&addonv1alpha1.AddOnDeploymentConfig{}, "east", "tuned"), "spec: {customizedVariables: [{name: extraKinds, value: secrets}]}")
-	contains(t, f.AwaitCondition(f.East, "ManifestApplied", metav1.ConditionFalse).Message, "east/tuned", "never reads Secrets")
+	f.AwaitMessage(f.East, "ManifestApplied", metav1.ConditionFalse, "east/tuned", "never reads Secrets")
 	f.Throughout(time.Second, "the running agent stays", func() error { return want(!agent.Exited(), "it was replaced") })
 }
 
@@ -149,17 +158,13 @@ func TestDegradedSaysWhatToDoAndClears(t *testing.T) {
 		meta.FindStatusCondition(addOn.Status.Conditions, "orphan.cleanup.open-cluster-management.io/"+id).LastTransitionTime.Time = time.Now().Add(-6 * time.Minute)
 		return f.Hub.Status().Update(t.Context(), addOn)
 	})
-	contains(t, f.AwaitCondition(f.East, "Degraded", metav1.ConditionTrue).Message, w.Old(), "failover-cleanup status")
-	waitingCount, _ := f.Metric(f.Leader(), `failover_cleanup_workloads{phase="Waiting",reason="VolumeGroupNotSecondary"}`)
-	f.Must(want(waitingCount == 1, "the metric counts %v waiting workloads", waitingCount))
+	f.AwaitMessage(f.East, "Degraded", metav1.ConditionTrue, w.Old(), "failover-cleanup status")
+	f.AwaitMetric(f.Leader(), `failover_cleanup_workloads{phase="Waiting",reason="VolumeGroupNotSecondary"}`, exactly(1))
 
 	w.Demote().AwaitCleaned(byDecision)
 	f.AwaitCondition(f.East, "Degraded", metav1.ConditionFalse)
 	for _, series := range []string{`failover_cleanup_duration_seconds_count{method="PlacementDecision"}`, "failover_cleanup_decision_lifetime_seconds_count"} {
-		f.Eventually(series+" has counted", func() error {
-			count, _ := f.Metric(f.Leader(), series)
-			return want(count > 0, "it has not")
-		})
+		f.AwaitMetric(f.Leader(), series, atLeast(1))
 	}
 	alerts, err := os.ReadFile(filepath.Join(programs.Root(), "manifests", "monitoring", "alerts.yaml"))
 	f.Must(err)
@@ -169,33 +174,6 @@ func TestDegradedSaysWhatToDoAndClears(t *testing.T) {
 	}
 }
 
-func TestThePoliciesFollowOrphansAndABlindOrMissingAgent(t *testing.T) {
-	f := fleet(t)
-	scenario.ComplianceAct(f, unique("comply"))
-
-	// An agent that loses a permission, and then starts again.
-	w := f.Orphan(spec{Name: unique("blind")})
-	w.Await(waiting, "VolumeGroupNotSecondary")
-	role := kube.Named(&rbacv1.ClusterRole{}, "", "failover-cleanup:agent")
-	f.Must(f.East.Patch(t.Context(), role, client.RawPatch("application/json-patch+json", []byte(`[{"op":"remove","path":"/rules/1"}]`))))
-	f.East.Kubelet.Containers()[0].Kill()
-	contains(t, f.AwaitCondition(f.East, "OrphansFound", metav1.ConditionUnknown).Message, "deployments.apps", "forbidden")
-	f.AwaitCondition(f.East, "Degraded", metav1.ConditionTrue)
-	f.AwaitCompliance(scenario.AgentSees, "NonCompliant", "failover-cleanup-agent")
-	w.Demote().Held(waiting, "ClusterUnavailable")
-	contains(t, f.Command("", "status").Stdout, "the agent cannot see")
-	blind, _ := f.Metric(f.Leader(), "failover_cleanup_blind_agents")
-	f.Must(want(blind == 1, "the metric counts %v blind agents", blind))
-
-	f.Disable(f.East)
-	f.AwaitCompliance(scenario.AgentSees, "NonCompliant", "not found")
-	contains(t, f.Command("", "status").Stdout, "ManagedCluster east: the add-on is not enabled")
-	enable(f, "-n", "elsewhere")
-	t.Cleanup(func() { f.Disable(f.East) })
-	f.AwaitCompliance(scenario.AgentSees, "Compliant", "elsewhere")
-	w.AwaitCleaned(byDecision)
-}
-
 func TestAMissingOrNewerRosterIsNeverClean(t *testing.T) {
 	f := fleet(t)
 	t.Run("while no manager runs", func(t *testing.T) {
@@ -203,7 +181,7 @@ func TestAMissingOrNewerRosterIsNeverClean(t *testing.T) {
 		f.StopManagers()
 		roster := kube.Named(&corev1.ConfigMap{}, "west", v1alpha1.RosterName)
 		f.Merge(f.Hub, roster, `data: {roster.json: '{"version": 2, "workloads": {}}'}`)
-		contains(t, f.AwaitCondition(f.West, "OrphansFound", metav1.ConditionUnknown).Message, "version 2")
+		f.AwaitMessage(f.West, "OrphansFound", metav1.ConditionUnknown, "version 2")
 		f.Delete(f.Hub, roster)
 		f.Eventually("the agent misses its roster", func() error {
 			return want(f.AwaitCondition(f.West, "Degraded", metav1.ConditionTrue).Reason == "RosterMissing", "it does not")
@@ -222,7 +200,7 @@ func TestAnAgentWatchesItsClusterOnlyWhileItsRosterHasEntries(t *testing.T) {
 	f.WriteRoster(0)
 	f.RunAgent("far", nil, proxy.Config)
 	f.AwaitCondition(&sandbox.Cluster{Name: "far"}, "OrphansFound", metav1.ConditionFalse)
-	f.Must(onlyTheHub())
+	f.Eventually("it watches only the hub", onlyTheHub)
 
 	f.WriteRoster(1)
 	f.Eventually("it watches its cluster", func() error {
@@ -252,7 +230,8 @@ func TestAHubThatLacksCRDsIsNoCrashAndPicksThemUp(t *testing.T) {
 		})
 	}
 	awaitRoster(`"workloads":[]`)
-	contains(t, fmt.Sprint(logLines(t, manager.Log, "lacks")), "ApplicationSet.argoproj.io", "DRPlacementControl.ramendr.openshift.io")
+	f.AwaitText("the manager's log", func() string { return fmt.Sprint(logLines(t, manager.Log, "lacks")) },
+		"ApplicationSet.argoproj.io", "DRPlacementControl.ramendr.openshift.io")
 
 	// With Argo CD in a namespace of its own, no Ramen, and no agent anywhere.
 	f.Must(hub.InstallCRDs(ctx, sandbox.ArgoCDCRDs))

@@ -103,21 +103,23 @@ func TestNeitherRoleReadsASecretAndTheAgentWritesNoWorkload(t *testing.T) {
 func TestOnlyAClustersOwnKlusterletGetsItsAgentsCertificate(t *testing.T) {
 	f := beside(t)
 	const identity = "system:open-cluster-management:cluster:east:addon:failover-cleanup"
-	request := func(requester, user string, moreGroups ...string) *certificatesv1.CertificateSigningRequest {
+	const dnsName = "failover-cleanup.addon.open-cluster-management.io"
+	request := func(requester, user, dnsName string, moreGroups ...string) *certificatesv1.CertificateSigningRequest {
 		csr, _, err := standin.RequestCertificate(t.Context(), f.Hub.API, requester, "east", v1alpha1.AddOnName,
-			pkix.Name{CommonName: user, Organization: append([]string{identity}, moreGroups...)})
+			pkix.Name{CommonName: user, Organization: append([]string{identity}, moreGroups...)}, dnsName)
 		f.Must(err)
 		return csr
 	}
 	const agent = identity + ":agent:failover-cleanup"
 	refused := map[string]*certificatesv1.CertificateSigningRequest{
-		"a cluster with a longer name": request("east0:klusterlet", agent),
-		"another cluster":              request("west:klusterlet", agent),
-		"an extra group":               request("east:klusterlet", agent, "system:open-cluster-management:west"),
-		"another user":                 request("east:klusterlet", "admin"),
+		"a cluster with a longer name": request("east0:klusterlet", agent, dnsName),
+		"another cluster":              request("west:klusterlet", agent, dnsName),
+		"an extra group":               request("east:klusterlet", agent, dnsName, "system:open-cluster-management:west"),
+		"another user":                 request("east:klusterlet", "admin", dnsName),
+		"another DNS name":             request("east:klusterlet", agent, "other.addon.open-cluster-management.io"),
 	}
 	// Requests are judged in order, so once this one is approved the others have been seen.
-	proper := request("east:klusterlet", agent)
+	proper := request("east:klusterlet", agent, dnsName)
 	f.Eventually("the proper request is approved", func() error { return want(f.Exists(f.Hub, proper) && len(proper.Status.Conditions) > 0, "it is not") })
 	for what, csr := range refused {
 		if f.Exists(f.Hub, csr); len(csr.Status.Conditions) > 0 {
@@ -128,6 +130,7 @@ func TestOnlyAClustersOwnKlusterletGetsItsAgentsCertificate(t *testing.T) {
 
 func TestForgedReportsAndReferencesCauseNothing(t *testing.T) {
 	f := fleet(t)
+	f.NeedsOCMStandIn("OCM's add-on controller takes the forged reference away before the manager is seen to refuse it")
 	w := f.Orphan(spec{Name: unique("forged")})
 	eastsID := w.Await(waiting, "VolumeGroupNotSecondary").Spec.WorkloadID
 	f.Apply(f.Hub, `{apiVersion: addon.open-cluster-management.io/v1alpha1, kind: AddOnDeploymentConfig, metadata: {name: private, namespace: default},
@@ -156,7 +159,7 @@ func TestForgedReportsAndReferencesCauseNothing(t *testing.T) {
 	})
 	f.Throughout(time.Second, "nothing comes of it", func() error {
 		var cleanups v1alpha1.FailoverCleanupList
-		work := kube.Named(&workv1.ManifestWork{}, "west", "addon-failover-cleanup-deploy-0")
+		work := kube.Named(&workv1.ManifestWork{}, "west", scenario.AgentWork)
 		f.Must(f.Hub.List(t.Context(), &cleanups))
 		return errors.Join(w.Intact(f.East), w.Intact(f.West),
 			want(!slices.ContainsFunc(cleanups.Items, func(c v1alpha1.FailoverCleanup) bool { return c.Spec.Cluster == "west" && !c.Status.Phase.Finished() }), "a clean-up opened"),
@@ -191,6 +194,7 @@ func TestAHandMadeCleanUpCausesNothing(t *testing.T) {
 
 func TestAHostileTemplateNeitherReadsTheEnvironmentNorHangsTheManager(t *testing.T) {
 	f := beside(t)
+	f.NeedsRamenStandIn("it keeps Ramen from deciding")
 	for name, says := range map[string]string{
 		`{{ env \"AGENT_IMAGE\" }}`:              `function "env" not defined`,
 		`{{ range 1000000000000 }}{{ end }}NAME`: "range or template actions",

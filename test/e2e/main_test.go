@@ -4,10 +4,12 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
@@ -38,6 +41,9 @@ var (
 	want = scenario.Want
 	soak = flag.Bool("soak", false, "run the races and the crash sweep at their full counts")
 
+	conformance = flag.Bool("conformance", false, "fail unless OCM and Ramen are real")
+	raceProduct = flag.Bool("race-product", false, "build the manager and the agent with the race detector, and fail on what it finds")
+
 	shared *sandbox.Sandbox
 	serial atomic.Int64
 )
@@ -47,6 +53,13 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "6"); err != nil {
 		panic(err)
 	}
+	if flag.Parse(); *conformance && (os.Getenv("OCM_ASSETS") == "" || os.Getenv("RAMEN_ASSETS") == "") {
+		fmt.Fprint(os.Stderr, needsAssets)
+		os.Exit(1)
+	}
+	if *raceProduct {
+		sandbox.BuildProduct = programs.ProductWithRaceDetector
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
 		shared = s
@@ -54,7 +67,7 @@ func TestMain(m *testing.M) {
 		go func() { code <- m.Run() }()
 		select {
 		case c := <-code:
-			return c == 0
+			return c == 0 && (!*raceProduct || noDataRace(s))
 		case <-ctx.Done():
 			return false
 		}
@@ -63,6 +76,29 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+const needsAssets = `Conformance runs on real programs, from folders that you supply. Set both of:
+  OCM_ASSETS    the programs registration, work, addon and placement of open-cluster-management-io/ocm, and its manifests/
+  RAMEN_ASSETS  the operator of RamenDR/ramen, and its CRDs
+docs/testing.md has their layout.
+`
+
+// noDataRace reads the logs of the add-on's pods.
+func noDataRace(s *sandbox.Sandbox) bool {
+	logs, err := filepath.Glob(filepath.Join(s.Dir, "*", "failover-cleanup-*.log"))
+	if err == nil && len(logs) == 0 {
+		err = errors.New("no pod of the add-on has a log")
+	}
+	for _, log := range logs {
+		data, readErr := os.ReadFile(log)
+		_, race, found := strings.Cut(string(data), "WARNING: DATA RACE")
+		err = errors.Join(err, readErr, want(!found, "%s has a data race:%.4000s", log, race))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	return err == nil
 }
 
 // fleet gives the sandbox with the add-on enabled on both clusters.
@@ -91,6 +127,9 @@ func contains(t *testing.T, text string, parts ...string) {
 		}
 	}
 }
+
+func exactly(n float64) func(float64) bool { return func(value float64) bool { return value == n } }
+func atLeast(n float64) func(float64) bool { return func(value float64) bool { return value >= n } }
 
 func messages(cleanup *v1alpha1.FailoverCleanup) string { return fmt.Sprint(cleanup.Status.Reasons) }
 

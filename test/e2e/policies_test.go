@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -59,9 +58,8 @@ func TestThePolicyPruneLoop(t *testing.T) {
 		f.Eventually("the Application has an Event", func() error { return hasEvents(f, gitops, p.Name, "PolicyCopyGuarded") })
 		p.Place("ztpmultinode", "edge1", "ztplater")
 		p.Survives("ztplater", 2)
-		guarded, _ := f.Metric(manager, "failover_cleanup_guarded_policies_total")
-		f.Must(errors.Join(want(guarded >= 2, "the metric counts %v", guarded),
-			want(len(p.AwaitCopy("edge1", false).GetOwnerReferences()) == 0, "a copy out of the project's reach was written to")))
+		f.AwaitMetric(manager, "failover_cleanup_guarded_policies_total", atLeast(2))
+		f.Must(want(len(p.AwaitCopy("edge1", false).GetOwnerReferences()) == 0, "a copy out of the project's reach was written to"))
 
 		p.RemoveRoot()
 		f.Eventually("root and copies are gone", func() error {

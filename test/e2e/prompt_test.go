@@ -43,12 +43,12 @@ func TestALateStatusAndAnAddedClusterArePrompted(t *testing.T) {
 	f.AwaitApplication(w.Live())
 	f.Decide(w.Name, 1, "", "west", "east")
 	f.AwaitApplication(w.Old())
-	refreshes, _ := f.Metric(f.Leader(), "failover_cleanup_applicationset_refreshes_total")
-	f.Must(want(refreshes >= 2, "the metric counts %v refreshes", refreshes))
+	f.AwaitMetric(f.Leader(), "failover_cleanup_applicationset_refreshes_total", atLeast(2))
 }
 
 func TestAFailoverThatRetainsTheOldClusterIsPromptedAndNotCleaned(t *testing.T) {
 	f := beside(t)
+	f.NeedsRamenStandIn("it writes Ramen's decision itself")
 	w := f.Workload(spec{Name: unique("retain")}).Deploy()
 	t.Cleanup(w.Forget)
 	w.SetRamen(standin.RamenOff)

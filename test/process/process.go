@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"syscall"
@@ -116,3 +117,15 @@ func FreePort() string {
 
 // FreeAddress gives a FreePort with its host.
 func FreeAddress() string { return "127.0.0.1:" + FreePort() }
+
+// CPUTime gives the time that a process's threads have run. It needs Linux.
+func CPUTime(pid int) (total time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	for _, thread := range threads {
+		var ran time.Duration
+		data, _ := os.ReadFile(thread)
+		_, _ = fmt.Sscan(string(data), &ran)
+		total += ran
+	}
+	return total
+}

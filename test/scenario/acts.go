@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,13 +44,13 @@ func Policy(namespace, name string) *unstructured.Unstructured {
 	return kube.Untyped(standin.PolicyKind, namespace, name)
 }
 
-// AwaitCompliance waits for the state of one of the shipped Policies on the hub, with a message on east that has this part.
+// AwaitCompliance waits for east's state in one of the shipped Policies on the hub, with a message that has this part.
 func (f Fleet) AwaitCompliance(policy, state, part string) (message string) {
 	f.Helper()
 	type status struct {
 		Status struct {
-			Compliant string
-			Details   []struct{ History []struct{ Message string } }
+			Status  []struct{ ClusterName, Compliant string }
+			Details []struct{ History []struct{ Message string } }
 		}
 	}
 	f.Eventually(policy+" is "+state, func() error {
@@ -60,7 +61,12 @@ func (f Fleet) AwaitCompliance(policy, state, part string) (message string) {
 		if details := Convert[status](f, copied).Status.Details; len(details) > 0 && len(details[0].History) > 0 {
 			message = details[0].History[0].Message
 		}
-		got := Convert[status](f, root).Status.Compliant
+		got := ""
+		for _, cluster := range Convert[status](f, root).Status.Status {
+			if cluster.ClusterName == "east" {
+				got = cluster.Compliant
+			}
+		}
 		return Want(got == state && strings.Contains(message, part), "it is %q: %s", got, message)
 	})
 	return message
@@ -78,13 +84,40 @@ func ComplianceAct(f Fleet, name string) {
 	f.Must(errors.Join(f.StartPropagator(f.Context()), f.StartGovernance(f.Context(), f.East)))
 	f.Cleanup(f.StopGovernance)
 	f.Run(f.Hub, programs.Kubectl, "apply", "-k", filepath.Join(programs.Root(), "policies"))
-	// The sandbox has no scheduler.
-	f.DecideIn("failover-cleanup", "failover-cleanup", 1, "", "east")
 	f.Logf("$ kubectl apply -k policies")
 	f.AwaitCompliance(AgentSees, "Compliant", "")
 
-	w := f.Orphan(Spec{Name: name})
-	f.Logf("%s has left an orphan on east, whose volume group is still primary. The hub's Policy says:\n%s", name, f.AwaitCompliance(NoOrphans, "NonCompliant", w.Old()))
-	w.Demote().AwaitCleaned(v1alpha1.MethodPlacementDecision)
-	f.Logf("Ramen demotes the group, and the add-on cleans up. The Policy says:\n%s", f.AwaitCompliance(NoOrphans, "Compliant", ""))
+	w := f.LeftBehind(name)
+	f.Logf("%s has failed over, and its ApplicationSet preserves what it leaves on east. The hub's Policy says:\n%s", name, f.AwaitCompliance(NoOrphans, "NonCompliant", w.Old()))
+	w.ApproveLeftBehind()
+	f.Logf("An administrator approves, and the add-on cleans up. The Policy says:\n%s", f.AwaitCompliance(NoOrphans, "Compliant", ""))
+}
+
+// LeftBehind brings about an orphan on east that waits for approval, with nothing planted and no hub lost: the
+// workload fails over, and its ApplicationSet has preserveResourcesOnDeletion.
+func (f Fleet) LeftBehind(name string) *Workload {
+	f.Helper()
+	w := f.Workload(Spec{Name: name, Set: "spec: {syncPolicy: {preserveResourcesOnDeletion: true}}"})
+	f.Cleanup(w.Forget)
+	w.Deploy().FailOver(f.West)
+	f.Within(2*Patience, "Ramen has decided on west alone", func() error {
+		var named []string
+		for _, decision := range w.Decisions() {
+			for _, entry := range decision.Status.Decisions {
+				named = append(named, entry.ClusterName)
+			}
+		}
+		return Want(slices.Equal(named, []string{"west"}), "the decisions name %v", named)
+	})
+	f.Refresh(name)
+	f.AwaitSynced(w.Live(), "Healthy")
+	w.Await(v1alpha1.PhaseNeedsApproval, "DeletionGuarded")
+	return w
+}
+
+// ApproveLeftBehind approves the clean-up of what LeftBehind made, and waits until it is done.
+func (w *Workload) ApproveLeftBehind() {
+	w.Helper()
+	w.Approve(w.Await(v1alpha1.PhaseNeedsApproval, "DeletionGuarded"))
+	w.AwaitCleaned("")
 }

@@ -5,14 +5,17 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
+	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 )
+
+// AgentWork names the ManifestWork that carries the agent.
+const AgentWork = "addon-failover-cleanup-deploy-0"
 
 // AddOn gives a cluster's ManagedClusterAddOn, or an empty one with its name.
 func (f Fleet) AddOn(c *sandbox.Cluster) *addonv1alpha1.ManagedClusterAddOn {
@@ -31,6 +34,12 @@ func (f Fleet) AwaitCondition(c *sandbox.Cluster, kind string, status metav1.Con
 		return Want(found != nil && found.Status == status, "it has %v", found)
 	})
 	return *found
+}
+
+// AwaitMessage waits until a condition of a cluster's add-on also has these parts in its message.
+func (f Fleet) AwaitMessage(c *sandbox.Cluster, kind string, status metav1.ConditionStatus, parts ...string) {
+	f.Helper()
+	f.AwaitText(fmt.Sprintf("%s=%s on %s", kind, status, c.Name), func() string { return f.AwaitCondition(c, kind, status).Message }, parts...)
 }
 
 // Enable turns the add-on on with the real clusteradm, and waits for the agents.
@@ -65,11 +74,12 @@ func (f Fleet) Disable(c *sandbox.Cluster) {
 	f.AwaitNoAgent(c)
 }
 
-// AwaitNoAgent waits until a cluster's agent has gone.
+// AwaitNoAgent waits until a cluster's agent has gone. One that a lost hub also owns is evicted at once, not in an hour.
 func (f Fleet) AwaitNoAgent(c *sandbox.Cluster) {
 	f.Helper()
-	work := kube.Untyped(schema.FromAPIVersionAndKind("work.open-cluster-management.io/v1", "ManifestWork"), c.Name, "addon-failover-cleanup-deploy-0")
+	f.Evict(c, AgentWork)
+	work := kube.Named(&workv1.ManifestWork{}, c.Name, AgentWork)
 	f.Eventually("the agent has left "+c.Name, func() error {
-		return Want(len(c.Kubelet.Containers()) == 0 && !f.Exists(f.Hub, work), "it is still there")
+		return Want(len(c.Kubelet.Containers()) == 0 && !f.Exists(f.Hub, work) && f.AddOn(c).UID == "", "it is still there")
 	})
 }

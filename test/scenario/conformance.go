@@ -14,14 +14,10 @@ func (f Fleet) NeedsOCMStandIn(reason string) {
 	f.leaveOut("OCM_ASSETS", reason)
 }
 
-// leaveOut has `make conformance` print the test's name with the reason. Outside a test it is an error.
+// leaveOut has `make conformance` print the test's name with the reason.
 func (f Fleet) leaveOut(variable, reason string) {
 	f.Helper()
-	if os.Getenv(variable) == "" {
-		return
+	if os.Getenv(variable) != "" {
+		f.Skipf("Left out with %s: %s", variable, reason)
 	}
-	if test, ok := f.T.(interface{ Skipf(string, ...any) }); ok {
-		test.Skipf("left out with %s: %s", variable, reason)
-	}
-	f.Fatalf("this cannot run with %s: %s", variable, reason)
 }

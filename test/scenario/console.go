@@ -59,6 +59,12 @@ func (c *Console) Logf(format string, arguments ...any) {
 	fmt.Printf("%7.1f s  %s\n", time.Since(c.began).Seconds(), message)
 }
 
+// Skipf ends a scenario that cannot run on the real programs at hand, and says why.
+func (c *Console) Skipf(format string, arguments ...any) {
+	c.Logf(format, arguments...)
+	runtime.Goexit()
+}
+
 // Errorf implements T.
 func (c *Console) Errorf(format string, arguments ...any) {
 	c.failed.Store(true)

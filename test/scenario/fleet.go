@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ type T interface {
 	Logf(format string, arguments ...any)
 	Errorf(format string, arguments ...any)
 	Fatalf(format string, arguments ...any)
+	Skipf(format string, arguments ...any)
 }
 
 // Fleet is the sandbox in the hands of one test.
@@ -67,6 +69,15 @@ func (f Fleet) Within(limit time.Duration, what string, check func() error) {
 		}
 		time.Sleep(min(20*time.Millisecond+time.Since(began)/20, 500*time.Millisecond))
 	}
+}
+
+// AwaitText waits until a text has all these parts.
+func (f Fleet) AwaitText(what string, read func() string, parts ...string) {
+	f.Helper()
+	f.Eventually(fmt.Sprintf("%s has %q", what, parts), func() error {
+		text := read()
+		return Want(!slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) }), "it is:\n%s", text)
+	})
 }
 
 // Throughout checks that something stays so, where no event could show that nothing happens.

@@ -81,3 +81,12 @@ func (f Fleet) Metric(manager *standin.Container, series string) (value float64,
 	}
 	return 0, false
 }
+
+// AwaitMetric waits until a manager serves a series with a value that is accepted.
+func (f Fleet) AwaitMetric(manager *standin.Container, series string, accept func(float64) bool) {
+	f.Helper()
+	f.Eventually("the manager has counted "+series, func() error {
+		value, found := f.Metric(manager, series)
+		return Want(found && accept(value), "it is %v (served: %t)", value, found)
+	})
+}

@@ -35,7 +35,7 @@ subjects: [{apiGroup: policy.open-cluster-management.io, kind: Policy, name: bas
 ---
 apiVersion: cluster.open-cluster-management.io/v1beta1
 kind: Placement
-metadata: {name: base, namespace: ztp-NAME}
+metadata: {name: base, namespace: ztp-NAME, annotations: {cluster.open-cluster-management.io/experimental-scheduling-disable: "true"}}
 spec: {}`), "policy.yaml": p.fill(`
 apiVersion: policy.open-cluster-management.io/v1
 kind: Policy

@@ -12,6 +12,7 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/failover-cleanup/failover-cleanup/test/process"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
@@ -66,7 +67,7 @@ func (b bench) setUp(clusters int) *managed {
 		var works workv1.ManifestWorkList
 		return errors.Join(m.Hub.List(b.Context(), &works), scenario.Want(len(works.Items) == clusters, "%d have", len(works.Items)))
 	})
-	m.firstCPU, m.peak, m.allocated = cpuTime(manager.PID()), peak(), b.bytesMetric(manager, "go_gc_heap_allocs_bytes_total")
+	m.firstCPU, m.peak, m.allocated = process.CPUTime(manager.PID()), peak(), b.bytesMetric(manager, "go_gc_heap_allocs_bytes_total")
 	return m
 }
 
@@ -75,7 +76,7 @@ func (b bench) restart(m *managed) {
 	manager := m.RunManager(nil, "--log-level=info")
 	defer manager.Kill()
 	peak := peakMemory(manager.PID())
-	m.restart, m.restartCPU = append(m.restart, b.awaitIdle(manager.PID()).Sub(began)), append(m.restartCPU, cpuTime(manager.PID()))
+	m.restart, m.restartCPU = append(m.restart, b.awaitIdle(manager.PID()).Sub(began)), append(m.restartCPU, process.CPUTime(manager.PID()))
 	delay, cpu := b.changeDRPCs(m.Fleet, manager)
 	m.change, m.changeCPU = append(m.change, delay), append(m.changeCPU, cpu)
 	m.peak, m.heap = max(m.peak, peak()), b.bytesMetric(manager, "go_gc_heap_live_bytes")
@@ -95,12 +96,12 @@ func (b bench) changeDRPCs(f scenario.Fleet, manager *standin.Container) (delay,
 	<-rosters.ResultChan()
 	var delays, costs []time.Duration
 	for i := range 50 {
-		began, used := time.Now(), cpuTime(manager.PID())
+		began, used := time.Now(), process.CPUTime(manager.PID())
 		f.Merge(f.Hub, f.Workload(scenario.Spec{Name: "shop0000", Repository: &scenario.Repository{}}).DRPCObject(), "spec: {preferredCluster: "+clusterName((i+1)%2)+"}")
 		<-rosters.ResultChan()
 		delays = append(delays, time.Since(began))
 		time.Sleep(50 * time.Millisecond)
-		costs = append(costs, cpuTime(manager.PID())-used)
+		costs = append(costs, process.CPUTime(manager.PID())-used)
 	}
 	return percentile(delays, 50), percentile(costs, 50)
 }

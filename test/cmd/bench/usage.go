@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -12,6 +11,7 @@ import (
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/failover-cleanup/failover-cleanup/test/process"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
@@ -47,25 +47,13 @@ func peakMemory(pid int) func() mebibytes {
 	}
 }
 
-// cpuTime gives the time that a process's threads have run.
-func cpuTime(pid int) (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
-	for _, thread := range threads {
-		var nanoseconds int64
-		data, _ := os.ReadFile(thread)
-		_, _ = fmt.Sscan(string(data), &nanoseconds)
-		total += time.Duration(nanoseconds)
-	}
-	return total
-}
-
 // cpuSince counts the CPU time of groups of processes, from now until the function that it gives is called.
 func cpuSince(groups map[string][]int) func() map[string]time.Duration {
 	used := map[string]time.Duration{}
 	add := func(sign time.Duration) map[string]time.Duration {
 		for name, pids := range groups {
 			for _, pid := range pids {
-				used[name] += sign * cpuTime(pid)
+				used[name] += sign * process.CPUTime(pid)
 			}
 		}
 		return used
@@ -76,9 +64,9 @@ func cpuSince(groups map[string][]int) func() map[string]time.Duration {
 
 // awaitIdle waits until a process has used under 3% of a core for two seconds, and gives when that began.
 func (b bench) awaitIdle(pid int) time.Time {
-	since, used := time.Now(), cpuTime(pid)
+	since, used := time.Now(), process.CPUTime(pid)
 	b.Within(30*time.Minute, "the process is idle", func() error {
-		if now := cpuTime(pid); now-used > 60*time.Millisecond {
+		if now := process.CPUTime(pid); now-used > 60*time.Millisecond {
 			since, used = time.Now(), now
 		}
 		return scenario.Want(time.Since(since) > 2*time.Second, "it is busy")

@@ -37,8 +37,14 @@ func printControllerGen(ctx context.Context) error {
 }
 
 func demo(ctx context.Context) error {
-	fmt.Println("Starting a hub and the clusters east and west. Kubernetes, Argo CD and the policy programs are real;")
-	fmt.Println("Ramen, OCM's agents and the kubelet are stand-ins.")
+	part := func(variable string) string {
+		if os.Getenv(variable) == "" {
+			return "a stand-in"
+		}
+		return "real, from " + variable
+	}
+	fmt.Println("Starting a hub and the clusters east and west. Kubernetes, Argo CD and the policy programs are real.")
+	fmt.Printf("OCM is %s. Ramen is %s. The kubelet and storage are stand-ins.\n", part("OCM_ASSETS"), part("RAMEN_ASSETS"))
 	return sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
 		act := func(title string, play func(scenario.Fleet)) bool {
 			fmt.Printf("\n%s\n", title)
