@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -64,6 +67,53 @@ func TestBothPodsPassTheRestrictedProfile(t *testing.T) {
 		f.Must(want(pod.Spec.SecurityContext.RunAsUser == nil && len(resources.Requests) == 2 && len(resources.Limits) == 2,
 			"%s has a fixed user, or lacks requests or limits", container.Pod.Name))
 	}
+}
+
+func TestAnUpgradeKeepsWhatItDoesNotName(t *testing.T) {
+	f, manager := fleet(t), scenario.ManagerDeployment()
+	install := func(args ...string) string {
+		t.Helper()
+		result := f.Command("", append([]string{"install"}, args...)...)
+		f.Must(want(result.Code == 0, "install %v: %s", args, result.Stderr))
+		return result.Stdout
+	}
+	container := func() corev1.Container {
+		manager = scenario.ManagerDeployment()
+		f.Exists(f.Hub, manager)
+		return manager.Spec.Template.Spec.Containers[0]
+	}
+	setArgs := func(args []string) {
+		patch, err := json.Marshal(args)
+		f.Must(errors.Join(err, f.Hub.Patch(context.Background(), scenario.ManagerDeployment(), client.RawPatch(types.JSONPatchType,
+			fmt.Appendf(nil, `[{"op": "replace", "path": "/spec/template/spec/containers/0/args", "value": %s}]`, patch)))))
+	}
+	shipped := container()
+	// The managers stay stopped through the upgrade, as if someone had stopped them in an emergency.
+	f.StopManagers()
+	t.Cleanup(func() { install("--image", shipped.Image, "--apply"); setArgs(shipped.Args) })
+
+	contains(t, install("--mode", "manual", "--apply"), "args: removed --mode=automatic", "args: added --mode=manual")
+	byHand := append(container().Args, "--guard-policies=false", "--expire-after", "48h")
+	setArgs(byHand)
+
+	const upgraded = "failover-cleanup:upgraded"
+	change := "containers[manager].image: " + shipped.Image + " -> " + upgraded
+	rehearsed := install("--image", upgraded, "--dry-run")
+	contains(t, rehearsed, "manager configured (dry run)", change)
+	f.Must(want(container().Image == shipped.Image, "a dry run changed the image"))
+	applied := install("--image", upgraded, "--apply")
+	f.Must(want(applied == strings.ReplaceAll(rehearsed, " (dry run)", "") && strings.Count(applied, "\n  ") == 2,
+		"the dry run said:\n%s\nand the upgrade:\n%s", rehearsed, applied))
+	if got := container(); got.Image != upgraded || !slices.Equal(got.Args, byHand) || *manager.Spec.Replicas != 0 {
+		t.Fatalf("after the upgrade %d managers run %s with %q", *manager.Spec.Replicas, got.Image, got.Args)
+	}
+
+	f.RunManager(nil, "--agent-image="+shipped.Image)
+	w := f.Orphan(spec{Name: unique("upgrade")})
+	w.Demote()
+	w.Await(needsApproval, "ManualMode")
+	f.Must(w.Intact(f.East))
+	contains(t, f.Command("", "install", "-n", "default", "--apply").Stderr, "the manager runs in namespace failover-cleanup")
 }
 
 func run(f scenario.Fleet, dir string, env []string, command ...string) string {
@@ -118,6 +168,8 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 		})
 		plugin("uninstall")
 
+		contains(t, f.Command("", "install", "--apply").Stderr, "--apply needs --image")
+		contains(t, plugin("install", "--image", "failover-cleanup:latest", "--dry-run"), "failover-cleanup-manager created (dry run)")
 		checkout := f.Binary()
 		f.UseBinary(filepath.Join(dir, "failover-cleanup"))
 		w.Cleanup(func() { f.UseBinary(checkout) })

@@ -14,37 +14,69 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 )
 
-// Progress is told of each object, and what became of it.
-type Progress func(object, outcome string)
+// Progress is told of each object, what became of it, and which of its fields changed.
+type Progress func(object, outcome string, changes ...string)
 
 func describe(o *unstructured.Unstructured) string {
 	return strings.ToLower(o.GetKind()) + " " + strings.TrimPrefix(o.GetNamespace()+"/"+o.GetName(), "/")
 }
 
-// Apply creates or updates the objects. It first checks what would make it stop halfway.
+// Apply creates or updates the objects. It rehearses first, so as not to stop halfway.
 func Apply(ctx context.Context, hub client.Client, objects []*unstructured.Unstructured, progress Progress) error {
+	if err := DryRun(ctx, hub, objects, func(string, string, ...string) {}); err != nil {
+		return err
+	}
 	for _, o := range objects {
-		if err := check(ctx, hub, o); err != nil {
+		if err := apply(ctx, hub, o, progress); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DryRun tells what Apply would do, as the API server works it out.
+func DryRun(ctx context.Context, hub client.Client, objects []*unstructured.Unstructured, progress Progress) error {
+	for _, o := range objects {
+		err := check(ctx, hub, o)
+		if err == nil {
+			err = rehearse(ctx, hub, o, progress)
+		}
+		if err != nil {
 			return fmt.Errorf("nothing was installed: %w", err)
 		}
 	}
-	for _, o := range objects {
-		before := &unstructured.Unstructured{}
-		before.SetGroupVersionKind(o.GroupVersionKind())
-		err := client.IgnoreNotFound(hub.Get(ctx, client.ObjectKeyFromObject(o), before))
-		if err == nil {
-			err = hub.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), client.FieldOwner(v1alpha1.AddOnName), client.ForceOwnership)
-		}
-		switch {
-		case err != nil:
-			return fmt.Errorf("applying %s: %w", describe(o), err)
-		case before.GetResourceVersion() == "":
-			progress(describe(o), "created")
-		case before.GetResourceVersion() == o.GetResourceVersion():
-			progress(describe(o), "unchanged")
-		default:
-			progress(describe(o), "configured")
-		}
+	return nil
+}
+
+func rehearse(ctx context.Context, hub client.Client, o *unstructured.Unstructured, progress Progress) error {
+	before, err := stored(ctx, hub, o)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", describe(o), err)
+	}
+	// A new object cannot be tried, since its namespace or its role may be new too.
+	if before == nil {
+		progress(describe(o), "created")
+		return nil
+	}
+	return apply(ctx, hub, o, progress, client.DryRunAll)
+}
+
+func apply(ctx context.Context, hub client.Client, o *unstructured.Unstructured, progress Progress, options ...client.ApplyOption) error {
+	before, err := stored(ctx, hub, o)
+	after := o.DeepCopy()
+	if err == nil {
+		options = append(options, client.FieldOwner(v1alpha1.AddOnName), client.ForceOwnership)
+		err = hub.Apply(ctx, client.ApplyConfigurationFromUnstructured(after), options...)
+	}
+	if err != nil {
+		return fmt.Errorf("applying %s: %w", describe(o), err)
+	}
+	if before == nil {
+		progress(describe(o), "created")
+	} else if lines := changes(before, after); len(lines) > 0 {
+		progress(describe(o), "configured", lines...)
+	} else {
+		progress(describe(o), "unchanged")
 	}
 	return nil
 }

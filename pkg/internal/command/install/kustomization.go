@@ -1,54 +1,41 @@
 package install
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
-	"fmt"
-	"io"
-	"maps"
+	"io/fs"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/failover-cleanup/failover-cleanup/manifests"
 )
 
-// readKustomization understands just what our own kustomization uses. A test compares the result with kubectl's.
-func readKustomization() ([]*unstructured.Unstructured, error) {
-	var kustomization struct {
-		Resources []string
-		Labels    []struct{ Pairs map[string]string }
+// shippedObjects builds the embedded kustomization, in the order of its resources.
+func shippedObjects() ([]*unstructured.Unstructured, error) {
+	files := filesys.MakeFsInMemory()
+	err := fs.WalkDir(manifests.Files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := manifests.Files.ReadFile(path)
+		return errors.Join(err, files.WriteFile("/"+path, data))
+	})
+	if err != nil {
+		return nil, err
 	}
-	data, err := manifests.Files.ReadFile("kustomization.yaml")
-	if err = errors.Join(err, yaml.Unmarshal(data, &kustomization)); err != nil {
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, "/")
+	if err != nil {
 		return nil, err
 	}
 	var objects []*unstructured.Unstructured
-	for _, path := range kustomization.Resources {
-		if objects, err = appendFile(objects, path); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	for _, o := range objects {
-		labels := maps.Clone(kustomization.Labels[0].Pairs)
-		maps.Copy(labels, o.GetLabels())
-		o.SetLabels(labels)
-	}
-	return objects, nil
-}
-
-func appendFile(objects []*unstructured.Unstructured, path string) ([]*unstructured.Unstructured, error) {
-	data, err := manifests.Files.ReadFile(path)
-	for documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data))); err == nil; {
-		var document []byte
-		if document, err = documents.Read(); errors.Is(err, io.EOF) {
-			return objects, nil
-		}
+	for _, resource := range built.Resources() {
 		o := &unstructured.Unstructured{}
-		err = errors.Join(err, utilyaml.Unmarshal(document, o))
+		data, err := resource.MarshalJSON()
+		if err = errors.Join(err, o.UnmarshalJSON(data)); err != nil {
+			return nil, err
+		}
 		objects = append(objects, o)
 	}
-	return nil, err
+	return objects, nil
 }

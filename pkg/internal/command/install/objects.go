@@ -1,7 +1,8 @@
-// Package install puts the add-on on a hub, and takes it off again.
+// Package install puts the add-on on a hub, upgrades it, and takes it off again.
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,29 +22,34 @@ import (
 const (
 	DefaultNamespace       = "failover-cleanup"
 	DefaultArgoCDNamespace = "openshift-gitops"
-	DefaultImage           = "failover-cleanup:latest"
 )
 
-// Options are the choices of an install.
+// Options are what a run names. What it leaves empty stays as it is installed, or else as it is shipped.
 type Options struct {
-	Image       string
-	PullSecrets []string
-	Mode        string
+	Image string
+	// PullSecrets replace the installed ones unless nil.
+	PullSecrets  []string
+	ManagerFlags []Flag
 	// Namespace is the manager's. Any but the default must exist, and is never deleted.
-	Namespace        string
+	Namespace string
+	// ArgoCDNamespaces are added to the installed ones, in which a clean-up may be under way.
 	ArgoCDNamespaces []string
 }
 
+// Flag is one of the manager's flags, without its dashes.
+type Flag struct{ Name, Value string }
+
 var imageName = regexp.MustCompile(`^[A-Za-z0-9\[][\w.\[\]:-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`)
 
-func (o Options) validate() error {
-	if !imageName.MatchString(o.Image) {
+// Validate needs no hub.
+func (o Options) Validate() error {
+	if o.Image != "" && !imageName.MatchString(o.Image) {
 		return fmt.Errorf("--image is %q: use a name such as registry.example.com/failover-cleanup:v1, or one that ends in @sha256:DIGEST", o.Image)
 	}
-	if len(o.ArgoCDNamespaces) == 0 {
+	if o.ArgoCDNamespaces != nil && len(o.ArgoCDNamespaces) == 0 {
 		return errors.New("--argocd-namespace is empty: name the namespace that holds your ApplicationSets")
 	}
-	for _, name := range slices.Concat(o.ArgoCDNamespaces, o.PullSecrets, []string{o.Namespace}) {
+	for _, name := range slices.Concat(o.ArgoCDNamespaces, o.PullSecrets, []string{cmp.Or(o.Namespace, DefaultNamespace)}) {
 		if len(validation.IsDNS1123Subdomain(name)) > 0 {
 			return fmt.Errorf("%q is not a valid name for a namespace or a Secret", name)
 		}
@@ -51,24 +57,30 @@ func (o Options) validate() error {
 	return nil
 }
 
-// Objects gives the objects of the kustomization in manifests/, with the options applied, in the order to create them.
-func Objects(options Options) ([]*unstructured.Unstructured, error) {
-	if err := options.validate(); err != nil {
-		return nil, err
+// Objects gives what a hub should hold after a run, in the order to create it. For a new hub, present is empty.
+func Objects(options Options, present Present) ([]*unstructured.Unstructured, error) {
+	options.Namespace = cmp.Or(options.Namespace, present.namespace, DefaultNamespace)
+	if present.manager != nil && options.Namespace != present.namespace {
+		return nil, fmt.Errorf("the manager runs in namespace %s, and a second in %s would work against it; leave out -n, or uninstall first",
+			present.namespace, options.Namespace)
 	}
-	shipped, err := readKustomization()
+	argoCDNamespaces := slices.Compact(slices.Sorted(slices.Values(slices.Concat(options.ArgoCDNamespaces, present.argoCDNamespaces))))
+	if len(argoCDNamespaces) == 0 {
+		argoCDNamespaces = []string{DefaultArgoCDNamespace}
+	}
+	shipped, err := shippedObjects()
 	if err != nil {
 		return nil, fmt.Errorf("reading the embedded manifests: %w", err)
 	}
 	var objects []*unstructured.Unstructured
 	for _, o := range shipped {
-		if err := options.adapt(o); err != nil {
-			return nil, fmt.Errorf("adapting %s %s: %w", o.GetKind(), o.GetName(), err)
+		if err := errors.Join(present.keepIn(o), options.adapt(o)); err != nil {
+			return nil, fmt.Errorf("adapting %s: %w", describe(o), err)
 		}
 		switch {
 		case o.GetKind() == "Namespace" && options.Namespace != DefaultNamespace:
 		case o.GetNamespace() == DefaultArgoCDNamespace:
-			for _, namespace := range slices.Compact(slices.Sorted(slices.Values(options.ArgoCDNamespaces))) {
+			for _, namespace := range argoCDNamespaces {
 				objects = append(objects, o.DeepCopy())
 				objects[len(objects)-1].SetNamespace(namespace)
 			}
@@ -85,23 +97,56 @@ func Objects(options Options) ([]*unstructured.Unstructured, error) {
 func (o Options) adapt(object *unstructured.Unstructured) error {
 	switch object.GetKind() {
 	case "RoleBinding", "ClusterRoleBinding":
-		return change(object, []string{"subjects"}, func(subjects *[]rbacv1.Subject) { (*subjects)[0].Namespace = o.Namespace })
+		return edit(object, []string{"subjects"}, func(subjects *[]rbacv1.Subject) { (*subjects)[0].Namespace = o.Namespace })
 	case "Deployment":
-		return change(object, []string{"spec", "template", "spec"}, func(pod *corev1.PodSpec) {
-			for _, name := range o.PullSecrets {
-				pod.ImagePullSecrets = append(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
-			}
-			manager := &pod.Containers[0]
-			manager.Image = o.Image
-			manager.Env[slices.IndexFunc(manager.Env, func(v corev1.EnvVar) bool { return v.Name == "AGENT_IMAGE" })].Value = o.Image
-			manager.Args[slices.IndexFunc(manager.Args, func(arg string) bool { return strings.HasPrefix(arg, "--mode=") })] = "--mode=" + o.Mode
-		})
+		return edit(object, []string{"spec", "template", "spec"}, o.adaptManager)
 	}
 	return nil
 }
 
-// change edits one field as its Go type.
-func change[T any](object *unstructured.Unstructured, path []string, edit func(*T)) error {
+func (o Options) adaptManager(pod *corev1.PodSpec) {
+	if o.PullSecrets != nil {
+		pod.ImagePullSecrets = nil
+	}
+	for _, name := range o.PullSecrets {
+		pod.ImagePullSecrets = append(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
+	}
+	manager := &pod.Containers[slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == "manager" })]
+	if o.Image != "" {
+		agentImage := corev1.EnvVar{Name: "AGENT_IMAGE", Value: o.Image}
+		manager.Image = o.Image
+		manager.Env[slices.IndexFunc(manager.Env, func(v corev1.EnvVar) bool { return v.Name == agentImage.Name })] = agentImage
+	}
+	for _, flag := range o.ManagerFlags {
+		manager.Args = flag.setIn(manager.Args)
+	}
+}
+
+// setIn replaces the flag however a person has written it: with "=", as two words, or more than once.
+func (f Flag) setIn(args []string) []string {
+	name, wanted := "--"+f.Name, "--"+f.Name+"="+f.Value
+	var result []string
+	for i := 0; i < len(args); i++ {
+		given, _, hasValue := strings.Cut(args[i], "=")
+		if given != name {
+			result = append(result, args[i])
+			continue
+		}
+		if !hasValue {
+			i++
+		}
+		if !slices.Contains(result, wanted) {
+			result = append(result, wanted)
+		}
+	}
+	if !slices.Contains(result, wanted) {
+		result = append(result, wanted)
+	}
+	return result
+}
+
+// edit changes one field as its Go type.
+func edit[T any](object *unstructured.Unstructured, path []string, change func(*T)) error {
 	var typed struct {
 		Value T `json:"value"`
 	}
@@ -109,7 +154,7 @@ func change[T any](object *unstructured.Unstructured, path []string, edit func(*
 	if err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"value": value}, &typed)); err != nil {
 		return err
 	}
-	edit(&typed.Value)
+	change(&typed.Value)
 	edited, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&typed)
 	return errors.Join(err, unstructured.SetNestedField(object.Object, edited["value"], path...))
 }

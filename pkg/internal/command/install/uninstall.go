@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/cleanup"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
@@ -61,20 +59,11 @@ func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, progr
 
 // installed gives the objects of the install that the hub has, whichever namespaces were chosen for it.
 func installed(ctx context.Context, hub client.Client) ([]*unstructured.Unstructured, error) {
-	options := Options{Image: DefaultImage, Namespace: DefaultNamespace, ArgoCDNamespaces: []string{DefaultArgoCDNamespace}}
-	var bindings rbacv1.RoleBindingList
-	if err := hub.List(ctx, &bindings, client.MatchingLabels{"app.kubernetes.io/part-of": v1alpha1.AddOnName}); err != nil {
-		return nil, fmt.Errorf("looking for the install: %w", err)
+	present, err := Find(ctx, hub)
+	if err != nil {
+		return nil, err
 	}
-	for _, binding := range bindings.Items {
-		switch binding.Name {
-		case v1alpha1.AddOnName + ":argocd":
-			options.ArgoCDNamespaces = append(options.ArgoCDNamespaces, binding.Namespace)
-		case v1alpha1.AddOnName + ":leader-election":
-			options.Namespace = binding.Namespace
-		}
-	}
-	return Objects(options)
+	return Objects(Options{ArgoCDNamespaces: []string{DefaultArgoCDNamespace}}, present)
 }
 
 // stop waits for the manager's pods to end, so that nothing acts while we undo.
