@@ -20,6 +20,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
+// architectures are Ramen's three, and arm64.
+var architectures = []string{"amd64", "arm64", "ppc64le", "s390x"}
+
 // image builds an index of images that hold the binary and its licence, and nothing else.
 func (r release) image(ctx context.Context, push string) error {
 	var target imagename.Reference
@@ -30,7 +33,7 @@ func (r release) image(ctx context.Context, push string) error {
 		}
 	}
 	var index v1.ImageIndex = empty.Index
-	for _, architecture := range []string{"amd64", "arm64"} {
+	for _, architecture := range architectures {
 		image, err := r.imageFor(ctx, architecture)
 		if err != nil {
 			return err

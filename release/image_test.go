@@ -2,12 +2,11 @@ package main
 
 import (
 	"archive/tar"
-	"bytes"
-	"debug/elf"
 	"errors"
 	"io"
 	"log"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -28,8 +27,19 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func TestTheImageIsStaticAndNotRootForBothArchitecturesPushedOrArchived(t *testing.T) {
+// compilerStandIn writes, as the binary, what it was asked to build for. The real one would take minutes for each.
+const compilerStandIn = `#!/bin/sh
+while [ "$1" != -o ]; do shift; done
+printf '%s' "$GOOS/$GOARCH cgo=$CGO_ENABLED" > "$2"
+`
+
+func TestTheImageIsStaticAndNotRootForEachArchitecturePushedOrArchived(t *testing.T) {
 	t.Chdir("..")
+	tools := t.TempDir()
+	if err := os.WriteFile(filepath.Join(tools, "go"), []byte(compilerStandIn), 0o700); err != nil { //nolint:gosec // It is a program.
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", tools+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
 	r, target := release{version: "v0.0.0-test", out: t.TempDir()}, strings.TrimPrefix(server.URL, "http://")+"/dr/failover-cleanup:test"
@@ -37,13 +47,13 @@ func TestTheImageIsStaticAndNotRootForBothArchitecturesPushedOrArchived(t *testi
 		t.Fatal(err)
 	}
 	reference := must(imagename.ParseReference(target))
-	for architecture, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
+	for _, architecture := range []string{"amd64", "arm64", "ppc64le", "s390x"} {
 		image := must(remote.Image(reference, remote.WithPlatform(v1.Platform{OS: "linux", Architecture: architecture})))
 		config, files := must(image.ConfigFile()).Config, tar.NewReader(mutate.Extract(image))
 		header := must(files.Next())
-		binary := must(elf.NewFile(bytes.NewReader(must(io.ReadAll(files)))))
-		if config.User != "65532:65532" || config.Entrypoint[0] != "/"+header.Name || header.Mode != 0o755 || binary.Machine != machine || binary.Section(".interp") != nil {
-			t.Errorf("%s: %+v holds %s for %s", architecture, config, header.Name, binary.Machine)
+		binary := string(must(io.ReadAll(files)))
+		if config.User != "65532:65532" || config.Entrypoint[0] != "/"+header.Name || header.Mode != 0o755 || binary != "linux/"+architecture+" cgo=0" {
+			t.Errorf("%s: %+v holds %s for %s", architecture, config, header.Name, binary)
 		}
 	}
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"crypto/sha256"
+	"debug/elf"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -144,6 +145,11 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 		return run(f, dir, []string{"PATH=" + dir, "KUBECONFIG=" + f.Hub.Kubeconfig}, append([]string{kubectl, "failover-cleanup"}, args...)...)
 	}
 	contains(t, plugin("version"), "v0.0.0-test")
+	if runtime.GOOS == "linux" {
+		binary, err := elf.Open(filepath.Join(dir, "failover-cleanup"))
+		f.Must(err)
+		f.Must(errors.Join(want(binary.Section(".interp") == nil, "the binary is not static, and the image holds no libraries"), binary.Close()))
+	}
 
 	// The worst moment for an uninstall: our decision exists, and the ApplicationSet owns the old copy.
 	w := f.Orphan(spec{Name: unique("uninstall")})
