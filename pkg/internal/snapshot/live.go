@@ -2,24 +2,25 @@ package snapshot
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
-)
-
-const (
-	pageSize     = "500"
-	metadataOnly = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 )
 
 // Need is one resource to list.
@@ -30,15 +31,21 @@ type Need struct {
 	Name, Labels string
 }
 
-// Live is an API server. It is only ever asked for lists, a page at a time.
+func (n Need) resource() schema.GroupVersionResource {
+	return n.Kind.GroupVersion().WithResource(n.Resource)
+}
+
+// Live is an API server. It is only ever read, a page at a time.
 type Live struct{ Config *rest.Config }
 
 // Read implements Source. A resource that the server does not have is empty; one that it refuses is unreadable.
 func (l Live) Read(ctx context.Context, into load.Reader, needs []Need) (unreadable []string, err error) {
 	config := rest.CopyConfig(l.Config)
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	server, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
+	server, serverErr := discovery.NewDiscoveryClientForConfig(config)
+	whole, wholeErr := dynamic.NewForConfig(config)
+	partial, partialErr := metadata.NewForConfig(config)
+	if err := errors.Join(serverErr, wholeErr, partialErr); err != nil {
 		return nil, err
 	}
 	if needs == nil {
@@ -46,11 +53,13 @@ func (l Live) Read(ctx context.Context, into load.Reader, needs []Need) (unreada
 			return nil, err
 		}
 	}
+	objects := lister{into: into, whole: whole, metadata: partial}
 	for _, need := range needs {
-		switch err := list(ctx, server.RESTClient(), need, into); {
+		switch err := objects.list(ctx, need); {
 		case err == nil, apierrors.IsNotFound(err):
-		case apierrors.IsForbidden(err), apierrors.IsServiceUnavailable(err), apierrors.IsInternalError(err), apierrors.IsMethodNotSupported(err):
-			unreadable = append(unreadable, fmt.Sprintf("cannot list %s: %v", need.Kind.GroupVersion().WithResource(need.Resource).GroupResource(), err))
+		case apierrors.IsForbidden(err), apierrors.IsServiceUnavailable(err), apierrors.IsInternalError(err), apierrors.IsMethodNotSupported(err),
+			apierrors.IsResourceExpired(err):
+			unreadable = append(unreadable, fmt.Sprintf("cannot list %s: %v", need.resource().GroupResource(), err))
 		default:
 			return nil, fmt.Errorf("listing %s: %w", need.Resource, err)
 		}
@@ -82,38 +91,49 @@ func everything(server discovery.DiscoveryInterface) (needs []Need, unreadable [
 	return needs, unreadable, nil
 }
 
-func list(ctx context.Context, server rest.Interface, need Need, into load.Reader) error {
-	path := "/apis/" + need.Kind.GroupVersion().String() + "/" + need.Resource
-	if need.Kind.Group == "" {
-		path = strings.Replace(path, "/apis/", "/api/", 1)
+// lister asks for metadata alone wherever that is enough.
+type lister struct {
+	into     load.Reader
+	whole    dynamic.Interface
+	metadata metadata.Interface
+}
+
+func (l lister) list(ctx context.Context, need Need) error {
+	options := metav1.ListOptions{LabelSelector: need.Labels}
+	if need.Name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", need.Name).String()
 	}
-	for token := ""; ; {
-		request := server.Get().AbsPath(path).Param("limit", pageSize).Param("continue", token).Param("labelSelector", need.Labels)
-		if need.Name != "" {
-			request.Param("fieldSelector", "metadata.name="+need.Name)
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		if l.into.Whole(need.Kind.GroupKind(), need.Name) {
+			return l.whole.Resource(need.resource()).List(ctx, options)
 		}
-		if request.SetHeader("Accept", metadataOnly); into.Whole(need.Kind.GroupKind(), need.Name) {
-			request.SetHeader("Accept", "application/json")
-		}
-		result := request.Do(ctx)
-		if err := result.Error(); err != nil {
-			return err
-		}
-		var page struct {
-			Metadata metav1.ListMeta   `json:"metadata"`
-			Items    []json.RawMessage `json:"items"`
-		}
-		data, _ := result.Raw()
-		if err := json.Unmarshal(data, &page); err != nil {
-			return err
-		}
-		for _, item := range page.Items {
-			if err := into.Item(path, need.Kind, item); err != nil {
-				return err
+		return l.metadata.Resource(need.resource()).List(ctx, options)
+	})
+	pages.PageBufferSize = 1
+	return pages.EachListItem(ctx, options, func(item runtime.Object) error { return l.visit(ctx, need, item) })
+}
+
+func (l lister) visit(ctx context.Context, need Need, item runtime.Object) (err error) {
+	o := &load.Object{Kind: need.Kind.GroupKind(), Version: need.Kind.Version, File: need.Resource}
+	switch item := item.(type) {
+	case *metav1.PartialObjectMetadata:
+		// The Reader may want one object of a kind whole, by its name.
+		if l.into.Whole(o.Kind, item.Name) {
+			whole, err := l.whole.Resource(need.resource()).Namespace(item.Namespace).Get(ctx, item.Name, metav1.GetOptions{})
+			if err != nil {
+				return client.IgnoreNotFound(err)
 			}
+			return l.visit(ctx, need, whole)
 		}
-		if token = page.Metadata.Continue; token == "" {
-			return nil
+		item.ManagedFields = nil
+		o.Meta = item.ObjectMeta
+	case *unstructured.Unstructured:
+		item.SetManagedFields(nil)
+		described, _ := item.Object["metadata"].(map[string]any)
+		o.JSON, err = item.MarshalJSON()
+		if err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(described, &o.Meta)); err != nil {
+			return err
 		}
 	}
+	return l.into.Visit(o)
 }

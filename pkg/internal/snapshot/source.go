@@ -11,7 +11,7 @@ import (
 // Source is somewhere to read objects from.
 type Source interface {
 	// Read gives what could not be read, where the rest could. needs lists a hub's kinds, and is nil for all kinds.
-	Read(ctx context.Context, into load.Reader, needs []Need) (unreadable []string, err error)
+	Read(ctx context.Context, into load.Reader, needs []Need) (problems []string, err error)
 }
 
 // Path is a file or a folder.
@@ -19,7 +19,7 @@ type Path string
 
 // Read implements Source.
 func (p Path) Read(ctx context.Context, into load.Reader, _ []Need) ([]string, error) {
-	return nil, into.Path(ctx, string(p))
+	return readSaved(into, func(into load.Reader) ([]string, error) { return into.Path(ctx, string(p)) })
 }
 
 // Stream is standard input.
@@ -27,38 +27,49 @@ type Stream struct{ In io.Reader }
 
 // Read implements Source.
 func (s Stream) Read(ctx context.Context, into load.Reader, _ []Need) ([]string, error) {
-	return nil, into.Stream(ctx, "standard input", s.In)
+	return readSaved(into, func(into load.Reader) ([]string, error) { return into.Stream(ctx, "standard input", s.In) })
 }
 
-// Counted is a Source that calls Count for each object.
-type Counted struct {
-	Source
-	Count func()
-}
-
-// Read implements Source.
-func (c Counted) Read(ctx context.Context, into load.Reader, needs []Need) ([]string, error) {
-	visit := into.Visit
-	into.Visit = func(o *load.Object) error {
-		c.Count()
-		return visit(o)
-	}
-	return c.Source.Read(ctx, into, needs)
-}
-
-// read gives what makes the result incomplete.
-func read(ctx context.Context, source Source, into load.Reader, needs []Need) (problems []string, err error) {
+func readSaved(into load.Reader, read func(load.Reader) ([]string, error)) ([]string, error) {
 	empty := true
-	problems, err = Counted{source, func() { empty = false }}.Read(ctx, into, needs)
-	if _, live := unwrap(source).(Live); empty && !live {
+	problems, err := read(seeing(into, func(*load.Object) error { empty = false; return nil }))
+	if empty {
 		problems = append(problems, "it holds no Kubernetes objects")
 	}
 	return problems, err
 }
 
-func unwrap(source Source) Source {
-	if counted, ok := source.(Counted); ok {
-		return counted.Source
+// Watched is a Source whose reading is followed. Either function may be nil.
+type Watched struct {
+	Source
+	// See gets each object first.
+	See  func(*load.Object) error
+	Note func(string)
+}
+
+// Read implements Source.
+func (w Watched) Read(ctx context.Context, into load.Reader, needs []Need) ([]string, error) {
+	if w.See != nil {
+		into = seeing(into, w.See)
 	}
-	return source
+	if w.Note != nil {
+		into.Note = w.Note
+	}
+	return w.Source.Read(ctx, into, needs)
+}
+
+func seeing(into load.Reader, see func(*load.Object) error) load.Reader {
+	visit := into.Visit
+	into.Visit = func(o *load.Object) error {
+		if err := see(o); err != nil {
+			return err
+		}
+		return visit(o)
+	}
+	return into
+}
+
+// read gives what makes the result incomplete.
+func read(ctx context.Context, source Source, into load.Reader, needs []Need) (problems []string, err error) {
+	return source.Read(ctx, into, needs)
 }

@@ -5,150 +5,134 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"sync/atomic"
 )
 
-const sniffBytes = 32 << 10
+// input is one source that is being read.
+type input struct {
+	Reader
+	// aliased counts the values that YAML aliases have stood for.
+	aliased atomic.Int64
+	entered map[string]bool
+	// problems names what may have held objects, and was not read.
+	problems []string
+}
 
-var errArchive = errors.New("this is an archive; unpack it, and give the folder")
-
-// Path reads a file, or every file of objects below a folder.
-func (r Reader) Path(ctx context.Context, path string) error {
-	return r.run(ctx, func(p *pipeline) error {
-		info, err := os.Stat(path)
-		if err != nil {
-			return err
-		}
-		if !info.IsDir() {
-			return p.file(path, true)
-		}
-		w := walk{pipeline: p, entered: map[string]bool{}}
-		if err := w.folder(path); err != nil || w.read > 0 || w.archive == "" {
-			return err
-		}
-		return at(w.archive, 0, errArchive)
-	})
+// Path reads a file, or every file of objects below a folder. A broken file is an error if it was named itself.
+// In a folder it is one of the problems, which make the result incomplete.
+func (r Reader) Path(ctx context.Context, path string) (problems []string, err error) {
+	in := &input{Reader: r, entered: map[string]bool{}}
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		err = in.folder(ctx, path)
+	} else if err == nil {
+		err = in.file(ctx, path, named)
+	}
+	return in.problems, err
 }
 
 // Stream reads one input, which errors call name.
-func (r Reader) Stream(ctx context.Context, name string, in io.Reader) error {
-	return r.run(ctx, func(p *pipeline) error { return p.stream(name, in, true) })
+func (r Reader) Stream(ctx context.Context, name string, raw io.Reader) (problems []string, err error) {
+	in := &input{Reader: r}
+	err = in.stream(ctx, name, raw, named)
+	return in.problems, err
 }
 
-type walk struct {
-	*pipeline
-	entered map[string]bool
-	read    int
-	archive string
-}
-
-func (w *walk) folder(path string) error {
+func (in *input) folder(ctx context.Context, path string) error {
 	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil || w.entered[resolved] {
+	if err != nil || in.entered[resolved] {
 		return err
 	}
-	w.entered[resolved] = true
+	in.entered[resolved] = true
 	children, err := os.ReadDir(path)
-	if err != nil {
-		return err
-	}
 	for _, child := range children {
 		// macOS puts a binary "._name" beside each file that it archives.
 		if child.Name() == ".git" || strings.HasPrefix(child.Name(), "._") {
 			continue
 		}
-		if err := w.child(filepath.Join(path, child.Name())); err != nil {
-			return err
+		file := filepath.Join(path, child.Name())
+		switch err := in.child(ctx, file); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err == nil:
+		case !holdsOnlyEvents(file):
+			in.problems = append(in.problems, "passed over "+err.Error())
+		case in.Note != nil:
+			in.Note("Passed over a broken file of Events, " + err.Error())
 		}
 	}
-	return nil
+	return err
 }
 
-func (w *walk) child(path string) error {
-	promised := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+func (in *input) child(ctx context.Context, path string) error {
 	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && !promised:
+	switch expected := expectationOf(path); {
+	case errors.Is(err, fs.ErrNotExist) && expected == unlikely:
 		return nil
 	case err != nil:
 		return err
 	case info.IsDir():
-		return w.folder(path)
-	case !info.Mode().IsRegular():
-		return nil
-	}
-	switch err := w.file(path, promised); {
-	case errors.Is(err, errArchive) && !promised && !packedObjects.MatchString(path):
-		w.archive = path
-	case errors.Is(err, errStray):
-	case err != nil:
-		return err
-	default:
-		w.read++
+		return in.folder(ctx, path)
+	case info.Mode().IsRegular():
+		return in.file(ctx, path, expected)
 	}
 	return nil
 }
 
-func (p *pipeline) file(path string, promised bool) error {
+func (in *input) file(ctx context.Context, path string, expected expectation) error {
 	file, err := os.Open(path) //nolint:gosec // Reading the files that the user names is the job.
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return p.stream(path, file, promised)
+	return in.stream(ctx, path, file, expected)
 }
 
-var (
-	errStray      = errors.New("not a file of objects")
-	packedObjects = regexp.MustCompile(`(?i)\.(ya?ml|json)\.\w+$`)
-	looksLikeJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
-	// A file that does not promise by its name to hold objects must begin like one. Logs quote objects, but further down.
-	beginsAsYAML = regexp.MustCompile(`^(\s*(#[^\n]*|---[^\n]*|%YAML[^\n]*)\n)*\s*(- )?["']?(apiVersion|kind|items|metadata|data|spec|status)["']?:\s`)
-	beginsAsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"(apiVersion|kind|items|metadata|data|spec|status)"\s*:`)
-	archives     = []string{"\x1f\x8b", "PK\x03\x04", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "7z\xbc\xaf", "Rar!\x1a", "BZh9"}
-)
-
-// stream reads one file. Unless it is promised to hold objects, one that does not look it gives errStray.
-func (p *pipeline) stream(name string, raw io.Reader, promised bool) error {
-	in := bufio.NewReaderSize(raw, sniffBytes)
-	start, _ := in.Peek(512)
-	if slices.ContainsFunc(archives, func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }) ||
-		len(start) > 262 && string(start[257:262]) == "ustar" {
+func (in *input) stream(ctx context.Context, name string, raw io.Reader, expected expectation) error {
+	buffered := bufio.NewReader(raw)
+	if magic, _ := buffered.Peek(512); isArchive(magic) && expected != unlikely {
 		return at(name, 0, errArchive)
 	}
-	in = bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(encodingOf(start).NewDecoder())), sniffBytes)
-	start, err := in.Peek(sniffBytes)
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		return at(name, 0, err)
-	case !promised && (!bytes.Contains(start, []byte("apiVersion")) || !beginsAsYAML.Match(start) && !beginsAsJSON.Match(start)):
-		return errStray
-	case bytes.IndexByte(start[:min(len(start), 64)], 0) >= 0:
-		return at(name, 1, fmt.Errorf("this is not text in UTF-8 or UTF-16"))
-	case looksLikeJSON.Match(start):
-		return p.json(name, in)
+	text := newText(name, buffered)
+	start, err := text.start()
+	if err == nil {
+		err = whyNotRead(start, expected)
 	}
-	return p.yaml(name, in, 1)
+	if errors.Is(err, errForeign) {
+		return nil
+	} else if err != nil {
+		return at(name, 0, err)
+	}
+	objects := &assembler{Reader: in.Reader, file: name}
+	isJSON, mayHoldObjects := looksLikeJSON.Match(start), mentionsObjects(start) || isBlank(start)
+	if err := parseInOrder(ctx, in.cutter(text, isJSON), objects.take); err != nil {
+		return err
+	}
+	if text.failure != nil {
+		in.problems = append(in.problems, text.failure.Error())
+	} else if !objects.found && mayHoldObjects && expected != named {
+		return at(name, 0, errNoObjects)
+	}
+	return nil
 }
 
-// encodingOf recognizes UTF-16 that has no byte-order mark by the zero in its first character.
-func encodingOf(start []byte) encoding.Encoding {
-	switch {
-	case len(start) >= 2 && start[0] != 0 && start[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case len(start) >= 2 && start[0] == 0 && start[1] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+func (in *input) cutter(text *text, isJSON bool) func(submit func(parser) error) error {
+	return func(submit func(parser) error) error {
+		first := yamlPiece{input: in, file: text.name, firstLine: 1}
+		if isJSON {
+			rest, err := cutJSON(text, submit)
+			if rest == nil {
+				return err
+			}
+			// Reading from memory cannot fail.
+			first.text, _ = io.ReadAll(io.MultiReader(rest, bytes.NewReader(text.unread)))
+			first.firstLine = text.line
+		}
+		return cutYAML(text, first, submit)
 	}
-	return unicode.UTF8
 }

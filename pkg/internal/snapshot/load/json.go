@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -9,227 +8,148 @@ import (
 	"io"
 )
 
-// jsonSplitter cuts JSON into objects and the items of lists. It only matches brackets; the pieces are parsed apart.
-type jsonSplitter struct {
-	*pipeline
-	file string
-	in   *bufio.Reader
-	line int
-
-	batch      []entry
-	batchBytes int
+// jsonCutter cuts JSON into documents and the items of lists.
+type jsonCutter struct {
+	*text
+	decoder *json.Decoder
+	submit  func(parser) error
 }
 
-func (p *pipeline) json(file string, in *bufio.Reader) error {
-	s := &jsonSplitter{pipeline: p, file: file, in: in, line: 1}
-	for {
-		next, err := s.peek()
-		switch {
-		case errors.Is(err, io.EOF):
-			return s.flush(head{}, &head{})
-		case err != nil:
-			return s.broken(err)
-		case next == '{':
-			err = s.document()
-		case next == '[':
-			err = errors.Join(s.items(head{}), s.flush(head{}, &head{}))
-		case next == '-' || next == '#' || next == 0xef || next == 0x1a:
-			// YAML's separators and comments between JSON documents.
-			return errors.Join(s.flush(head{}, &head{}), p.yaml(file, in, s.line))
-		default:
-			err = s.broken(fmt.Errorf("found %q where an object should begin", next))
-		}
-		if err != nil {
-			return err
+// cutJSON stops early, and gives the rest, at YAML's separators and comments between JSON documents.
+func cutJSON(in *text, submit func(parser) error) (rest io.Reader, err error) {
+	c := jsonCutter{text: in, decoder: json.NewDecoder(in), submit: submit}
+	for err == nil {
+		if next := c.peek(); next == '-' || next == '#' {
+			return c.decoder.Buffered(), nil
+		} else if next != 0 {
+			err = c.value(0)
+		} else if _, err = c.decoder.Token(); errors.Is(err, io.EOF) {
+			return nil, nil
 		}
 	}
-}
-
-func (s *jsonSplitter) broken(err error) error {
-	if errors.Is(err, io.EOF) {
-		err = errors.New("the file ends in the middle of an object")
-	}
-	if !errors.Is(err, errTooDeep) && !errors.Is(err, errTooLarge) {
+	if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
 		err = fmt.Errorf("broken JSON: %w", err)
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("broken JSON: the file ends in the middle of an object")
 	}
-	return at(s.file, s.line, err)
+	return nil, at(in.name, in.line, err)
 }
 
-// peek gives the next byte that is no white space, and leaves it unread.
-func (s *jsonSplitter) peek() (byte, error) {
-	for {
-		b, err := s.in.ReadByte()
-		switch {
-		case err != nil:
-			return 0, err
-		case b == '\n':
-			s.line++
-		case b != ' ' && b != '\t' && b != '\r':
-			return b, s.in.UnreadByte()
-		}
+// peek gives the next byte that is no white space, or 0 at the end.
+func (c jsonCutter) peek() byte {
+	var next [1]byte
+	c.decoder.More()
+	_, _ = c.decoder.Buffered().Read(next[:])
+	if len(bytes.TrimSpace(next[:])) == 0 {
+		return 0
 	}
+	return next[0]
 }
 
-// expect reads one of the given punctuation marks.
-func (s *jsonSplitter) expect(marks string) (byte, error) {
-	next, err := s.peek()
-	if err == nil && bytes.IndexByte([]byte(marks), next) < 0 {
-		err = fmt.Errorf("found %q where one of %q should be", next, marks)
-	}
-	if err != nil {
-		return 0, s.broken(err)
-	}
-	return s.in.ReadByte()
-}
-
-// sequence reads from an opening bracket to its closing one, and calls element for each part between commas.
-func (s *jsonSplitter) sequence(opening, closing string, element func() error) error {
-	if _, err := s.expect(opening); err != nil {
+func (c jsonCutter) value(depth int) error {
+	c.size = 0
+	switch token, err := c.decoder.Token(); {
+	case err != nil:
 		return err
+	case depth > maxDepth:
+		return errTooDeep
+	case token == json.Delim('['):
+		return c.each(func() error { return c.value(depth + 1) })
+	case token == json.Delim('{'):
+		return c.document()
+	case depth == 0:
+		return errText
 	}
-	if next, _ := s.peek(); next == closing[0] {
-		_, err := s.expect(closing)
-		return err
-	}
-	for {
+	return nil
+}
+
+// each reads up to the closing bracket.
+func (c jsonCutter) each(element func() error) error {
+	for c.decoder.More() {
 		if err := element(); err != nil {
 			return err
 		}
-		if mark, err := s.expect("," + closing); err != nil || mark != ',' {
-			return err
-		}
 	}
+	_, err := c.decoder.Token()
+	return err
 }
 
-// value appends the text of one value to out.
-func (s *jsonSplitter) value(out []byte) ([]byte, error) {
-	if _, err := s.peek(); err != nil {
-		return nil, s.broken(err)
+// document reads a field at a time, so that the items of a list can be handed on as they come.
+func (c jsonCutter) document() error {
+	fields, line, as := map[string]json.RawMessage{}, c.line, object
+	send := func(as role) error {
+		whole, err := json.Marshal(fields)
+		return errors.Join(err, c.submit(func() ([]entry, error) { return jsonEntry(nil, entry{role: as, whole: whole, line: line}, c.name) }))
 	}
-	for depth, quoted, escaped := 0, false, false; ; {
-		b, err := s.in.ReadByte()
-		switch {
-		case err != nil:
-			return nil, s.broken(err)
-		case len(out) > maxObjectBytes:
-			return nil, s.broken(errTooLarge)
-		case depth > maxDepth:
-			return nil, s.broken(errTooDeep)
-		case quoted && b == '\n':
-			return nil, s.broken(errors.New("a string is not closed"))
-		case quoted:
-			quoted, escaped = escaped || b != '"', !escaped && b == '\\'
-		case depth == 0 && (b == ',' || b == ':' || b == '}' || b == ']' || b == '\n'):
-			return out, s.in.UnreadByte()
-		case b == '"':
-			quoted = true
-		case b == '{' || b == '[':
-			depth++
-		case b == '}' || b == ']':
-			depth--
-		case b == '\n':
-			s.line++
+	err := c.each(func() error {
+		key, err := c.decoder.Token()
+		if name, _ := key.(string); err == nil && (name != "items" || as == listEnds) {
+			var value json.RawMessage
+			err = c.decoder.Decode(&value)
+			fields[name] = value
+		} else if err == nil {
+			as = listEnds
+			err = errors.Join(send(listBegins), c.items())
 		}
-		if out = append(out, b); depth == 0 && !quoted && (b == '"' || b == '}' || b == ']') {
-			return out, nil
-		}
-	}
-}
-
-// document reads a top-level object. If it has items, those are taken out of it as they come.
-func (s *jsonSplitter) document() error {
-	e, isList := entry{line: s.line, whole: []byte("{")}, false
-	// What is kept stands on its own lines, so that an error in it can be placed.
-	written := s.line
-	err := s.sequence("{", "}", func() (err error) {
-		if _, err = s.peek(); err != nil {
-			return s.broken(err)
-		}
-		start := len(e.whole)
-		e.whole = append(comma(e.whole), newlines(s.line-written)...)
-		if e.whole, err = s.value(e.whole); err != nil {
-			return err
-		}
-		if _, err = s.expect(":"); err != nil {
-			return err
-		}
-		keyLine := s.line
-		if next, _ := s.peek(); next == '[' && bytes.HasSuffix(e.whole, []byte(`"items"`)) {
-			e.whole, isList = e.whole[:start], true
-			// An error in what came before is reported when the list ends.
-			before, _ := readHead(append(bytes.Clone(e.whole), '}'))
-			return s.items(before)
-		}
-		e.whole, err = s.value(append(append(e.whole, ':'), newlines(s.line-keyLine)...))
-		written = s.line
 		return err
 	})
-	if e.whole = append(e.whole, '}'); err != nil {
-		return err
-	}
-	if !isList {
-		return s.add(e, head{})
-	}
-	if e.head, err = readHead(e.whole); err == nil {
-		err = e.checkList()
-	}
 	if err != nil {
-		return jsonError(s.file, &e, err)
-	}
-	return s.flush(e.head, &e.head)
-}
-
-func newlines(count int) []byte { return bytes.Repeat([]byte("\n"), min(count, 1<<20)) }
-
-func (s *jsonSplitter) items(list head) error {
-	if err := s.flush(head{}, &head{}); err != nil {
 		return err
 	}
-	return s.sequence("[", "]", func() error {
-		if _, err := s.peek(); err != nil {
-			return s.broken(err)
-		}
-		e := entry{line: s.line}
-		var err error
-		if e.whole, err = s.value(nil); err != nil {
+	return send(as)
+}
+
+func (c jsonCutter) items() error {
+	switch token, err := c.decoder.Token(); {
+	case token == json.Delim('{'):
+		return c.each(func() error {
+			_, err := c.decoder.Token()
+			return errors.Join(err, c.decoder.Decode(new(json.RawMessage)))
+		})
+	case token != json.Delim('['):
+		return err
+	}
+	return c.each(func() error {
+		var item json.RawMessage
+		c.size = 0
+		if err := c.decoder.Decode(&item); err != nil {
 			return err
 		}
-		return s.add(e, list)
+		line := c.line - bytes.Count(item, []byte("\n"))
+		return c.submit(func() ([]entry, error) { return jsonItem(nil, entry{whole: item, line: line}, c.name, 0) })
 	})
 }
 
-func (s *jsonSplitter) add(e entry, list head) error {
-	s.batch, s.batchBytes = append(s.batch, e), s.batchBytes+len(e.whole)
-	if s.batchBytes < pieceBytes {
-		return nil
+func jsonEntry(entries []entry, e entry, file string) (_ []entry, err error) {
+	if e.head, err = readHead(e.whole); err != nil {
+		return nil, at(file, e.line, err)
 	}
-	return s.flush(list, nil)
+	return append(entries, e), nil
 }
 
-// flush hands on the batch. ended is set when no item of it, or before it, can still learn its kind.
-func (s *jsonSplitter) flush(list head, ended *head) error {
-	out := piece{file: s.file, entries: s.batch, list: ended, partOfList: ended == nil}
-	s.batch, s.batchBytes = nil, 0
-	return s.submit(func() piece {
-		for i := range out.entries {
-			e := &out.entries[i]
-			if !bytes.HasPrefix(e.whole, []byte("{")) && json.Valid(e.whole) {
-				continue
-			}
-			var err error
-			if e.head, err = readHead(e.whole); err != nil {
-				return piece{err: jsonError(out.file, e, err)}
-			}
-			e.inherit(&list)
-		}
-		return out
-	})
-}
-
-func jsonError(file string, e *entry, err error) error {
-	var syntax *json.SyntaxError
-	if errors.As(json.Unmarshal(e.whole, &struct{}{}), &syntax) {
-		return at(file, e.line+bytes.Count(e.whole[:max(0, syntax.Offset-1)], []byte("\n")), fmt.Errorf("broken JSON: %w", syntax))
+// jsonItem reads an item, which may itself be a list or an array.
+func jsonItem(entries []entry, e entry, file string, depth int) ([]entry, error) {
+	var list struct {
+		Items []json.RawMessage `json:"items"`
 	}
-	return at(file, e.line, err)
+	switch {
+	case depth > maxDepth:
+		return nil, at(file, e.line, errTooDeep)
+	case e.whole[0] == '[':
+		_ = json.Unmarshal(e.whole, &list.Items)
+	case e.whole[0] != '{':
+		return entries, nil
+	}
+	entries, err := jsonEntry(entries, e, file)
+	if err != nil || entries[len(entries)-1].Metadata.Name != "" {
+		return entries, err
+	}
+	_ = json.Unmarshal(e.whole, &list)
+	entries[len(entries)-1].role = listBegins
+	end := entries[len(entries)-1]
+	for i := 0; i < len(list.Items) && err == nil; i++ {
+		entries, err = jsonItem(entries, entry{whole: list.Items[i], line: e.line}, file, depth+1)
+	}
+	end.role = listEnds
+	return append(entries, end), err
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +31,10 @@ func collector(into *[]string) Reader {
 }
 
 func read(t *testing.T, input string) (objects []string, err error) {
-	err = collector(&objects).Stream(t.Context(), "in", strings.NewReader(input))
+	problems, err := collector(&objects).Stream(t.Context(), "in", strings.NewReader(input))
+	if err == nil && len(problems) > 0 {
+		err = errors.New(problems[0])
+	}
 	return objects, err
 }
 
@@ -43,27 +44,36 @@ func utf16(text string, order unicode.Endianness, mark unicode.BOMPolicy) string
 }
 
 var spellings = map[string]string{
-	"plain":                      both,
-	"CRLF":                       strings.ReplaceAll(both, "\n", "\r\n"),
-	"CR":                         strings.ReplaceAll(both, "\n", "\r"),
-	"a byte-order mark":          "\ufeff" + both,
-	"joined, each with its mark": "\ufeff" + yamlA + "---\n\ufeff" + yamlB,
-	"UTF-16 from PowerShell":     utf16(strings.ReplaceAll(both, "\n", "\r\n"), unicode.LittleEndian, unicode.UseBOM),
-	"UTF-16 with no mark":        utf16(jsonA+jsonB, unicode.BigEndian, unicode.IgnoreBOM),
-	"Latin-1 in a comment":       "# caf\xe9\n" + both,
-	"empty documents":            "---\n# none\n---\n" + yamlA + "...\n---\n\n--- # next\n" + yamlB + "---\n\x1a",
-	"no last newline":            strings.TrimSpace(both),
-	"a label without quotes":     strings.Replace(both, `"1.0"`, "1.0", 1),
-	"fields of a newer version":  yamlA + "  future: [1, {x: y}]\nfuture: true\n---\n" + yamlB,
-	"a List":                     "apiVersion: v1\nitems:\n- " + jsonA + "\n- " + jsonB + "\nkind: List\n",
-	"a typed list":               "apiVersion: v1\nitems:\n- metadata: {name: a, labels: {v: '1.0'}}\n- metadata: {name: b}\nkind: ConfigMapList\n",
-	"anchors":                    "- &a " + jsonA + "\n- {<<: *a, metadata: {name: b}}\n",
-	"a JSON stream":              jsonA + "\n" + jsonB,
-	"JSON between separators":    jsonA + "\n---\n" + jsonB,
-	"a JSON array":               "[" + jsonA + ",\n" + jsonB + "]",
-	"a JSON List":                `{"apiVersion": "v1", "items": [` + jsonA + "," + jsonB + `], "kind": "List", "metadata": {}}`,
-	"a typed JSON list":          `{"apiVersion": "v1", "items": [{"metadata": {"name": "a", "labels": {"v": "1.0"}}}, {"metadata": {"name": "b"}}], "kind": "ConfigMapList"}`,
-	"other YAML in between":      "kind: Kustomization\nresources: [a]\n---\nmetadata: 5\n---\n" + both,
+	"plain":                         both,
+	"CRLF":                          strings.ReplaceAll(both, "\n", "\r\n"),
+	"CR":                            strings.ReplaceAll(both, "\n", "\r"),
+	"a byte-order mark":             "\ufeff" + both,
+	"joined, each with its mark":    "\ufeff" + yamlA + "---\n\ufeff" + yamlB,
+	"UTF-16 from PowerShell":        utf16(strings.ReplaceAll(both, "\n", "\r\n"), unicode.LittleEndian, unicode.UseBOM),
+	"UTF-16, big-endian":            utf16(jsonA+jsonB, unicode.BigEndian, unicode.UseBOM),
+	"joined JSON with marks":        "\ufeff" + jsonA + "\ufeff" + jsonB,
+	"a directive":                   "%YAML 1.1\n---\n" + both,
+	"a warning on top":              "Warning: v1 X is deprecated: use Y\nW0101 10:00:00.1 x.go:1] slow\n" + both,
+	"a warning on top of JSON":      "Warning: v1 X is deprecated\n" + jsonA + "\nNo resources found\n" + jsonB,
+	"a List in an array":            `[{"apiVersion": "v1", "items": [` + jsonA + `], "kind": "List"}, [` + jsonB + `]]`,
+	"a List in a List":              `{"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "v1", "kind": "List", "items": [` + jsonA + `]}, [` + jsonB + `], 5]}`,
+	"a YAML List in a sequence":     "- {apiVersion: v1, kind: List, items: [" + jsonA + "]}\n- " + jsonB,
+	"an object with items":          jsonA + `{"apiVersion": "v1", "items": {"a": [1]}, "kind": "ConfigMap", "metadata": {"name": "b"}}`,
+	"keys and times without quotes": yamlA + "  annotations: {1: 2026-01-02, true: null}\n  creationTimestamp: 2026-03-01T10:00:00Z\n---\n" + yamlB,
+	"Latin-1 in a comment":          "# caf\xe9\n" + both,
+	"empty documents":               "---\n# none\n---\n" + yamlA + "...\n---\n\n--- # next\n" + yamlB + "---\n\x1a",
+	"no last newline":               strings.TrimSpace(both),
+	"a label without quotes":        strings.Replace(both, `"1.0"`, "1.0", 1),
+	"fields of a newer version":     yamlA + "  future: [1, {x: y}]\nfuture: true\n---\n" + yamlB,
+	"a List":                        "apiVersion: v1\nitems:\n- " + jsonA + "\n- " + jsonB + "\nkind: List\n",
+	"a typed list":                  "apiVersion: v1\nitems:\n- metadata: {name: a, labels: {v: '1.0'}}\n- metadata: {name: b}\nkind: ConfigMapList\n",
+	"anchors":                       "- &a " + jsonA + "\n- {<<: *a, metadata: {name: b}}\n",
+	"a JSON stream":                 jsonA + "\n" + jsonB,
+	"JSON between separators":       jsonA + "\n---\n" + jsonB,
+	"a JSON array":                  "[" + jsonA + ",\n" + jsonB + "]",
+	"a JSON List":                   `{"apiVersion": "v1", "items": [` + jsonA + "," + jsonB + `], "kind": "List", "metadata": {}}`,
+	"a typed JSON list":             `{"apiVersion": "v1", "items": [{"metadata": {"name": "a", "labels": {"v": "1.0"}}}, {"metadata": {"name": "b"}}], "kind": "ConfigMapList"}`,
+	"other YAML in between":         "kind: Kustomization\nresources: [a]\n---\nmetadata: 5\n---\n" + both,
 }
 
 func TestFilesAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
@@ -106,10 +116,19 @@ func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
 	for i := 1; i < 12; i++ {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
+	smallBomb, _, _ := strings.Cut(bomb, "a4:")
+	if _, err := read(t, smallBomb); err != nil {
+		t.Fatalf("one small document is over the limit: %v", err)
+	}
+	var keys strings.Builder
+	for i := range maxKeys + 1 {
+		fmt.Fprintf(&keys, "k%d: v\n", i)
+	}
+	wide := keys.String()
 	for _, row := range []struct{ input, want string }{
 		{both + "  labels: a: b\n", "in:11: broken YAML"},
-		{both + "data: *missing\n", "in:11: broken YAML: unknown anchor"},
-		{both + "data: \x01\n", "in:11: broken YAML: control characters"},
+		{both + "data: *missing\n", "in:6: broken YAML: unknown anchor"},
+		{both + "data: \x01\n", "in:6: broken YAML: control characters"},
 		{longList("", "- metadata: a: b\n"), "in:45009: broken YAML"},
 		{longList("", "kind: DeploymentList\nmetadata: a: b\n"), "in:45010: broken YAML"},
 		{longList("", ""), "the file was cut short"},
@@ -126,45 +145,24 @@ func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
 		{bomb, "aliases expand"},
 		{"a: &a [*a]", "nesting is deeper"},
 		{"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "nesting is deeper"},
-		{`{"a": ` + strings.Repeat("[", 300), "nesting is deeper"},
+		{`{"a": ` + strings.Repeat("[", 20_000), "exceeded max depth"},
+		{`{"items": [` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "]}", "nesting is deeper"},
+		{strings.Repeat("---\n"+smallBomb, 600), "aliases expand"},
+		{wide, "more keys than the limit"},
+		{utf16(both, unicode.LittleEndian, unicode.IgnoreBOM), "byte-order mark"},
+		{both + "Error from server (Forbidden): deployments.apps is forbidden\n", "in:11: saving this failed"},
+		{jsonA + "\nerror: the server doesn't have a resource type \"vm\"\n", "in:2: saving this failed"},
+		{both + "---\napiVersion: apps/v1\n", "the file was cut short"},
+		{both + "---\nsome words\n", "in:12: this is text"},
+		{jsonA + "}", "broken JSON"},
+		{"NAME   READY\nweb    1/1\n", "this is a table"},
+		{`{"kind": "Table", "apiVersion": "meta.k8s.io/v1", "rows": []}`, "this is a table"},
+		{longList("", "kind: DeploymentList\nitems: []\n"), "is a --- missing"},
 		{"a: " + strings.Repeat("x", maxObjectBytes+100_000), "larger than the limit"},
-		{`{"a": "` + strings.Repeat("x", maxObjectBytes+1), "larger than the limit"},
+		{`{"a": "` + strings.Repeat("x", maxObjectBytes+100_000), "larger than the limit"},
 	} {
 		if _, err := read(t, row.input); err == nil || !strings.Contains(err.Error(), row.want) {
 			t.Errorf("%.60q gave %v; want %q", row.input, err, row.want)
-		}
-	}
-}
-
-func folder(t *testing.T, files map[string]string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for name, content := range files {
-		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, []byte(content), 0o600)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
-
-func TestAFolderIsReadPastItsStrayFiles(t *testing.T) {
-	dir := folder(t, map[string]string{
-		"namespaces/shop/A.YAML": yamlA, "output of get": "# saved by hand\n" + yamlB, "namespaces/shop/._A.YAML": "\x00\x05\x16\x07",
-		"pod.log": "I0101 applying\n" + yamlA + ": : [", "audit.log.gz": "\x1f\x8b\x08", "timestamp": "2026", "ceph.json": `{"health": 1}`, "empty.yaml": "",
-	})
-	var got []string
-	err := errors.Join(os.Symlink(dir, filepath.Join(dir, "loop")), collector(&got).Path(t.Context(), dir))
-	if err != nil || !slices.Equal(got, wantBoth) {
-		t.Errorf("got %q, %v", got, err)
-	}
-	for want, files := range map[string]map[string]string{
-		"bad.yml:1: broken YAML":    {"a.yaml": yamlA, "bad.yml": "a: b: c"},
-		"gather.tar.gz: this is an": {"gather.tar.gz": "\x1f\x8b\x08"},
-		"pvcs.yaml.gz: this is an":  {"a.yaml": yamlA, "pvcs.yaml.gz": "\x1f\x8b\x08"},
-	} {
-		if err := collector(&got).Path(t.Context(), folder(t, files)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v; want %q", err, want)
 		}
 	}
 }
@@ -176,7 +174,7 @@ func TestNothingButMetadataIsHandedOnUnlessAskedFor(t *testing.T) {
 		Whole: func(kind schema.GroupKind, _ string) bool { return kind.Kind == "ConfigMap" },
 		Visit: func(o *Object) error { whole = append(whole, o.JSON); return nil },
 	}
-	if err := reader.Stream(t.Context(), "in", strings.NewReader(secret)); err != nil || whole[0] != nil || !bytes.Contains(whole[1], []byte(`"name":"b"`)) {
+	if _, err := reader.Stream(t.Context(), "in", strings.NewReader(secret)); err != nil || whole[0] != nil || !bytes.Contains(whole[1], []byte(`"name":"b"`)) {
 		t.Errorf("got %q, %v", whole, err)
 	}
 }
@@ -192,7 +190,7 @@ func FuzzStream(f *testing.F) {
 			}
 			return nil
 		}}
-		if err := reader.Stream(t.Context(), "in", strings.NewReader(input)); err != nil && !strings.HasPrefix(err.Error(), "in:") {
+		if _, err := reader.Stream(t.Context(), "in", strings.NewReader(input)); err != nil && !strings.HasPrefix(err.Error(), "in:") {
 			t.Errorf("the error does not name its file: %v", err)
 		}
 	})

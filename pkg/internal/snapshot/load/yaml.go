@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,163 +12,185 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// yamlPiece is some whole documents, or some items of a long list.
+// yamlPiece is a document, or a part of one that is a long list.
 type yamlPiece struct {
+	*input
 	file      string
+	part      part
 	text      []byte
 	firstLine int
-	// before is what the list's document holds before its items.
-	before []byte
-	// cut counts the lines of items that were taken out after line cutAfter.
-	cut, cutAfter int
 }
 
-func (y yamlPiece) lineInFile(line int) int {
-	if line += y.firstLine - 1; y.cut > 0 && line > y.cutAfter {
-		line += y.cut
-	}
-	return line
+type part int
+
+const (
+	wholeDocument part = iota
+	beforeItems
+	someItems
+	afterItems
+)
+
+var parserPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+func (y yamlPiece) errorAt(node *yaml.Node, err error) error {
+	return at(y.file, y.firstLine+node.Line-1, err)
 }
 
-var parserLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
-func (y yamlPiece) parseError(err error) error {
-	line := 1
-	if match := parserLine.FindStringSubmatch(err.Error()); match != nil {
-		if n, convErr := strconv.Atoi(match[1]); convErr == nil {
-			line = n
-		} else {
-			line = y.firstBrokenLine(err)
-		}
-		err = errors.New("broken YAML: " + err.Error()[len(match[0]):])
-	}
-	return at(y.file, y.lineInFile(line), err)
-}
-
-// firstBrokenLine finds the line for an error that the parser gives none for, by parsing ever shorter beginnings.
-func (y yamlPiece) firstBrokenLine(want error) int {
-	lines := bytes.SplitAfter(y.text, []byte("\n"))
-	low, high := 1, len(lines)
-	for low < high {
-		middle := (low + high) / 2
-		if err := eachDocument(bytes.Join(lines[:middle], nil), func(*yaml.Node) error { return nil }); err != nil && err.Error() == want.Error() {
-			high = middle
-		} else {
-			low = middle + 1
-		}
-	}
-	return low
-}
-
-func eachDocument(text []byte, visit func(*yaml.Node) error) error {
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+func (y yamlPiece) parse() (entries []entry, err error) {
+	// A piece is several documents only if its lines end in CR alone.
+	for decoder := yaml.NewDecoder(bytes.NewReader(y.text)); err == nil; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
+			break
 		} else if err != nil {
+			return nil, y.syntaxError(err)
+		}
+		root := document.Content[0]
+		if root.Kind == yaml.ScalarNode && root.Tag != "!!null" {
+			return nil, y.errorAt(root, errText)
+		}
+		if err = y.prepare(root, place{}); err == nil {
+			entries, err = y.collect(entries, root)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return y.asPart(entries)
+}
+
+// asPart makes one end of a list of what stands before or after its items.
+func (y yamlPiece) asPart(entries []entry) ([]entry, error) {
+	switch {
+	case y.part == beforeItems && len(entries) > 0:
+		entries[0].role = listBegins
+		return entries[:1], nil
+	case y.part == afterItems && len(entries) <= 1:
+		entries = append(entries, entry{line: y.firstLine})
+		entries[0].role = listEnds
+		return entries[:1], nil
+	case y.part == beforeItems || y.part == afterItems:
+		return nil, at(y.file, y.firstLine, errors.New("this list does not stand alone; is a --- missing?"))
+	}
+	return entries, nil
+}
+
+func (y yamlPiece) syntaxError(err error) error {
+	match, line := parserPrefix.FindStringSubmatch(err.Error()), 0
+	if match == nil {
+		return at(y.file, 0, err)
+	}
+	if match[1] != "" {
+		line, _ = strconv.Atoi(match[1])
+		line--
+	}
+	return at(y.file, y.firstLine+line, errors.New("broken YAML: "+err.Error()[len(match[0]):]))
+}
+
+// place is where in a document a node stands.
+type place struct {
+	depth           int
+	aliased, isText bool
+}
+
+// textual are the keys under which a scalar is text even when someone left its quotes out.
+var textual = map[string]bool{
+	"labels": true, "annotations": true, "matchLabels": true, "data": true, "values": true,
+	"name": true, "namespace": true, "resourceVersion": true, "uid": true, "targetRevision": true, "message": true, "reason": true,
+}
+
+// prepare must pass before the library follows aliases, which can form a bomb, or compares each key with every other.
+// It also tags as text what JSON must have so.
+func (y yamlPiece) prepare(node *yaml.Node, p place) error {
+	switch p.depth++; {
+	case p.aliased && y.aliased.Add(int64(1+len(node.Value)/64)) > maxAliasNodes:
+		return y.errorAt(node, errAliases)
+	case p.depth > maxDepth:
+		return y.errorAt(node, errTooDeep)
+	case node.Kind == yaml.AliasNode:
+		p.aliased = true
+		return y.prepare(node.Alias, p)
+	case node.Kind == yaml.MappingNode:
+		return y.prepareMapping(node, p)
+	case node.Kind == yaml.ScalarNode && node.Tag != "!!null" && node.Tag != "!!merge" && (p.isText || node.Tag == "!!timestamp"):
+		node.Tag = "!!str"
+	}
+	for _, item := range node.Content {
+		if err := y.prepare(item, p); err != nil {
 			return err
 		}
-		if err := visit(document.Content[0]); err != nil {
-			return err
-		}
 	}
-}
-
-func (y yamlPiece) parse(visit func(*yaml.Node, *piece) error) piece {
-	out := piece{file: y.file}
-	err := eachDocument(y.text, func(root *yaml.Node) error {
-		if out.err = checkLimits(root); out.err != nil {
-			out.err = at(y.file, y.lineInFile(root.Line), out.err)
-		} else {
-			out.err = visit(root, &out)
-		}
-		return out.err
-	})
-	if out.err == nil && err != nil {
-		out.err = y.parseError(err)
-	}
-	return out
-}
-
-func (y yamlPiece) parseItems(r Reader) piece {
-	list := &head{}
-	// If the list's kind comes before its items they need not wait for it. An error here is reported with the rest of the list.
-	_ = eachDocument(y.before, func(root *yaml.Node) error {
-		err := checkLimits(root)
-		if err == nil {
-			*list, err = headOf(root)
-		}
-		return err
-	})
-	return y.parse(func(root *yaml.Node, out *piece) error {
-		out.partOfList = true
-		return y.collect(r, root, list, out)
-	})
-}
-
-func (y yamlPiece) parseDocuments(r Reader) piece {
-	return y.parse(func(root *yaml.Node, out *piece) error { return y.collect(r, root, &head{}, out) })
-}
-
-// collect adds the objects in a node: itself, or the items of a sequence or a list.
-func (y yamlPiece) collect(r Reader, node *yaml.Node, list *head, out *piece) error {
-	switch node = resolve(node); node.Kind {
-	case yaml.SequenceNode:
-		for _, item := range node.Content {
-			if err := y.collect(r, item, list, out); err != nil {
-				return err
-			}
-		}
-		return nil
-	case yaml.MappingNode:
-	default:
-		return nil
-	}
-	e := entry{line: y.lineInFile(node.Line)}
-	if again := repeatedKey(node); again != nil {
-		return at(y.file, y.lineInFile(again.Line), fmt.Errorf("the key %s stands twice; is a --- missing between two objects?", again.Value))
-	}
-	var err error
-	if e.head, err = headOf(node); err != nil {
-		return at(y.file, e.line, err)
-	}
-	if items := field(node, "items"); items != nil && e.Metadata.Name == "" {
-		if y.cut > 0 {
-			out.list = &e.head
-		}
-		if err := e.checkList(); err != nil {
-			return at(y.file, e.line, err)
-		}
-		return y.collect(r, items, &e.head, out)
-	}
-	if e.inherit(list); e.Metadata.Name != "" && r.needsWhole(&e.head) {
-		e.whole = appendJSON(nil, node, false)
-	}
-	out.entries = append(out.entries, e)
 	return nil
 }
 
-func headOf(node *yaml.Node) (head, error) {
-	if node.Kind != yaml.MappingNode {
-		return head{}, nil
-	}
-	part := &yaml.Node{Kind: yaml.MappingNode}
-	for _, key := range []string{"apiVersion", "kind", "metadata"} {
-		if value := field(node, key); value != nil {
-			part.Content = append(part.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, value)
-		}
-	}
-	return readHead(appendJSON(nil, part, false))
-}
-
-func repeatedKey(mapping *yaml.Node) *yaml.Node {
+func (y yamlPiece) prepareMapping(node *yaml.Node, p place) error {
 	seen := map[string]bool{}
-	for i := 0; i < len(mapping.Content); i += 2 {
-		key := mapping.Content[i]
+	for i := 0; i < len(node.Content); i += 2 {
+		key, value := node.Content[i], node.Content[i+1]
 		if seen[key.Value] {
-			return key
+			return y.errorAt(key, fmt.Errorf("the key %s stands twice; is a --- missing between two objects?", key.Value))
 		}
-		seen[key.Value] = true
+		if seen[key.Value] = true; len(seen) > maxKeys {
+			return y.errorAt(node, errTooWide)
+		}
+		// They are often half of an object.
+		if key.Value == "managedFields" {
+			node.Content[i+1] = &yaml.Node{}
+			continue
+		}
+		ofKey, ofValue := p, p
+		ofKey.isText, ofValue.isText = true, p.isText || textual[key.Value] || key.Value == "status" && value.Kind == yaml.ScalarNode
+		if err := errors.Join(y.prepare(key, ofKey), y.prepare(value, ofValue)); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// collect adds the entries of a node: itself, or the items of a sequence or a list.
+func (y yamlPiece) collect(entries []entry, node *yaml.Node) (_ []entry, err error) {
+	switch node.Kind {
+	case yaml.AliasNode:
+		return y.collect(entries, node.Alias)
+	case yaml.MappingNode:
+		return y.collectMapping(entries, node)
+	}
+	for i := 0; i < len(node.Content) && err == nil; i++ {
+		entries, err = y.collect(entries, node.Content[i])
+	}
+	return entries, err
+}
+
+func (y yamlPiece) collectMapping(entries []entry, node *yaml.Node) ([]entry, error) {
+	var top struct {
+		APIVersion any       `json:"apiVersion" yaml:"apiVersion"`
+		Kind       any       `json:"kind"`
+		Metadata   any       `json:"metadata"`
+		Items      yaml.Node `json:"-"`
+	}
+	e := entry{line: y.firstLine + node.Line - 1}
+	data, err := asJSON(node, &top)
+	if err == nil {
+		e.head, err = readHead(data)
+	}
+	if err == nil && e.Metadata.Name != "" && y.needsWhole(&e.head) {
+		e.whole, err = asJSON(node, new(any))
+	}
+	if err != nil {
+		return nil, y.errorAt(node, err)
+	}
+	if top.Items.IsZero() || e.Metadata.Name != "" {
+		return append(entries, e), nil
+	}
+	e.role = listBegins
+	entries, err = y.collect(append(entries, e), &top.Items)
+	e.role = listEnds
+	return append(entries, e), err
+}
+
+func asJSON(node *yaml.Node, via any) ([]byte, error) {
+	if err := node.Decode(via); err != nil {
+		return nil, err
+	}
+	return json.Marshal(via)
 }

@@ -1,130 +1,101 @@
 package load
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
 	"regexp"
 )
 
-// pieceBytes is about how much is parsed at a time. A list longer than this is parsed a few items at a time,
-// and its items can then not share anchors.
+// pieceBytes is about how much of a list is parsed at a time. The items of a longer one cannot share anchors.
 const pieceBytes = 256 << 10
 
 var itemsKey = regexp.MustCompile(`^["']?items["']?:\s*(#.*)?\s*$`)
 
-// yamlSplitter cuts YAML between documents, and between the items of a long list, by its lines alone.
-type yamlSplitter struct {
-	*pipeline
-	file string
-	// text holds whole documents, and then from document on the present one. It begins at firstLine.
-	text      []byte
-	firstLine int
-	document  int
-	// documentLine and line are the numbers of the present document's first line, and of the next line.
-	documentLine, line int
-
-	// items is where in text the present document's items begin, while they are being read, and itemsLine which line that is.
-	items, itemsLine int
-	inItems          bool
-	indent           int
-	// cut counts the lines taken out of the present document, after its line cutAfter.
-	cut, cutAfter int
+// yamlCutter cuts YAML between documents, and between the items of a long list, by its lines alone.
+type yamlCutter struct {
+	*text
+	submit func(parser) error
+	// piece is what has not been handed on.
+	piece yamlPiece
+	// inItems is set under a document's key "items". They begin at offset itemsAt of the piece, and each at indent.
+	inItems         bool
+	itemsAt, indent int
 }
 
-func (p *pipeline) yaml(file string, in *bufio.Reader, firstLine int) error {
-	s := &yamlSplitter{pipeline: p, file: file, firstLine: firstLine, documentLine: firstLine, line: firstLine}
-	var long []byte
+// cutYAML begins with the piece's text, which is what was already taken from the present line.
+func cutYAML(in *text, first yamlPiece, submit func(parser) error) error {
+	c := &yamlCutter{text: in, submit: submit, piece: first}
 	for {
-		line, err := in.ReadSlice('\n')
-		if len(s.text)-s.document+len(long) > maxObjectBytes {
-			return at(file, max(s.documentLine, s.itemsLine), errTooLarge)
-		}
-		if errors.Is(err, bufio.ErrBufferFull) {
-			long = append(long, line...)
-			continue
-		}
-		if long != nil {
-			line, long = append(long, line...), nil
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return at(file, s.line, err)
-		}
-		// Files that were joined keep their byte-order marks, and DOS tools end a file with Ctrl-Z.
-		if addErr := s.add(bytes.TrimRight(bytes.TrimPrefix(line, []byte("\ufeff")), "\x1a\x00")); addErr != nil {
-			return addErr
+		fragment, beginsLine, err := in.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return c.endDocument()
+		case err != nil:
+			return at(in.name, c.piece.firstLine, err)
+		case beginsLine && marks(fragment, "..."):
+			fragment, err = []byte("\n"), c.endDocument()
+		case beginsLine:
+			err = c.before(fragment)
 		}
 		if err != nil {
-			return s.endDocument(true)
+			return err
 		}
+		c.piece.text = append(c.piece.text, fragment...)
 	}
 }
 
-func (s *yamlSplitter) add(line []byte) (err error) {
+// before cuts, if this line is a place for it.
+func (c *yamlCutter) before(line []byte) error {
 	content := bytes.TrimLeft(line, " ")
 	indent := len(line) - len(content)
 	switch {
 	case len(bytes.TrimSpace(content)) == 0 || content[0] == '#':
 	case marks(line, "---"):
-		err = s.endDocument(false)
-	case s.inItems && marks(content, "-") && (s.indent < 0 || indent == s.indent):
-		if s.indent = indent; len(s.text)-s.items > pieceBytes {
-			err = s.cutItems()
+		return c.endDocument()
+	case c.inItems && marks(content, "-") && (c.indent < 0 || indent == c.indent):
+		if c.indent = indent; len(c.piece.text)-c.itemsAt > pieceBytes {
+			return c.cutItems()
 		}
-	case indent == 0:
-		if err = s.endItems(); itemsKey.Match(line) {
-			s.inItems, s.indent, s.items, s.itemsLine = true, -1, len(s.text)+len(line), s.line+1
-		}
-	case s.inItems && s.indent < 0:
-		s.inItems = false
+	case c.inItems && (indent == 0 || c.indent < 0):
+		return c.endItems()
+	case c.piece.part == wholeDocument && indent == 0 && itemsKey.Match(line):
+		c.inItems, c.itemsAt, c.indent = true, len(c.piece.text)+len(line), -1
 	}
-	s.text = append(s.text, line...)
-	s.line++
-	return err
+	return nil
 }
 
 func marks(line []byte, mark string) bool {
 	rest, ok := bytes.CutPrefix(line, []byte(mark))
-	return ok && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\n' || rest[0] == '\r' || rest[0] == '\t')
+	return ok && (len(rest) == 0 || bytes.ContainsAny(rest[:1], " \t\r\n"))
 }
 
-func (s *yamlSplitter) cutItems() error {
-	if s.cut == 0 {
-		s.cutAfter = s.itemsLine - 1
-		if err := s.flushDocuments(); err != nil {
+// send hands on so many bytes of the piece, and says what the rest is.
+func (c *yamlCutter) send(length int, rest part) error {
+	piece := c.piece
+	piece.text, c.piece.text = piece.text[:length], bytes.Clone(piece.text[length:])
+	c.piece.firstLine += bytes.Count(piece.text, []byte("\n"))
+	c.piece.part, c.itemsAt, c.size = rest, 0, 0
+	return c.submit(piece.parse)
+}
+
+func (c *yamlCutter) cutItems() error {
+	if c.piece.part == wholeDocument {
+		c.piece.part = beforeItems
+		if err := c.send(c.itemsAt, someItems); err != nil {
 			return err
 		}
 	}
-	part := yamlPiece{file: s.file, text: bytes.Clone(s.text[s.items:]), firstLine: s.itemsLine, before: bytes.Clone(s.text[:s.items])}
-	s.cut += s.line - s.itemsLine
-	s.text, s.itemsLine = s.text[:s.items], s.line
-	return s.submit(func() piece { return part.parseItems(s.Reader) })
+	return c.send(len(c.piece.text), someItems)
 }
 
-func (s *yamlSplitter) endItems() error {
-	was := s.inItems
-	if s.inItems = false; was && s.cut > 0 {
-		return s.cutItems()
+func (c *yamlCutter) endItems() error {
+	if c.inItems = false; c.piece.part == someItems {
+		return c.send(len(c.piece.text), afterItems)
 	}
 	return nil
 }
 
-func (s *yamlSplitter) endDocument(last bool) error {
-	if err := s.endItems(); err != nil {
-		return err
-	}
-	s.document, s.documentLine = len(s.text), s.line
-	if last || s.cut > 0 || len(s.text) > pieceBytes {
-		return s.flushDocuments()
-	}
-	return nil
-}
-
-// flushDocuments hands on the documents before the present one.
-func (s *yamlSplitter) flushDocuments() error {
-	part := yamlPiece{file: s.file, text: s.text[:s.document], firstLine: s.firstLine, cut: s.cut, cutAfter: s.cutAfter}
-	s.text = bytes.Clone(s.text[s.document:])
-	s.items, s.document, s.firstLine, s.cut = s.items-s.document, 0, s.documentLine, 0
-	return s.submit(func() piece { return part.parseDocuments(s.Reader) })
+func (c *yamlCutter) endDocument() error {
+	return errors.Join(c.endItems(), c.send(len(c.piece.text), wholeDocument))
 }
