@@ -84,7 +84,7 @@ installed, "status" says whether you can fail over again, and if not, what to do
 			root.AddCommand(command)
 		}
 	}
-	add("diagnose", "After a failover:", scanCommand(hub), statusCommand(hub), explainCommand(hub), approveCommand(hub))
+	add("diagnose", "After a failover:", scanCommand(hub), gatherCommand(hub), statusCommand(hub), explainCommand(hub), approveCommand(hub))
 	add("install", "On the hub:", installCommand(hub), uninstallCommand(hub))
 	add(serverGroup, "Servers:", managerCommand(hub), agentCommand(hub))
 	root.AddCommand(versionCommand())

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
@@ -17,19 +15,17 @@ func scanCommand(kube connection) *cobra.Command {
 would prune. It needs nothing installed and changes nothing.
 
 SRC is context:NAME from the kubeconfig, - for standard input, or a file or folder of YAML or JSON,
-as from kubectl get, must-gather or ramenctl. NAME is the cluster's name on the hub.
+as from gather, kubectl get, must-gather or ramenctl. NAME is the cluster's name on the hub.
 
 It exits with 0 for no findings, 1 for some, and 2 for an error or incomplete input.`,
 		Example: `  failover-cleanup scan --hub context:hub --cluster east=context:east --cluster west=context:west
   failover-cleanup scan --hub must-gather/hub --cluster east=must-gather/east -o json`,
 		Args: cobra.NoArgs,
 	}
-	hubFlag := cmd.Flags().String("hub", "", "where to read the hub (default: the kubeconfig's context)")
-	clusterFlags := cmd.Flags().StringArray("cluster", nil, "a managed cluster and where to read it, as NAME=SRC; repeat it")
+	sources := sourceFlags(cmd, kube)
 	out := outputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		sources := &sources{kube: kube, in: cmd.InOrStdin(), progress: progress{out: cmd.ErrOrStderr(), last: time.Now()}}
-		hub, clusters, err := sources.parse(*hubFlag, *clusterFlags)
+		hub, clusters, err := sources.open(cmd)
 		if err != nil {
 			return err
 		}
@@ -37,6 +33,7 @@ It exits with 0 for no findings, 1 for some, and 2 for an error or incomplete in
 		if sources.progress.clear(); err != nil {
 			return err
 		}
+		result.Notes = append(result.Notes, sources.notes...)
 		page := kube.page(cmd)
 		if err := out.write(result, page, func() { page.Scan(result) }); err != nil {
 			return err

@@ -1,33 +1,46 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/print"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
 )
 
-// sources turns scan's flags into things to read.
+// sources turns the flags --hub and --cluster into things to read.
 type sources struct {
+	hub      string
+	clusters []string
 	kube     connection
 	in       io.Reader
 	progress progress
+	// notes name the broken files that do not make the result incomplete.
+	notes []string
 }
 
-func (s *sources) parse(hubFlag string, clusterFlags []string) (snapshot.Source, map[string]snapshot.Source, error) {
-	if hubFlag == "" {
-		hubFlag = "context:" + *s.kube.flags.Context
-	}
-	hub, err := s.one(hubFlag)
+func sourceFlags(cmd *cobra.Command, kube connection) *sources {
+	s := &sources{kube: kube}
+	cmd.Flags().StringVar(&s.hub, "hub", "", "where to read the hub (default: the kubeconfig's context)")
+	cmd.Flags().StringArrayVar(&s.clusters, "cluster", nil, "a managed cluster and where to read it, as NAME=SRC; repeat it")
+	return s
+}
+
+func (s *sources) open(cmd *cobra.Command) (snapshot.Source, map[string]snapshot.Source, error) {
+	s.in, s.progress = cmd.InOrStdin(), progress{out: cmd.ErrOrStderr(), last: time.Now()}
+	hub, err := s.one(cmp.Or(s.hub, "context:"+*s.kube.flags.Context))
 	if err != nil {
 		return nil, nil, fmt.Errorf("--hub: %w", err)
 	}
 	clusters := map[string]snapshot.Source{}
-	for _, flag := range clusterFlags {
+	for _, flag := range s.clusters {
 		name, where, _ := strings.Cut(flag, "=")
 		switch {
 		case name == "" || where == "" || where == "context:":
@@ -56,10 +69,11 @@ func (s *sources) one(where string) (snapshot.Source, error) {
 		}
 		source, s.in = snapshot.Stream{In: s.in}, nil
 	}
+	watched := snapshot.Watched{Source: source, Note: func(note string) { s.notes = append(s.notes, note) }}
 	if print.IsTerminal(s.progress.out) {
-		source = snapshot.Counted{Source: source, Count: s.progress.count}
+		watched.See = s.progress.count
 	}
-	return source, nil
+	return watched, nil
 }
 
 // progress shows a count on a terminal, once reading has taken a while.
@@ -70,11 +84,12 @@ type progress struct {
 	shown   bool
 }
 
-func (p *progress) count() {
+func (p *progress) count(*load.Object) error {
 	if p.objects++; time.Since(p.last) > 500*time.Millisecond {
 		p.last, p.shown = time.Now(), true
 		_, _ = fmt.Fprintf(p.out, "\rRead %d objects…", p.objects)
 	}
+	return nil
 }
 
 func (p *progress) clear() {

@@ -1,0 +1,66 @@
+package gather
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
+)
+
+// mark matches the annotations that say who tracks, owns or keeps an object.
+var mark = regexp.MustCompile(`^([\w.-]+\.)?(argoproj\.io|helm\.sh|open-cluster-management\.io|ramendr\.openshift\.io)/`)
+
+// withoutSecrets gives an object as JSON, with nothing of a Secret but its metadata. It works on plain maps, since a
+// Secret may be inside any kind, such as a ManifestWork.
+func withoutSecrets(o *load.Object) (data []byte, err error) {
+	if data = o.JSON; data == nil {
+		if data, err = json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: o.Meta}); err != nil {
+			return nil, err
+		}
+	}
+	var object map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&object); err != nil {
+		return nil, err
+	}
+	object["apiVersion"], object["kind"] = o.Kind.WithVersion(o.Version).ToAPIVersionAndKind()
+	scrub(object)
+	return json.Marshal(object)
+}
+
+func scrub(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			scrub(item)
+		}
+	case map[string]any:
+		scrubObject(value)
+		for _, field := range value {
+			scrub(field)
+		}
+	}
+}
+
+func scrubObject(object map[string]any) {
+	isSecret := object["kind"] == "Secret"
+	if isSecret {
+		delete(object, "data")
+		delete(object, "stringData")
+	}
+	metadata, _ := object["metadata"].(map[string]any)
+	annotations, _ := metadata["annotations"].(map[string]any)
+	// kubectl and others keep a copy of the whole object in an annotation, and OpenShift a token in a Secret's.
+	maps.DeleteFunc(annotations, func(key string, value any) bool {
+		text, _ := value.(string)
+		isCopy := key == corev1.LastAppliedConfigAnnotation || strings.Contains(text, `"apiVersion"`)
+		return isCopy || isSecret && !mark.MatchString(key)
+	})
+}

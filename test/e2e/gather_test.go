@@ -1,0 +1,38 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestAScanOfWhatGatherSavesEqualsALiveOne(t *testing.T) {
+	f, dir := fleet(t), t.TempDir()
+	const password = "correct-horse"
+	w := f.Orphan(spec{Name: unique("gather"), OnEast: tracked("Secret", "NS", "key")})
+	f.Apply(f.East, w.Fill(`{apiVersion: v1, kind: Secret, stringData: {password: `+password+`}, metadata: {name: applied, namespace: NS,
+  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"stringData": {"password": "`+password+`"}}'}}}`))
+	w.Await(waiting, "VolumeGroupNotSecondary")
+	contexts := []string{"--hub", "context:hub", "--cluster", "east=context:east", "--cluster", "west=context:west"}
+
+	gathered := f.Command("", append([]string{"gather", dir}, contexts...)...)
+	f.Must(want(gathered.Code == 0, "gather said %+v", gathered))
+	live := f.Command("", append([]string{"scan", "-o", "json"}, contexts...)...)
+	saved := f.Command("", "scan", "-o", "json", "--hub", dir+"/hub", "--cluster", "east="+dir+"/east", "--cluster", "west="+dir+"/west")
+	if diff := cmp.Diff(live, saved); diff != "" || live.Code != 1 {
+		t.Errorf("the live scan exited with %d, and differs from that of the files by:\n%s", live.Code, diff)
+	}
+	contains(t, saved.Stdout, w.Old(), `"name": "key"`)
+
+	secrets, err := os.ReadFile(filepath.Join(dir, "east", "Secret.json"))
+	f.Must(err)
+	contains(t, string(secrets), `"name":"applied"`)
+	f.Must(want(!strings.Contains(string(secrets), password) && !strings.Contains(string(secrets), `"data"`), "a Secret's content was saved"))
+
+	refused := f.Command("", append([]string{"gather", dir + "/refused", "--as", "nobody"}, contexts...)...)
+	f.Must(want(refused.Code == 2, "without rights gather said %+v", refused))
+	contains(t, f.Command("", "scan", "--hub", dir+"/hub", "--cluster", "east="+dir+"/refused/east").Stdout, "cannot list")
+}
