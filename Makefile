@@ -6,7 +6,7 @@ MODULE := github.com/failover-cleanup/failover-cleanup
 LINT_VERSION := v2.12.2
 LINT := $(CURDIR)/bin/lint-$(LINT_VERSION)/golangci-lint
 UNIT = $(shell go list ./... | grep -v /test/e2e)
-PINNED := argocd clusteradm
+PINNED := argocd clusteradm subscription
 # The linter caches findings with their paths, so a cache shared by two checkouts defeats the exclusions by path.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
@@ -71,7 +71,7 @@ generate: bin/sandbox ## Write the deep-copy code, the CRDs and the command refe
 check-generated: generate ## Fail if a generated file is not current
 	git diff --exit-code -- '*zz_generated*' manifests/crds docs/commands.md go.mod go.sum
 
-image: ## Build the image for amd64 and arm64: an archive in dist/, or pushed with IMAGE=registry/name:tag
+image: ## Build the image for amd64, arm64, ppc64le and s390x: an archive in dist/, or pushed with IMAGE=registry/name:tag
 	go run ./release -version '$(VERSION)' -push '$(IMAGE)' image
 
 dist: ## Pack the binary and the kubectl plugin into dist/; PLATFORMS=darwin/arm64,… for others

@@ -35,11 +35,17 @@ var (
 	PolicyFramework   = Program{"governance-policy-framework-addon", "policy", "open-cluster-management.io/governance-policy-framework-addon", 1}
 	ConfigPolicy      = Program{"config-policy-controller", "policy", "open-cluster-management.io/config-policy-controller", 1}
 	Clusteradm        = Program{"clusteradm", "clusteradm", ".", 2}
+	Helm              = Program{"helm", "render", "helm.sh/helm/v3/cmd/helm", 1}
+	Kustomize         = Program{"kustomize", "render", "sigs.k8s.io/kustomize/kustomize/v5", 1}
+	Subscription      = Program{"subscription", "subscription", ".", 3}
 	ControllerGen     = Program{"controller-gen", "tools", "sigs.k8s.io/controller-tools/cmd/controller-gen", 1}
 )
 
 // All lists them in the order that shares most of the compiling.
-var All = []Program{ArgoCD, Redis, Etcd, APIServer, ControllerManager, Kubectl, Propagator, PolicyFramework, ConfigPolicy, Clusteradm, ControllerGen}
+var All = []Program{ArgoCD, Redis, Etcd, APIServer, ControllerManager, Kubectl, Helm, Kustomize, Propagator, PolicyFramework, ConfigPolicy, Clusteradm, ControllerGen}
+
+// OnDemand lists those that are built only when a scenario starts them, or by `make programs`.
+var OnDemand = []Program{Subscription}
 
 // Without a version, Kubernetes programs report one that clients cannot parse. This is the one that argocd/go.mod pins.
 const linkFlags = "-s -X k8s.io/component-base/version.gitVersion=v1.33.1 -X k8s.io/component-base/version.gitMajor=1 " +

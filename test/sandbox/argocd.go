@@ -70,6 +70,18 @@ func (c *Cluster) installArgoCD(ctx context.Context) error {
 	return c.ApplyCRDs(ctx, crds)
 }
 
+// linkRenderers gathers the programs that the repo server looks for on its PATH.
+func (s *Sandbox) linkRenderers(ctx context.Context) error {
+	err := os.MkdirAll(s.renderers(), 0o750)
+	for _, program := range []programs.Program{programs.Helm, programs.Kustomize} {
+		path, pathErr := program.Path(ctx)
+		err = errors.Join(err, pathErr, os.Symlink(path, filepath.Join(s.renderers(), program.Name)))
+	}
+	return err
+}
+
+func (s *Sandbox) renderers() string { return filepath.Join(s.Dir, "bin") }
+
 // argoCDServer says how to run one of Argo CD's servers on a cluster.
 func (c *Cluster) argoCDServer(ctx context.Context, name string, args ...string) (spec process.Spec, err error) {
 	scratch := c.file("argocd")
@@ -77,6 +89,7 @@ func (c *Cluster) argoCDServer(ctx context.Context, name string, args ...string)
 		"KUBECONFIG=" + c.file("argocd.kubeconfig"), "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "TMPDIR=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
 		"ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_PLUGINSOCKFILEPATH=" + scratch, "ARGOCD_APP_CONF_PATH=" + scratch, "GOGC=200", "HOME=" + c.Dir,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
+		"PATH=" + c.sandbox.renderers() + string(filepath.ListSeparator) + os.Getenv("PATH"),
 	}}
 	if dir := c.sandbox.argoCD; dir != "" {
 		spec.Path, spec.Env = filepath.Join(dir, "argocd"), append(spec.Env, "ARGOCD_BINARY_NAME=argocd-"+name)

@@ -4,9 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
 )
 
 // backedUp are the kinds in the sandbox that ACM's hub backup takes, in the order of a restore. It leaves out
@@ -17,6 +21,9 @@ var backedUp = [][2]string{
 	{"ramendr.openshift.io/v1alpha1", "DRPolicy"},
 	{"cluster.open-cluster-management.io/v1beta1", "Placement"},
 	{"cluster.open-cluster-management.io/v1beta1", "PlacementDecision"},
+	{"apps.open-cluster-management.io/v1", "Channel"},
+	{"apps.open-cluster-management.io/v1", "PlacementRule"},
+	{"apps.open-cluster-management.io/v1", "Subscription"},
 	{"argoproj.io/v1alpha1", "ApplicationSet"},
 	{"argoproj.io/v1alpha1", "Application"},
 	{"cleanup.open-cluster-management.io/v1alpha1", "FailoverCleanup"},
@@ -32,7 +39,7 @@ func (s *Sandbox) BackUp(ctx context.Context) (Backup, error) {
 	for _, kind := range backedUp {
 		var list unstructured.UnstructuredList
 		list.SetGroupVersionKind(schema.FromAPIVersionAndKind(kind[0], kind[1]+"List"))
-		if err := s.Hub.List(ctx, &list); err != nil {
+		if err := s.Hub.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) {
 			return nil, err
 		}
 		for _, o := range list.Items {
@@ -55,9 +62,14 @@ func (s *Sandbox) BackUp(ctx context.Context) (Backup, error) {
 	return backup, nil
 }
 
-// Restore creates the backup's objects on the present hub, and like Velero leaves those that exist.
+// Restore creates the backup's objects on the present hub, and like Velero makes their namespaces and leaves those that exist.
 func (s *Sandbox) Restore(ctx context.Context, backup Backup) error {
 	for _, o := range backup {
+		if namespace := o.GetNamespace(); namespace != "" {
+			if err := client.IgnoreAlreadyExists(s.Hub.Create(ctx, kube.Named(&corev1.Namespace{}, "", namespace))); err != nil {
+				return err
+			}
+		}
 		if err := client.IgnoreAlreadyExists(s.Hub.Create(ctx, o.DeepCopy())); err != nil {
 			return fmt.Errorf("restoring %s %s: %w", o.GetKind(), o.GetName(), err)
 		}

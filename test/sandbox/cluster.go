@@ -181,6 +181,9 @@ func (c *Cluster) Start(ctx context.Context) error {
 	if err := c.startRamen(ctx); err != nil {
 		return err
 	}
+	if err := c.startParts(ctx); err != nil {
+		return err
+	}
 	return c.startControllers(ctx)
 }
 

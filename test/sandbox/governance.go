@@ -33,10 +33,6 @@ func (s *Sandbox) StartGovernance(ctx context.Context, c *Cluster) error {
 // StopGovernance ends the policy programs on the hub and the clusters.
 func (s *Sandbox) StopGovernance() {
 	for _, c := range []*Cluster{s.Hub, s.East, s.West} {
-		for _, name := range []string{Propagator, "policy-framework", "config-policy"} {
-			if p := c.Process(name); p != nil {
-				p.Kill()
-			}
-		}
+		c.kill(Propagator, "policy-framework", "config-policy")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
 const hubBasics = `---
@@ -36,6 +37,7 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 			return hub.ApplyYAML(ctx, Namespace(ArgoCDNamespace)+hubBasics+"---"+s.East.registration()+"---"+s.West.registration())
 		},
 		func() error { return s.Install(ctx, hub) },
+		func() error { return hub.startParts(ctx) },
 		func() error { return hub.startControllers(ctx) },
 		func() error { return s.ocm.startHub(ctx, hub) },
 		func() error { return hub.startArgoCD(ctx, true) },
@@ -44,6 +46,7 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	standin.StartPullController(hub.life, hub.API)
 	return s.startRamenHub(ctx)
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -25,6 +26,8 @@ import (
 type Sandbox struct {
 	Dir             string
 	Hub, East, West *Cluster
+	// Repositories is the address that serves the folders git/ and charts/ of Dir.
+	Repositories string
 
 	life    context.Context
 	end     context.CancelFunc
@@ -38,6 +41,8 @@ type Sandbox struct {
 	ramen  ramen
 	// building is held while a helper is built.
 	building sync.Mutex
+	// parts has each *Part that has been started.
+	parts sync.Map
 	// extra are clusters that a test started.
 	extra []*Cluster
 }
@@ -79,9 +84,9 @@ func Start(ctx context.Context, dir string) (_ *Sandbox, err error) {
 	return s, nil
 }
 
-// Build builds all the programs that are not in the cache yet.
-func Build(ctx context.Context) error {
-	for _, program := range programs.All {
+// Build builds the programs that every sandbox needs, and any more, if they are not in the cache yet.
+func Build(ctx context.Context, more ...programs.Program) error {
+	for _, program := range slices.Concat(programs.All, more) {
 		if _, err := program.Path(ctx); err != nil {
 			return err
 		}
@@ -98,6 +103,9 @@ func (s *Sandbox) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if err := Build(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(s.serveRepositories(), s.linkRenderers(ctx)); err != nil {
 		return err
 	}
 	binary, err := BuildProduct(ctx, s.Dir)
@@ -166,7 +174,7 @@ func (s *Sandbox) Join(ctx context.Context, c *Cluster) error {
 	if err := s.ocm.join(ctx, s.Hub, c); err != nil {
 		return err
 	}
-	return s.joinRamen(ctx, c)
+	return errors.Join(s.joinRamen(ctx, c), s.eachPart(func(part *Part) error { return part.join(ctx, s.Hub, c) }))
 }
 
 // Leave cuts a cluster off from OCM and Ramen on the hub, and marks it there as the hub would after five minutes.

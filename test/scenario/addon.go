@@ -46,9 +46,13 @@ func (f Fleet) AwaitMessage(c *sandbox.Cluster, kind string, status metav1.Condi
 func (f Fleet) Enable(clusters ...*sandbox.Cluster) {
 	f.Helper()
 	for _, c := range clusters {
-		if f.AddOn(c).UID == "" {
-			f.Run(f.Hub, programs.Clusteradm, "addon", "enable", "--names", v1alpha1.AddOnName, "--clusters", c.Name)
-		}
+		// Scenarios that run side by side may all find it missing, and clusteradm does not try again after a conflict.
+		f.Eventually("the add-on is enabled on "+c.Name, func() (err error) {
+			if f.AddOn(c).UID == "" {
+				_, err = f.Hub.Run(f.ctx(), programs.Clusteradm, "addon", "enable", "--names", v1alpha1.AddOnName, "--clusters", c.Name)
+			}
+			return err
+		})
 	}
 	for _, c := range clusters {
 		f.AwaitAgent(c)

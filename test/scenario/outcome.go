@@ -19,7 +19,11 @@ import (
 func (w *Workload) Decisions() []clusterv1beta1.PlacementDecision {
 	w.Helper()
 	var list clusterv1beta1.PlacementDecisionList
-	w.Must(w.Hub.List(w.ctx(), &list, client.InNamespace(w.HubNamespace()), client.MatchingLabels{clusterv1beta1.PlacementLabel: w.Name}))
+	label := clusterv1beta1.PlacementLabel
+	if w.byRule() {
+		label += "rule"
+	}
+	w.Must(w.Hub.List(w.ctx(), &list, client.InNamespace(w.HubNamespace()), client.MatchingLabels{label: w.Name}))
 	return list.Items
 }
 

@@ -23,6 +23,9 @@ func (w *Workload) HubNamespace() string {
 	if w.Discovered {
 		return sandbox.OpsNamespace
 	}
+	if w.Subscribed != nil {
+		return w.Namespace
+	}
 	return GitOps
 }
 
@@ -44,19 +47,23 @@ func (w *Workload) ProtectionYAML(action string, mode standin.RamenMode) string 
 	if w.Discovered {
 		action += "\n  protectedNamespaces: [NS]\n  kubeObjectProtection: {captureInterval: 5m}"
 	}
-	return `
----
-apiVersion: ramendr.openshift.io/v1alpha1
-kind: DRPolicy
-metadata: {name: regional}
-spec: {drClusters: [east, west], schedulingInterval: 5m}` + w.patched(fmt.Sprintf(`
+	placement := fmt.Sprintf(`
 apiVersion: cluster.open-cluster-management.io/v1beta1
 kind: Placement
 metadata:
   name: NAME
   namespace: %s
   annotations: {cluster.open-cluster-management.io/experimental-scheduling-disable: "true"}
-spec: {numberOfClusters: 1}`, w.HubNamespace()), w.Placement) + w.patched(fmt.Sprintf(`
+spec: {numberOfClusters: 1}`, w.HubNamespace())
+	if w.byRule() {
+		placement = placementRule
+	}
+	return `
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRPolicy
+metadata: {name: regional}
+spec: {drClusters: [east, west], schedulingInterval: 5m}` + w.patched(placement, w.Placement) + w.patched(fmt.Sprintf(`
 apiVersion: ramendr.openshift.io/v1alpha1
 kind: DRPlacementControl
 metadata:
@@ -67,9 +74,9 @@ spec:
   %s
   preferredCluster: east
   drPolicyRef: {name: regional}
-  placementRef: {kind: Placement, name: NAME, namespace: %[1]s}
+  placementRef: {kind: %[8]s, name: NAME, namespace: %[1]s}
   pvcSelector: {matchLabels: {app: NAME}}`, w.HubNamespace(), w.Group().Namespace,
-		standin.RamenAnnotation, mode, standin.RamenVersionAnnotation, w.Version, action), w.DRPC)
+		standin.RamenAnnotation, mode, standin.RamenVersionAnnotation, w.Version, action, w.placementKind()), w.DRPC)
 }
 
 // Deploy puts the workload on east, and waits until Ramen protects it.
@@ -84,10 +91,13 @@ func (w *Workload) Launch() *Workload {
 	w.Apply(w.East, sandbox.Namespace(w.Namespace))
 	w.Apply(w.West, sandbox.Namespace(w.Namespace))
 	protection := w.ProtectionYAML("", cmp.Or(w.Ramen, standin.RamenRuns))
-	if w.Discovered {
+	switch {
+	case w.Discovered:
 		w.Apply(w.East, w.Manifests()+"\n---\n"+w.Fill(w.OnEast))
 		w.Apply(w.Hub, protection)
-	} else {
+	case w.Subscribed != nil:
+		w.Apply(w.Hub, sandbox.Namespace(w.Namespace)+protection+w.publish())
+	default:
 		w.Apply(w.Hub, protection+w.SetYAML())
 	}
 	return w
@@ -105,9 +115,14 @@ func (w *Workload) AwaitDeployed() *Workload {
 // AwaitRunningOn waits for the workload's copy on a cluster.
 func (w *Workload) AwaitRunningOn(c *sandbox.Cluster) {
 	w.Helper()
-	if w.Discovered {
+	switch {
+	case w.Discovered:
 		w.Eventually(w.Name+" is on "+c.Name, func() error { return w.Intact(c) })
-	} else {
+	case w.Subscribed != nil:
+		w.awaitSubscribed(c)
+	case w.Pull:
+		w.awaitPulled(c, cmp.Or(w.Health, "Healthy"))
+	default:
 		w.AwaitSynced(w.Name+"-"+c.Name, cmp.Or(w.Health, "Healthy"))
 	}
 }
@@ -220,6 +235,7 @@ func (w *Workload) Forget() {
 	w.Delete(w.Hub, w.DRPCObject())
 	w.Delete(w.Hub, Set(w.Name))
 	w.Delete(w.Hub, kube.Named(&clusterv1beta1.Placement{}, w.HubNamespace(), w.Name))
+	w.undeliver()
 	if w.Version == standin.PlainRamen {
 		return
 	}

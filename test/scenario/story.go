@@ -63,7 +63,7 @@ func (w *Workload) failOverToWest() {
 	w.Helper()
 	w.FailOver(w.West)
 	w.AwaitRunningOn(w.West)
-	w.Logf("%s fails over: Argo CD deploys it on west.", w.Name)
+	w.Logf("%s fails over, and runs on west.", w.Name)
 }
 
 // Rejoin brings east back to the present hub.

@@ -61,7 +61,8 @@ func (w *Workload) Watch() {
 		}
 	})
 	Observe(w.Fleet, w.Hub, App(""), func(app *unstructured.Unstructured, _ bool) {
-		if app.GetName() == w.Old() {
+		// In the pull model the hub's Application deletes nothing itself.
+		if app.GetName() == w.Old() && !w.Pull {
 			seen.application(Convert[Application](w.Fleet, app))
 		}
 	})
@@ -94,7 +95,7 @@ func (s *Witness) application(app *Application) {
 func (w *Workload) homeVersions() map[string]string {
 	w.Helper()
 	versions := map[string]string{}
-	for _, o := range w.Objects() {
+	for _, o := range append(w.Objects(), w.Delivered(w.Home())...) {
 		if w.Exists(w.Home(), o) {
 			// A claim gets its volume a moment after it is made.
 			unstructured.RemoveNestedField(o.Object, "spec", "volumeName")

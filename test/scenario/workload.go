@@ -34,6 +34,10 @@ type Spec struct {
 	Version standin.RamenVersion
 	// Discovered makes it an application that no tool deploys: its manifests are applied to east by hand.
 	Discovered bool
+	// Pull makes its ApplicationSet one of the pull model. It needs the part sandbox.PullModel.
+	Pull bool
+	// Subscribed has Subscriptions deploy it, in place of an ApplicationSet. It needs the part sandbox.Subscriptions.
+	Subscribed *Subscribed
 	// Repository holds the manifests already, in a folder of the workload's name.
 	Repository *Repository
 }
@@ -104,7 +108,7 @@ spec:
 
 // SetYAML is the workload's ApplicationSet. Like those that the ACM console makes, it keeps its Applications out of backups.
 func (w *Workload) SetYAML() string {
-	return w.patched(`
+	set := `
 apiVersion: argoproj.io/v1alpha1
 kind: ApplicationSet
 metadata: {name: NAME, namespace: openshift-gitops}
@@ -120,13 +124,21 @@ spec:
       project: default
       source: {repoURL: 'REPO', path: NAME, targetRevision: main}
       destination: {server: '{{server}}', namespace: NS}
-      syncPolicy: {automated: {prune: true, selfHeal: true}}`, w.Set)
+      syncPolicy: {automated: {prune: true, selfHeal: true}}`
+	if w.Pull {
+		set = w.patched(set, pulled)
+	}
+	return w.patched(set, w.Set)
 }
 
 // Objects gives the manifests that are no hooks.
 func (w *Workload) Objects() []*unstructured.Unstructured {
 	w.Helper()
-	all, err := kube.Parse(w.Manifests())
+	manifests := w.Manifests()
+	if w.Subscribed != nil {
+		manifests += "\n---\n" + w.Fill(w.Subscribed.Second)
+	}
+	all, err := kube.Parse(manifests)
 	w.Must(err)
 	var objects []*unstructured.Unstructured
 	for _, o := range all {

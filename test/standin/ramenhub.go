@@ -132,7 +132,7 @@ func (r *RamenHub) observe(ctx context.Context, p *ramenPass) error {
 	p.decisions = decisions.Items
 	p.home, homeErr = r.site(ctx, p.drpc, home)
 	p.peer, peerErr = r.site(ctx, p.drpc, policy.Spec.DRClusters[1-i])
-	return errors.Join(homeErr, peerErr)
+	return errors.Join(homeErr, peerErr, p.readRule(ctx))
 }
 
 func (r *RamenHub) site(ctx context.Context, drpc *ramenv1.DRPlacementControl, name string) (site, error) {

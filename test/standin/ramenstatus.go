@@ -88,6 +88,9 @@ func (p *ramenPass) retained() string {
 
 // decide names a home and a retained cluster, each unless empty.
 func (p *ramenPass) decide(ctx context.Context, home, retained string) error {
+	if p.rule() != nil {
+		return p.decideRule(ctx, home, retained)
+	}
 	entries := []clusterv1beta1.ClusterDecision{}
 	if retained != "" {
 		entries = append(entries, clusterv1beta1.ClusterDecision{ClusterName: retained, Reason: RetainedForFailover})

@@ -16,7 +16,7 @@ import (
 
 func main() {
 	commands := map[string]func(context.Context) error{
-		"up": up, "down": down, "serve": serve, "demo": demo, "build": sandbox.Build, "controller-gen": printControllerGen,
+		"up": up, "down": down, "serve": serve, "demo": demo, "build": build, "controller-gen": printControllerGen,
 	}
 	err := errors.New("usage: sandbox up|down|demo|build|controller-gen")
 	if len(os.Args) == 2 && commands[os.Args[1]] != nil {
@@ -29,6 +29,8 @@ func main() {
 		os.Exit(1)
 	}
 }
+
+func build(ctx context.Context) error { return sandbox.Build(ctx, programs.OnDemand...) }
 
 func printControllerGen(ctx context.Context) error {
 	path, err := programs.ControllerGen.Path(ctx)
