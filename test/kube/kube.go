@@ -22,6 +22,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1alpha1 "open-cluster-management.io/api/cluster/v1alpha1"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -37,7 +38,7 @@ var Scheme = runtime.NewScheme()
 
 func init() {
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme, ramenv1.AddToScheme,
-		addonv1alpha1.Install, clusterv1.Install, clusterv1beta1.Install, clusterv1beta2.Install, workv1.Install)
+		addonv1alpha1.Install, clusterv1.Install, clusterv1alpha1.Install, clusterv1beta1.Install, clusterv1beta2.Install, workv1.Install)
 	utilruntime.Must(builder.AddToScheme(Scheme))
 }
 

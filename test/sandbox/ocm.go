@@ -55,6 +55,7 @@ func (ocmStandIns) installKlusterlet(ctx context.Context, c *Cluster) error {
 
 func (ocmStandIns) join(ctx context.Context, hub, c *Cluster) error {
 	standin.WorkAgent{Hub: hub.API, Cluster: c.API, Name: c.Name}.Start(c.link)
-	standin.Registration{Hub: hub.API, Cluster: c.API, Name: c.Name}.Start(c.link)
-	return standin.SetAvailable(ctx, hub.API, c.Name, true)
+	registration := standin.Registration{Hub: hub.API, Cluster: c.API, Name: c.Name}
+	registration.Start(c.link)
+	return registration.Join(ctx)
 }

@@ -41,9 +41,6 @@ func findRamen() (*realRamen, error) {
 	if err != nil {
 		return nil, fmt.Errorf("RAMEN_ASSETS is %s, but %s:\n%w", dir, ramenAssetsHold, err)
 	}
-	if os.Getenv("OCM_ASSETS") == "" {
-		return nil, errors.New("RAMEN_ASSETS is set, but real Ramen needs real OCM: set OCM_ASSETS too")
-	}
 	r.s3 = process.FreeAddress()
 	return r, nil
 }

@@ -199,6 +199,10 @@ func Temporary(ctx context.Context, run func(*Sandbox) (ok bool)) error {
 			err = errors.New("not all went as expected")
 		}
 	}
+	// An empty folder has no logs to point to.
+	if err != nil && os.Remove(dir) == nil {
+		return err
+	}
 	if err != nil && ctx.Err() == nil {
 		return errors.Join(fmt.Errorf("%w; the logs are in %s", err, dir), os.RemoveAll(filepath.Join(dir, "etcd")))
 	}

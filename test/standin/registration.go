@@ -17,8 +17,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+	"k8s.io/client-go/util/retry"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1alpha1 "open-cluster-management.io/api/cluster/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -123,6 +125,27 @@ func RequestCertificate(ctx context.Context, hub *kube.API, requester, cluster, 
 		},
 	}
 	return request, keyPEM, klusterlet.Create(ctx, request)
+}
+
+// Join marks the cluster as Joined and Available on the hub, with the ClusterClaims that it has now.
+func (r Registration) Join(ctx context.Context) error {
+	var claims clusterv1alpha1.ClusterClaimList
+	if err := r.Cluster.List(ctx, &claims); err != nil && !meta.IsNoMatchError(err) {
+		return err
+	}
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		var cluster clusterv1.ManagedCluster
+		if err := r.Hub.Get(ctx, key{Name: r.Name}, &cluster); err != nil {
+			return err
+		}
+		cluster.Status.ClusterClaims = nil
+		for _, claim := range claims.Items {
+			cluster.Status.ClusterClaims = append(cluster.Status.ClusterClaims, clusterv1.ManagedClusterClaim{Name: claim.Name, Value: claim.Spec.Value})
+		}
+		meta.SetStatusCondition(&cluster.Status.Conditions, metav1.Condition{Type: clusterv1.ManagedClusterConditionJoined, Status: metav1.ConditionTrue, Reason: "ManagedClusterJoined"})
+		return r.Hub.Status().Update(ctx, &cluster)
+	})
+	return errors.Join(err, SetAvailable(ctx, r.Hub, r.Name, true))
 }
 
 // SetAvailable does what the hub does when it hears from a cluster, or stops hearing: only Available changes.
