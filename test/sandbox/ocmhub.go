@@ -59,7 +59,7 @@ func (o realOCM) installHub(ctx context.Context, hub *Cluster) error {
 	return errors.Join(hub.createCRDs(ctx, crds), hub.ApplyAll(ctx, webhooks...))
 }
 
-// startWebhook confines the server, which would listen on every address. The hub's own certificate serves.
+// startWebhook confines the server, whose three listeners take every address. The hub's own certificate serves.
 func (o realOCM) startWebhook(ctx context.Context, hub *Cluster, program, folder, port string) error {
 	name := "ocm-" + program + "-webhook"
 	account, err := o.serviceAccount(hub, folder+"/webhook-serviceaccount.yaml")
@@ -71,7 +71,7 @@ func (o realOCM) startWebhook(ctx context.Context, hub *Cluster, program, folder
 		return err
 	}
 	spec.Path = filepath.Join(o.dir, program)
-	spec.Args = []string{"webhook-server", "--port=" + port, "--health-probe-port=0", "--metrics-port=0", "--certdir=" + hub.Dir}
+	spec.Args = []string{"webhook-server", "--port=" + port, "--certdir=" + hub.Dir}
 	if spec, err = hub.confined(ctx, spec, []string{port}, []string{hub.port}); err != nil {
 		return err
 	}
