@@ -16,45 +16,56 @@ linters:
   - unparam
   - usestdlibvars
   settings:
-    # Imports run one way: commands, then controllers, then the core, then upstream knowledge and API types.
+    # Imports run down the layers of docs/architecture.md. Each rule keeps one layer from all those below it.
     depguard:
       rules:
-        controllers:
-          files:
-          - "**/addon/*.go"
-          - "**/pkg/internal/{manager,agent,hub,snapshot,health,logging}/**"
-          - "!$test"
+        below-command:
+          files: ["**/pkg/internal/{manager,agent,snapshot,removal,hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/command, desc: imports run down the layers}]
+        below-manager:
+          files: ["**/pkg/internal/{agent,snapshot,removal,hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/manager, desc: imports run down the layers}]
+        below-agent:
+          files: ["**/pkg/internal/{snapshot,removal,hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/agent, desc: imports run down the layers}]
+        below-snapshot:
+          files: ["**/pkg/internal/{removal,hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot, desc: imports run down the layers}]
+        below-removal:
+          files: ["**/pkg/internal/{hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/removal, desc: imports run down the layers}]
+        below-hub:
+          files: ["**/pkg/internal/{detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/hub, desc: imports run down the layers}]
+        below-detect:
+          files: ["**/pkg/internal/{kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/detect, desc: imports run down the layers}]
+        below-kind:
+          files: ["**/pkg/internal/{cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/kind, desc: imports run down the layers}]
+        below-cluster:
+          files: ["**/pkg/internal/{judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster, desc: imports run down the layers}]
+        below-judge:
+          files: ["**/pkg/internal/{workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/judge, desc: imports run down the layers}]
+        below-workload:
+          files: ["**/pkg/internal/{protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/workload, desc: imports run down the layers}]
+        below-protocol:
+          files: ["**/pkg/internal/{upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol, desc: imports run down the layers}]
+        no-client:
+          files: ["**/pkg/internal/{hub/index,detect,kind,cluster,judge,workload,protocol,upstream,phrase}/**", "!$test"]
           deny:
-          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/command, desc: commands import the rest}
-        core:
-          files:
-          - "**/pkg/internal/{protocol,detect,judge,hub/index}/**"
-          - "!$test"
-          list-mode: strict
-          allow:
-          - $gostd
-          - k8s.io/api/
-          - k8s.io/apimachinery
-          - github.com/failover-cleanup/failover-cleanup/pkg/apis
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/judge
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/detect
-        upstream:
-          files:
-          - "**/pkg/internal/{upstream,phrase}/**"
-          - "!$test"
-          list-mode: strict
-          allow:
-          - $gostd
-          - k8s.io/apimachinery
-          - open-cluster-management.io/api
-          - github.com/ramendr/ramen/api
-          - github.com/Masterminds/sprig
-          - github.com/gobwas/glob
-          - github.com/failover-cleanup/failover-cleanup/pkg/apis
-          - github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube
+          - {pkg: k8s.io/client-go, desc: the rules are pure}
+          - {pkg: sigs.k8s.io/controller-runtime, desc: the rules are pure}
+          - {pkg: net/http, desc: the rules are pure}
+        no-argo-cd:
+          files: ["**/pkg/internal/{judge,workload,manager/cleanup}/**", "!$test"]
+          deny:
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd, desc: this serves every kind of workload}
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/, desc: this serves every kind of workload}
         product:
           files:
           - "**/{pkg,addon}/**"

@@ -63,7 +63,7 @@ lint: $(LINT) ## Run go vet and golangci-lint on all code
 	done
 
 generate: bin/sandbox ## Write the deep-copy code, the CRDs and the command reference
-	$$(bin/sandbox controller-gen) object paths=./pkg/apis/... paths=./pkg/internal/upstream/argocd paths=./pkg/internal/upstream/ocm
+	$$(bin/sandbox controller-gen) object paths=./pkg/apis/... paths=./pkg/internal/upstream/...
 	$$(bin/sandbox controller-gen) crd paths=./pkg/apis/... output:crd:dir=manifests/crds
 	go run ./release reference > docs/commands.md
 	go mod tidy

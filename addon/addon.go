@@ -25,7 +25,25 @@ type failoverCleanup struct {
 	template agentObjects
 	configs  configs
 	binder   binder
+	// learnt gives the resources that a cluster's agent may read besides its own.
+	learnt func(cluster string) ([]schema.GroupResource, error)
 }
+
+// Learnt knows the kinds that each cluster's workloads are made of.
+type Learnt interface {
+	// Resources gives those that the cluster's agent may list and watch.
+	Resources(ctx context.Context, cluster string) ([]schema.GroupResource, error)
+	// Notify has changed called whenever they change.
+	Notify(ctx context.Context, changed func(cluster string)) error
+}
+
+type nothingLearnt struct{}
+
+func (nothingLearnt) Resources(context.Context, string) ([]schema.GroupResource, error) {
+	return nil, nil
+}
+
+func (nothingLearnt) Notify(context.Context, func(string)) error { return nil }
 
 func (a *failoverCleanup) GetAgentAddonOptions() agent.AgentAddonOptions {
 	return agent.AgentAddonOptions{
@@ -53,11 +71,23 @@ func (a *failoverCleanup) Manifests(cluster *clusterv1.ManagedCluster, addOn *ad
 			return nil, fmt.Errorf("AddOnDeploymentConfig %s/%s: %w", config.Namespace, config.Name, err)
 		}
 	}
+	learnt, err := a.learnt(cluster.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, resource := range learnt {
+		objects.allowReading(resource)
+	}
 	return objects.list(), nil
 }
 
 // Run deploys and registers an agent, of this image, for each ManagedClusterAddOn until ctx ends.
 func Run(ctx context.Context, hub *rest.Config, image string) error {
+	return RunLearning(ctx, hub, image, nothingLearnt{})
+}
+
+// RunLearning is Run with agents that may also read the kinds that are learnt.
+func RunLearning(ctx context.Context, hub *rest.Config, image string, learnt Learnt) error {
 	template, err := readAgentObjects()
 	if err != nil {
 		return fmt.Errorf("reading the agent's manifests: %w", err)
@@ -68,6 +98,7 @@ func Run(ctx context.Context, hub *rest.Config, image string) error {
 	}
 	a := &failoverCleanup{
 		image: image, template: template,
+		learnt:  func(cluster string) ([]schema.GroupResource, error) { return learnt.Resources(ctx, cluster) },
 		configs: configs{w.addOns.Addon().V1alpha1().ClusterManagementAddOns().Lister(), w.configs.ForResource(utils.AddOnDeploymentConfigGVR).Lister()},
 		binder:  binder{ctx, w.kube.RbacV1(), w.bindings.Rbac().V1().RoleBindings().Lister()},
 	}
@@ -84,6 +115,9 @@ func Run(ctx context.Context, hub *rest.Config, image string) error {
 		framework.StartWithInformers(ctx, w.work, w.works.Work().V1().ManifestWorks(), w.requests, w.addOns, w.clusters, w.configs))
 	if err != nil {
 		return fmt.Errorf("starting addon-framework: %w", err)
+	}
+	if err := learnt.Notify(ctx, func(cluster string) { framework.Trigger(cluster, v1alpha1.AddOnName) }); err != nil {
+		return fmt.Errorf("watching the learnt kinds: %w", err)
 	}
 	w.requests.Start(ctx.Done())
 	w.works.Start(ctx.Done())

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -68,9 +67,7 @@ func (o agentObjects) watchAlso(list string) error {
 		if resource == corev1.Resource("secrets") {
 			return errors.New("the agent never reads Secrets; the preview lists them")
 		}
-		o.clusterRole.Rules = append(o.clusterRole.Rules, rbacv1.PolicyRule{
-			APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}, Verbs: []string{"list", "watch"},
-		})
+		o.allowReading(resource)
 		o.addFlag("extra-kinds", name)
 	}
 	return nil

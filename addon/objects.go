@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 
@@ -72,6 +73,12 @@ func (o agentObjects) container() *corev1.Container { return &o.pod().Containers
 
 func (o agentObjects) addFlag(name, value string) {
 	o.container().Args = append(o.container().Args, "--"+name+"="+value)
+}
+
+func (o agentObjects) allowReading(resource schema.GroupResource) {
+	o.clusterRole.Rules = append(o.clusterRole.Rules, rbacv1.PolicyRule{
+		APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}, Verbs: []string{"list", "watch"},
+	})
 }
 
 func (o agentObjects) list() []runtime.Object {

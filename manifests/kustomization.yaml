@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - crds/cleanup.open-cluster-management.io_failovercleanups.yaml
+- crds/cleanup.open-cluster-management.io_workloadinventories.yaml
 - hub/manager-rbac.yaml
 - hub/argocd-rbac.yaml
 - hub/agent-rbac.yaml

@@ -10,12 +10,12 @@ kind: ClusterRole
 metadata:
   name: failover-cleanup:agent
 rules:
-# The agent reads only metadata of these, which RBAC cannot express. It writes none of them, and reads no Secret.
+# The agent writes none of these, and reads no Secret. The manager adds the kinds that it learns.
 - apiGroups: [""]
-  resources: [configmaps, namespaces, persistentvolumeclaims, services]
+  resources: [configmaps, namespaces, persistentvolumeclaims, pods, replicationcontrollers, services]
   verbs: [list, watch]
 - apiGroups: [apps]
-  resources: [daemonsets, deployments, statefulsets]
+  resources: [daemonsets, deployments, replicasets, statefulsets]
   verbs: [list, watch]
 - apiGroups: [batch]
   resources: [cronjobs, jobs]
@@ -24,7 +24,7 @@ rules:
   resources: [ingresses]
   verbs: [list, watch]
 - apiGroups: [kubevirt.io]
-  resources: [virtualmachines]
+  resources: [virtualmachines, virtualmachineinstances]
   verbs: [list, watch]
 - apiGroups: [cdi.kubevirt.io]
   resources: [datavolumes]
@@ -37,6 +37,12 @@ rules:
   verbs: [list, watch]
 - apiGroups: [argoproj.io]
   resources: [applications]
+  verbs: [list, watch]
+- apiGroups: [apps.open-cluster-management.io]
+  resources: [helmreleases, subscriptions, subscriptionstatuses]
+  verbs: [list, watch]
+- apiGroups: [work.open-cluster-management.io]
+  resources: [appliedmanifestworks]
   verbs: [list, watch]
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]

@@ -11,6 +11,8 @@ spec:
     kind: FailoverCleanup
     listKind: FailoverCleanupList
     plural: failovercleanups
+    shortNames:
+    - fc
     singular: failovercleanup
   scope: Namespaced
   versions:
@@ -29,6 +31,10 @@ spec:
       type: string
     - jsonPath: .status.method
       name: Method
+      type: string
+    - jsonPath: .spec.kind
+      name: Kind
+      priority: 1
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
@@ -63,15 +69,15 @@ spec:
               what to delete from the DRPlacementControl each time, so editing it redirects nothing.
             properties:
               application:
-                description: Application is the name that the old copy's Application
-                  had.
+                description: Application is the name of the old copy's Application
+                  or Subscription, or of a discovered application's DRPlacementControl.
                 type: string
                 x-kubernetes-validations:
                 - message: application is immutable
                   rule: self == oldSelf
               applicationSet:
                 description: ApplicationSet is the workload's ApplicationSet, in this
-                  namespace.
+                  namespace. It is empty where there is none.
                 type: string
                 x-kubernetes-validations:
                 - message: applicationSet is immutable
@@ -91,6 +97,10 @@ spec:
                     description: Digest is the status.digest that the person saw.
                       The approval lapses when that changes.
                     type: string
+                  note:
+                    description: Note is why they approved, for the record.
+                    maxLength: 1024
+                    type: string
                 required:
                 - digest
                 type: object
@@ -106,6 +116,14 @@ spec:
                 type: string
                 x-kubernetes-validations:
                 - message: drPlacementControl is immutable
+                  rule: self == oldSelf
+              kind:
+                description: Kind is ApplicationSet, PullApplicationSet, Subscription
+                  or Discovered. The manager fills it in where it is missing.
+                maxLength: 63
+                type: string
+                x-kubernetes-validations:
+                - message: kind is immutable
                   rule: self == oldSelf
               workloadID:
                 description: WorkloadID is the workload's id on the cluster's roster.
@@ -123,6 +141,67 @@ spec:
           status:
             description: FailoverCleanupStatus is what the manager found and did.
             properties:
+              conditions:
+                description: Conditions are Complete and Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               deletionStartedAt:
                 description: DeletionStartedAt is when the latest deletion began.
                 format: date-time
@@ -131,11 +210,34 @@ spec:
                 description: Deletions counts the deletions that this clean-up has
                   seen through.
                 format: int32
+                minimum: 0
                 type: integer
               digest:
                 description: Digest identifies the preview and the reasons above.
                   An approval names it.
                 type: string
+              failure:
+                description: Failure is the latest step of the manager's own that
+                  kept failing.
+                properties:
+                  count:
+                    description: Count is how often this clean-up has rested for such
+                      a failure.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  message:
+                    description: Message quotes the error.
+                    type: string
+                  retryAt:
+                    description: RetryAt is when the clean-up is tried again.
+                    format: date-time
+                    type: string
+                required:
+                - count
+                - message
+                - retryAt
+                type: object
               fallback:
                 description: Fallback is what an earlier step showed that rules out
                   method PlacementDecision.
@@ -144,22 +246,161 @@ spec:
                 description: FinishedAt is when the clean-up became Cleaned or Withdrawn.
                 format: date-time
                 type: string
+              history:
+                description: History has a record for each deletion, written before
+                  it began.
+                items:
+                  description: Record says what one deletion was to remove, why, and
+                    on whose word.
+                  properties:
+                    approval:
+                      description: Approval is a person's approval of this digest,
+                        or else the standing one, whose `by` names the annotation.
+                      properties:
+                        at:
+                          description: At is when they approved.
+                          format: date-time
+                          type: string
+                        by:
+                          description: By is who approved, as they gave it. The API
+                            server's audit log is the proof.
+                          type: string
+                        digest:
+                          description: Digest is the status.digest that the person
+                            saw. The approval lapses when that changes.
+                          type: string
+                        note:
+                          description: Note is why they approved, for the record.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - digest
+                      type: object
+                    digest:
+                      description: Digest identifies the objects and the reasons.
+                      type: string
+                    method:
+                      description: Method is how the old copy is deleted.
+                      enum:
+                      - PlacementDecision
+                      - Application
+                      - Agent
+                      type: string
+                    objects:
+                      description: Objects is what was to be deleted.
+                      items:
+                        description: RecordedObject is one object of a deletion.
+                        properties:
+                          group:
+                            type: string
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                          namespace:
+                            type: string
+                          uid:
+                            description: UID is empty for a kind that the agent does
+                              not read, such as Secret.
+                            type: string
+                          volume:
+                            description: Volume is a claim's PersistentVolume.
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    reasons:
+                      description: Reasons is what needed approval, given or standing.
+                      items:
+                        description: Reason is one thing that is so, with what to
+                          do about it.
+                        properties:
+                          message:
+                            description: Message is for people.
+                            type: string
+                          reason:
+                            description: Reason is a fixed name, for programs.
+                            type: string
+                          verdict:
+                            description: Verdict is Blocked, Waiting or NeedsApproval.
+                              It is empty for a note that holds nothing back.
+                            enum:
+                            - Blocked
+                            - Waiting
+                            - NeedsApproval
+                            - Ready
+                            - Previewing
+                            - Adopting
+                            - Deleting
+                            - Cleaned
+                            - Withdrawn
+                            type: string
+                        required:
+                        - message
+                        - reason
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    standingApproval:
+                      description: StandingApproval names the reasons that the DRPlacementControl's
+                        annotation approved.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: set
+                    time:
+                      description: Time is when the record was written, just before
+                        the deletion.
+                      format: date-time
+                      type: string
+                  required:
+                  - digest
+                  - method
+                  - time
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               method:
-                description: Method is PlacementDecision or Application.
+                description: Method is PlacementDecision, Application or Agent.
+                enum:
+                - PlacementDecision
+                - Application
+                - Agent
                 type: string
               methodReason:
                 description: MethodReason says why the method is Application.
                 type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  is about.
+                format: int64
+                minimum: 0
+                type: integer
               phase:
                 description: Phase is Waiting, NeedsApproval, Blocked, Ready, Previewing,
                   Adopting, Deleting, Cleaned or Withdrawn.
+                enum:
+                - Blocked
+                - Waiting
+                - NeedsApproval
+                - Ready
+                - Previewing
+                - Adopting
+                - Deleting
+                - Cleaned
+                - Withdrawn
                 type: string
               phaseSince:
                 description: PhaseSince is when the present phase began.
                 format: date-time
                 type: string
               preview:
-                description: Preview is what Argo CD said it tracks on the old cluster.
+                description: Preview is what would be deleted, and what would stay.
                 properties:
                   confirm:
                     description: Confirm is the resources marked Delete=confirm.
@@ -179,8 +420,9 @@ spec:
                       - name
                       type: object
                     type: array
+                    x-kubernetes-list-type: atomic
                   error:
-                    description: Error is why Argo CD gave no list.
+                    description: Error is why there is no list.
                     type: string
                   facts:
                     description: Facts is a digest of what was known when the preview
@@ -189,10 +431,11 @@ spec:
                   failures:
                     description: Failures counts the previews that failed in a row.
                     format: int32
+                    minimum: 0
                     type: integer
                   resources:
-                    description: Resources is what Argo CD would delete. What these
-                      objects own goes with them.
+                    description: Resources is what would be deleted, with the claims
+                      that those objects own. All else that they own goes too.
                     items:
                       description: Resource names an object on a managed cluster.
                       properties:
@@ -209,8 +452,10 @@ spec:
                       - name
                       type: object
                     type: array
+                    x-kubernetes-list-type: atomic
                   retained:
-                    description: Retained is what Argo CD tracks but would leave.
+                    description: Retained is what belongs to the workload and would
+                      stay.
                     items:
                       description: Resource names an object on a managed cluster.
                       properties:
@@ -227,14 +472,35 @@ spec:
                       - name
                       type: object
                     type: array
+                    x-kubernetes-list-type: atomic
                   takenAt:
                     description: TakenAt is when the list was read.
                     format: date-time
                     type: string
+                  unlisted:
+                    description: Unlisted is those of both lists that only the agent
+                      saw.
+                    items:
+                      description: Resource names an object on a managed cluster.
+                      properties:
+                        group:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               probe:
-                description: Probe is a number that the agent must repeat in its report,
-                  to show that the report is current.
+                description: Probe numbers the latest question to the agent. It is
+                  the time of asking, in milliseconds.
                 format: int64
                 type: integer
               reasons:
@@ -253,12 +519,24 @@ spec:
                     verdict:
                       description: Verdict is Blocked, Waiting or NeedsApproval. It
                         is empty for a note that holds nothing back.
+                      enum:
+                      - Blocked
+                      - Waiting
+                      - NeedsApproval
+                      - Ready
+                      - Previewing
+                      - Adopting
+                      - Deleting
+                      - Cleaned
+                      - Withdrawn
                       type: string
                   required:
                   - message
                   - reason
                   type: object
+                maxItems: 64
                 type: array
+                x-kubernetes-list-type: atomic
               summary:
                 description: Summary is the names of the reasons, for tables.
                 type: string

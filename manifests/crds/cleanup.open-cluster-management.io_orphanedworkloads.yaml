@@ -11,6 +11,8 @@ spec:
     kind: OrphanedWorkload
     listKind: OrphanedWorkloadList
     plural: orphanedworkloads
+    shortNames:
+    - orphan
     singular: orphanedworkload
   scope: Cluster
   versions:
@@ -51,8 +53,12 @@ spec:
             description: OrphanedWorkloadStatus is what the agent sees.
             properties:
               application:
-                description: Application is the name that Argo CD tracks the objects
+                description: Application is the name that the objects are tracked
                   by.
+                type: string
+              kind:
+                description: Kind is what deployed the workload.
+                maxLength: 63
                 type: string
               message:
                 description: Message is for people.
@@ -63,12 +69,13 @@ spec:
               omitted:
                 description: Omitted counts the objects that did not fit in the lists.
                 format: int32
+                minimum: 0
                 type: integer
               reason:
                 description: Reason is Orphaned, or the obstacles joined by commas.
                 type: string
               resources:
-                description: Resources is what Argo CD would delete.
+                description: Resources is what would be deleted.
                 items:
                   description: Resource names an object on a managed cluster.
                   properties:
@@ -84,7 +91,9 @@ spec:
                   - kind
                   - name
                   type: object
+                maxItems: 2000
                 type: array
+                x-kubernetes-list-type: atomic
               retained:
                 description: Retained is what would stay.
                 items:
@@ -102,7 +111,9 @@ spec:
                   - kind
                   - name
                   type: object
+                maxItems: 2000
                 type: array
+                x-kubernetes-list-type: atomic
               workloadID:
                 description: WorkloadID is the id on the roster.
                 type: string

@@ -15,8 +15,8 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/status"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 )
 
 type approval struct {
@@ -88,7 +88,7 @@ func (a *approval) choose(cmd *cobra.Command, args []string) ([]*v1alpha1.Failov
 	if byName := len(args) == 1; byName == (a.cluster != "") || byName == (len(a.reasons) > 0) {
 		return nil, errors.New("give either NAME, or both --cluster and --reason")
 	}
-	hub, err := a.kube.wholeSnapshot(cmd.Context(), snapshot.Cleanups)
+	hub, err := a.kube.wholeSnapshot(cmd.Context(), index.Cleanups)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/print"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 )
@@ -52,7 +53,7 @@ func (c connection) client() (client.Client, *rest.Config, error) {
 	return hubClient, config, err
 }
 
-func (c connection) snapshot(ctx context.Context, parts snapshot.Parts) (*snapshot.Hub, error) {
+func (c connection) snapshot(ctx context.Context, parts index.Part) (*snapshot.Hub, error) {
 	config, err := c.config()
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func (c connection) snapshot(ctx context.Context, parts snapshot.Parts) (*snapsh
 }
 
 // wholeSnapshot fails where snapshot would be incomplete.
-func (c connection) wholeSnapshot(ctx context.Context, parts snapshot.Parts) (*snapshot.Hub, error) {
+func (c connection) wholeSnapshot(ctx context.Context, parts index.Part) (*snapshot.Hub, error) {
 	state, err := c.snapshot(ctx, parts)
 	if err == nil && len(state.Problems) > 0 {
 		err = errors.New(phrase.List(state.Problems))

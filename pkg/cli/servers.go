@@ -18,7 +18,10 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager"
 )
 
-const serverGroup = "servers"
+const (
+	serverGroup  = "servers"
+	recordExpiry = 90 * 24 * time.Hour
+)
 
 var modes = []string{"automatic", "manual", "report"}
 
@@ -60,7 +63,8 @@ func managerCommand(kube connection) *cobra.Command {
 	mode := choice(cmd, "mode", "", "whether clean-ups go ahead, wait for approval, or are only reported", modes...)
 	method := choice(cmd, "method", "", "\"application\" never adds a PlacementDecision", "auto", "application")
 	flags := cmd.Flags()
-	flags.DurationVar(&options.Cleanup.Expiry, "expire-after", 7*24*time.Hour, "how long a finished FailoverCleanup is kept")
+	flags.DurationVar(&options.Cleanup.Expiry, "expire-after", 7*24*time.Hour, "how long a finished FailoverCleanup is kept; unless this is given, one that deleted something is kept for 90 days")
+	flags.BoolVar(&options.Cleanup.LearnKinds, "learn-kinds", true, "let agents list the custom kinds that protected workloads are made of")
 	flags.BoolVar(&options.RefreshSets, "prompt-applicationsets", true, "refresh an ApplicationSet that lacks an Application for a decided cluster")
 	flags.BoolVar(&options.Guard, "guard-policies", true, "keep Argo CD from pruning ACM's copies of Policies")
 	flags.StringVar(&options.AgentImage, "agent-image", "", "the agent's image (default $AGENT_IMAGE)")
@@ -76,6 +80,9 @@ func managerCommand(kube connection) *cobra.Command {
 		}
 		if options.Cleanup.Expiry <= 0 {
 			return fmt.Errorf("--expire-after is %s: it must be more than zero", options.Cleanup.Expiry)
+		}
+		if options.Cleanup.RecordExpiry = recordExpiry; flags.Changed("expire-after") {
+			options.Cleanup.RecordExpiry = options.Cleanup.Expiry
 		}
 		options.Namespace = namespace
 		options.Cleanup.Manual, options.Cleanup.ReportOnly = mode.value == "manual", mode.value == "report"

@@ -6,11 +6,10 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/status"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
-const fleetParts = snapshot.Workloads | snapshot.AddOn | snapshot.Cleanups
+const fleetParts = index.Workloads | index.AddOns | index.Cleanups
 
 func statusCommand(kube connection) *cobra.Command {
 	cmd := &cobra.Command{
@@ -49,7 +48,7 @@ func explainCommand(kube connection) *cobra.Command {
 	}
 	namespace, out := kube.namespaceFlag(cmd), outputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		hub, err := kube.wholeSnapshot(cmd.Context(), fleetParts)
+		hub, err := kube.wholeSnapshot(cmd.Context(), fleetParts|index.Works)
 		if err != nil {
 			return err
 		}
@@ -64,7 +63,7 @@ func explainCommand(kube connection) *cobra.Command {
 }
 
 func (c connection) completeCleanups(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if hub, err := c.snapshot(cmd.Context(), snapshot.Cleanups); err == nil && len(args) == 0 {
+	if hub, err := c.snapshot(cmd.Context(), index.Cleanups); err == nil && len(args) == 0 {
 		for _, cleanup := range kube.ByKey(index.All[*v1alpha1.FailoverCleanup](hub)) {
 			names = append(names, cleanup.Name)
 		}

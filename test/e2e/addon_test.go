@@ -193,9 +193,9 @@ func TestAMissingOrNewerRosterIsNeverClean(t *testing.T) {
 func TestAnAgentWatchesItsClusterOnlyWhileItsRosterHasEntries(t *testing.T) {
 	f := fleet(t).Far()
 	proxy := f.NewProxy()
-	const rosterAndStatus = 2
+	const onTheHub = 3
 	onlyTheHub := func() error {
-		return want(proxy.Watches.Load() == rosterAndStatus, "it has %d watches", proxy.Watches.Load())
+		return want(proxy.Watches.Load() == onTheHub, "it has %d watches", proxy.Watches.Load())
 	}
 	f.WriteRoster(0)
 	f.RunAgent("far", nil, proxy.Config)
@@ -204,7 +204,7 @@ func TestAnAgentWatchesItsClusterOnlyWhileItsRosterHasEntries(t *testing.T) {
 
 	f.WriteRoster(1)
 	f.Eventually("it watches its cluster", func() error {
-		return want(proxy.Watches.Load() > rosterAndStatus+10, "it has %d watches", proxy.Watches.Load())
+		return want(proxy.Watches.Load() > onTheHub+10, "it has %d watches", proxy.Watches.Load())
 	})
 	f.WriteRoster(0)
 	f.Eventually("it has stopped", onlyTheHub)

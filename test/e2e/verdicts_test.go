@@ -147,7 +147,7 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 				OnHub: "{apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPolicy, metadata: {name: metro}, spec: {drClusters: [east, west], schedulingInterval: ''}}"},
 		},
 		{
-			name: "no failover on record", reason: "NoFailoverRecorded", phase: needsApproval, says: "records no failover", mend: approve,
+			name: "no failover on record", reason: "NoFailoverRecorded", phase: needsApproval, says: "records no failover", mend: approve, method: byApplication,
 			spec: spec{DRPC: "spec: {action: null, failoverCluster: null, preferredCluster: west}"},
 		},
 	} {
@@ -225,8 +225,7 @@ func TestACopyThatKeepsComingBackIsBlocked(t *testing.T) {
 	w := f.Orphan(spec{Name: unique("returns"), Ramen: standin.RamenLags})
 	w.AwaitProgression(ramenv1.ProgressionCleaningUp)
 	// What comes back would be newer than the failover, and ask for approval first.
-	drpc := w.DRPCObject()
-	f.Must(f.Hub.Status().Patch(t.Context(), drpc, mergePatch(`{"status":{"actionStartTime":null}}`)))
+	f.Must(f.Hub.Status().Patch(t.Context(), w.DRPCObject(), mergePatch(`{"status":{"actionStartTime":"2999-01-01T00:00:00Z"}}`)))
 	w.Demote()
 	for round := 1; round <= 3; round++ {
 		f.Eventually(fmt.Sprint("it was cleaned ", round, " times"), func() error {

@@ -22,9 +22,12 @@ import (
 func (f Fleet) Bare(name string, crds ...sandbox.CRDs) Fleet {
 	hub, stop, err := f.StartBare(f.Context(), name)
 	f.Cleanup(stop)
-	definition, readErr := os.ReadFile(filepath.Join(programs.Root(), "manifests/crds/cleanup.open-cluster-management.io_orphanedworkloads.yaml"))
-	f.Must(errors.Join(err, readErr))
-	f.Must(errors.Join(hub.InstallCRDs(f.Context(), crds...), hub.ApplyCRDs(f.Context(), string(definition))))
+	f.Must(err)
+	f.Must(hub.InstallCRDs(f.Context(), crds...))
+	for _, resource := range []string{"orphanedworkloads", "workloadinventories"} {
+		definition, err := os.ReadFile(filepath.Join(programs.Root(), "manifests/crds", v1alpha1.GroupName+"_"+resource+".yaml"))
+		f.Must(errors.Join(err, hub.ApplyCRDs(f.Context(), string(definition))))
+	}
 	alone := &sandbox.Sandbox{Hub: hub, Dir: f.Dir}
 	alone.UseBinary(f.Binary())
 	return Fleet{T: f.T, Sandbox: alone}

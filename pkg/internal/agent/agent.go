@@ -1,5 +1,5 @@
 // Package agent is the managed cluster's server. It finds the orphans of the workloads on its roster and reports
-// them. It changes no workload's object.
+// them, and answers the manager's questions. It deletes only by order, with a right that is lent for that.
 package agent
 
 import (
@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/health"
@@ -36,10 +37,28 @@ const serviceAccount = v1alpha1.AddOnName + "-agent"
 // local is the agent's own cluster.
 type local struct {
 	kube       kubernetes.Interface
-	discovery  rest.Interface
 	metadata   metadata.Interface
 	dynamic    dynamic.Interface
 	extraKinds []schema.GroupResource
+}
+
+// agent is what outlasts a session with a hub.
+type agent struct {
+	// wake asks the session for a pass.
+	wake     signal
+	lookout  *lookout
+	executor *executor
+	setBlind func(error)
+}
+
+func newAgent(ctx context.Context, from *local, setBlind func(error)) *agent {
+	a := &agent{wake: newSignal(), lookout: &lookout{local: from, life: ctx}, setBlind: setBlind}
+	a.executor = &executor{lookout: a.lookout, clock: clock.RealClock{}, wake: newSignal(), progressed: a.wake.send, orders: map[orderKey]*job{}}
+	a.lookout.changed = func() {
+		a.wake.send()
+		a.executor.wake.send()
+	}
+	return a
 }
 
 // Run serves until ctx ends.
@@ -56,9 +75,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	defer stop()
 	go cluster.keepLease(ctx, options.Namespace)
+	a := newAgent(ctx, cluster, func(problem error) { blindness.Store(&problem) })
+	go a.executor.run(ctx)
 
 	return withHub(ctx, options, func(ctx context.Context, hub *rest.Config) error {
-		r, err := newReporter(cluster, hub, options.ClusterName, func(problem error) { blindness.Store(&problem) })
+		r, err := newReporter(a, hub, options.ClusterName)
 		if err == nil {
 			r.run(ctx)
 		}
@@ -77,5 +98,5 @@ func connect(config *rest.Config, extraKinds []schema.GroupResource) (*local, er
 	if err := errors.Join(kubeErr, metadataErr, dynamicErr); err != nil {
 		return nil, err
 	}
-	return &local{kube, kube.Discovery().RESTClient(), metadataClient, dynamicClient, extraKinds}, nil
+	return &local{kube: kube, metadata: metadataClient, dynamic: dynamicClient, extraKinds: extraKinds}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -26,12 +27,11 @@ func withHub(ctx context.Context, options Options, session func(context.Context,
 		sessionCtx, end := context.WithCancel(ctx)
 		go func() {
 			defer end()
-			for sleep(sessionCtx, kubeconfigInterval) {
+			_ = wait.PollUntilContextCancel(sessionCtx, kubeconfigInterval, false, func(context.Context) (bool, error) {
 				// A Secret that is being replaced may be unreadable for a moment.
-				if current, err := readHubConfig(options); err == nil && identity(current) != identity(config) {
-					return
-				}
-			}
+				current, err := readHubConfig(options)
+				return err == nil && identity(current) != identity(config), nil
+			})
 		}()
 		err = session(sessionCtx, rest.CopyConfig(config))
 		end()

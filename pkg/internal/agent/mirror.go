@@ -6,13 +6,16 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/pager"
+	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
@@ -24,10 +27,7 @@ const (
 	maxBackOff  = 10 * time.Second
 )
 
-var (
-	errSyncing      = errors.New("not listed yet")
-	errNotInstalled = errors.New("not installed")
-)
+var errSyncing = errors.New("not listed yet")
 
 // lister is one resource's client.
 type lister[L runtime.Object] interface {
@@ -88,42 +88,52 @@ func (m *mirror[T]) put(key objectKey, item *T) {
 }
 
 // keep runs attempt until ctx ends, and shows each failure as the mirror's problem.
-func (m *mirror[T]) keep(ctx context.Context, attempt func() error) {
-	for delay := time.Duration(0); sleep(ctx, delay); {
-		began := time.Now()
-		err := attempt()
-		if time.Since(began) > maxBackOff {
-			delay = 0
-		}
-		delay = min(2*delay+100*time.Millisecond, maxBackOff)
+func (m *mirror[T]) keep(ctx context.Context, attempt func(context.Context) error) {
+	backOff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Cap: maxBackOff, Steps: 10}
+	_ = backOff.DelayWithReset(clock.RealClock{}, time.Minute).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		err := attempt(ctx)
 		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
 			err = errSyncing
 		}
-		if err != nil && ctx.Err() == nil {
+		if ctx.Err() == nil {
 			m.replace(nil, err)
 		}
-	}
+		return false, nil
+	})
+}
+
+// list gives the trimmed objects, and the version from which to watch.
+func list[T any, L runtime.Object](ctx context.Context, from lister[L], fieldSelector string, trim trimmer[T]) (items map[objectKey]*T, version string, err error) {
+	var latest atomic.Value
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		ctx, cancel := context.WithTimeout(ctx, listTimeout)
+		defer cancel()
+		page, err := from.List(ctx, options)
+		if err == nil {
+			latest.Store(any(page).(metav1.ListInterface).GetResourceVersion())
+		}
+		return page, err
+	})
+	pages.PageSize, pages.PageBufferSize = pageSize, 0
+	items = map[objectKey]*T{}
+	err = pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: fieldSelector}, func(o runtime.Object) error {
+		item, err := trim(o)
+		if item != nil {
+			items[keyOf(o)] = item
+		}
+		return err
+	})
+	version, _ = latest.Load().(string)
+	return items, version, err
 }
 
 // follow lists and then watches, until that fails.
 func follow[T any, L runtime.Object](ctx context.Context, m *mirror[T], from lister[L], fieldSelector string, trim trimmer[T]) error {
-	items, options := map[objectKey]*T{}, metav1.ListOptions{FieldSelector: fieldSelector, Limit: pageSize}
-	for more := true; more; more = options.Continue != "" {
-		page, err := listPage(ctx, from, options, func(o runtime.Object) error {
-			item, err := trim(o)
-			if item != nil {
-				items[keyOf(o)] = item
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			options.ResourceVersion = page.GetResourceVersion()
-		}
+	items, version, err := list(ctx, from, fieldSelector, trim)
+	if err != nil {
+		return err
 	}
-	options.Limit, options.Watch, options.AllowWatchBookmarks = 0, true, true
+	options := metav1.ListOptions{FieldSelector: fieldSelector, ResourceVersion: version, Watch: true, AllowWatchBookmarks: true}
 	for first := true; ; first = false {
 		options.TimeoutSeconds = ptr.To(300 + rand.Int64N(300)) //nolint:gosec // Only spreads the load.
 		events, err := from.Watch(ctx, options)
@@ -142,19 +152,6 @@ func follow[T any, L runtime.Object](ctx context.Context, m *mirror[T], from lis
 			return errors.Join(ctx.Err(), errSyncing)
 		}
 	}
-}
-
-func listPage[L runtime.Object](ctx context.Context, from lister[L], options metav1.ListOptions, each func(runtime.Object) error) (metav1.ListInterface, error) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	page, err := from.List(ctx, options)
-	if err == nil {
-		err = meta.EachListItem(page, each)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return meta.ListAccessor(page)
 }
 
 func (m *mirror[T]) apply(events watch.Interface, version string, trim trimmer[T]) (string, error) {

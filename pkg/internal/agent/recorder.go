@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,8 +46,8 @@ type wanted struct {
 	watch bool
 }
 
-// record is what is known of an OrphanedWorkload that exists.
-type record struct{ name, digest string }
+// recorded is what is known of an OrphanedWorkload that exists.
+type recorded struct{ name, digest string }
 
 func newRecorder(cluster *local) *recorder {
 	return &recorder{client: cluster.metadata.Resource(v1alpha1.GroupVersion.WithResource("orphanedworkloads")), wake: newSignal()}
@@ -58,22 +59,19 @@ func (r *recorder) want(found []orphans.Finding, watch bool) {
 }
 
 func (r *recorder) run(ctx context.Context) {
-	var existing *mirror[record]
+	var existing *mirror[recorded]
 	stop, cleared := func() {}, false
 	defer func() { stop() }()
-	for pause := time.Duration(0); sleep(ctx, pause); pause = recordPause {
-		select {
-		case <-ctx.Done():
-			return
-		case <-r.wake:
-		}
+	r.wake.serve(ctx, time.Hour, func() time.Duration {
 		var err error
-		if want := r.wanted.Load(); want.watch {
+		switch want := r.wanted.Load(); {
+		case want == nil:
+		case want.watch:
 			if existing == nil {
 				existing, stop = r.startMirror(ctx)
 			}
 			cleared, err = false, r.sync(ctx, existing, want.found)
-		} else if !cleared {
+		case !cleared:
 			stop()
 			err = r.client.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 			existing, cleared = nil, err == nil
@@ -82,21 +80,22 @@ func (r *recorder) run(ctx context.Context) {
 			log.FromContext(ctx).Error(err, "Keeping the OrphanedWorkloads")
 			r.wake.send()
 		}
-	}
+		return recordPause
+	})
 }
 
-func (r *recorder) startMirror(ctx context.Context) (*mirror[record], context.CancelFunc) {
+func (r *recorder) startMirror(ctx context.Context) (*mirror[recorded], context.CancelFunc) {
 	ctx, stop := context.WithCancel(ctx)
-	existing := newMirror[record](r.wake.send)
-	go existing.keep(ctx, func() error {
-		return follow(ctx, existing, r.client, "", func(o runtime.Object) (*record, error) {
-			return &record{metadataOf(o).Name, metadataOf(o).Annotations[digestAnnotation]}, nil
+	existing := newMirror[recorded](r.wake.send)
+	go existing.keep(ctx, func(ctx context.Context) error {
+		return follow(ctx, existing, r.client, "", func(o runtime.Object) (*recorded, error) {
+			return &recorded{metadataOf(o).Name, metadataOf(o).Annotations[digestAnnotation]}, nil
 		})
 	})
 	return existing, stop
 }
 
-func (r *recorder) sync(ctx context.Context, existing *mirror[record], found []orphans.Finding) error {
+func (r *recorder) sync(ctx context.Context, existing *mirror[recorded], found []orphans.Finding) error {
 	records, err := existing.read()
 	if err != nil {
 		if errors.Is(err, errSyncing) {
@@ -134,14 +133,14 @@ func (r *recorder) apply(ctx context.Context, workload *v1alpha1.OrphanedWorkloa
 
 // orphanedWorkload is named after the Application, since the name is all that a Policy's message shows.
 func orphanedWorkload(f orphans.Finding, taken map[string]bool) (workload *v1alpha1.OrphanedWorkload, digest string) {
-	name := strings.ReplaceAll(f.Entry.Application, "_", ".")
+	name := strings.ReplaceAll(f.Listed.Application, "_", ".")
 	if taken[name] || len(validation.IsDNS1123Subdomain(name)) > 0 {
-		name = f.Entry.ID
+		name = f.Listed.ID
 	}
 	taken[name] = true
 	toDelete, retained := f.ToDelete[:min(len(f.ToDelete), maxListed)], f.Retained[:min(len(f.Retained), maxListed)]
 	status := v1alpha1.OrphanedWorkloadStatus{
-		Application: f.Entry.Application, Namespace: f.Entry.Namespace, WorkloadID: f.Entry.ID,
+		Application: f.Listed.Application, Namespace: cmp.Or(f.Listed.Namespaces...), Kind: f.Listed.Kind, WorkloadID: f.Listed.ID,
 		Reason: f.Report.Reason(), Message: f.Report.Message, Resources: toDelete, Retained: retained,
 		Omitted: int32(len(f.ToDelete) - len(toDelete) + len(f.Retained) - len(retained)), //nolint:gosec // No cluster has two billion objects.
 	}

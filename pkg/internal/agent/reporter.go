@@ -1,26 +1,28 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	addonclient "open-cluster-management.io/api/client/addon/clientset/versioned/typed/addon/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -28,17 +30,17 @@ import (
 
 // reporter is one session with one hub.
 type reporter struct {
-	cluster   *local
-	rosters   coreclient.ConfigMapInterface
-	addOns    addonclient.ManagedClusterAddOnInterface
-	setBlind  func(error)
-	wake      signal
-	roster    *mirror[decodedRoster]
-	status    *mirror[addOnStatus]
-	inventory *inventory
-	records   *recorder
+	*agent
+	rosters     coreclient.ConfigMapInterface
+	addOns      addonclient.ManagedClusterAddOnInterface
+	inventories dynamic.ResourceInterface
+	roster      *mirror[decodedRoster]
+	status      *mirror[addOnStatus]
+	questions   *mirror[question]
+	records     *recorder
 	// annotated names the Applications whose last report had Annotated.
 	annotated map[string]bool
+	sent      map[types.UID]written
 }
 
 type decodedRoster struct {
@@ -51,142 +53,142 @@ type addOnStatus struct {
 	conditions []metav1.Condition
 }
 
-func newReporter(cluster *local, hub *rest.Config, name string, setBlind func(error)) (*reporter, error) {
+func newReporter(a *agent, hub *rest.Config, name string) (*reporter, error) {
 	core, coreErr := coreclient.NewForConfig(hub)
 	addOns, addOnErr := addonclient.NewForConfig(hub)
-	if err := errors.Join(coreErr, addOnErr); err != nil {
+	untyped, dynamicErr := dynamic.NewForConfig(hub)
+	if err := errors.Join(coreErr, addOnErr, dynamicErr); err != nil {
 		return nil, fmt.Errorf("connecting to the hub: %w", err)
 	}
-	wake := newSignal()
 	return &reporter{
-		cluster: cluster, rosters: core.ConfigMaps(name), addOns: addOns.ManagedClusterAddOns(name), setBlind: setBlind, wake: wake,
-		roster: newMirror[decodedRoster](wake.send), status: newMirror[addOnStatus](wake.send), records: newRecorder(cluster),
+		agent: a, rosters: core.ConfigMaps(name), addOns: addOns.ManagedClusterAddOns(name),
+		inventories: untyped.Resource(v1alpha1.GroupVersion.WithResource("workloadinventories")).Namespace(name),
+		roster:      newMirror[decodedRoster](a.wake.send), status: newMirror[addOnStatus](a.wake.send), questions: newMirror[question](a.wake.send),
+		records: newRecorder(a.lookout.local),
 	}, nil
 }
 
 func (r *reporter) run(ctx context.Context) {
-	go r.roster.keep(ctx, func() error {
+	go r.roster.keep(ctx, func(ctx context.Context) error {
 		return follow(ctx, r.roster, r.rosters, "metadata.name="+v1alpha1.RosterName, func(o runtime.Object) (*decodedRoster, error) {
 			list, err := roster.Decode(o.(*corev1.ConfigMap))
-			return &decodedRoster{list, err}, nil
+			return &decodedRoster{Roster: list, err: err}, nil
 		})
 	})
-	go r.status.keep(ctx, func() error {
+	go r.status.keep(ctx, func(ctx context.Context) error {
 		return follow(ctx, r.status, r.addOns, "metadata.name="+v1alpha1.AddOnName, func(o runtime.Object) (*addOnStatus, error) {
-			return &addOnStatus{o.(*ocm.AddOn).ResourceVersion, o.(*ocm.AddOn).Status.Conditions}, nil
+			return &addOnStatus{version: o.(*ocm.AddOn).ResourceVersion, conditions: o.(*ocm.AddOn).Status.Conditions}, nil
 		})
 	})
+	go r.questions.keep(ctx, func(ctx context.Context) error { return follow(ctx, r.questions, r.inventories, "", trimInventory) })
 	go r.records.run(ctx)
 
-	// Degraded depends on the time alone.
-	tick := time.NewTicker(15 * time.Second)
-	defer tick.Stop()
 	var pace pacer
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-r.wake:
-		case <-tick.C:
-		}
+	// Degraded depends on the time alone, so a pass also comes unasked.
+	r.wake.serve(ctx, 15*time.Second, func() time.Duration {
 		began := time.Now()
-		err := r.report(ctx)
+		err := r.pass(ctx)
 		pause := pace.after(began, time.Now())
-		if err != nil && ctx.Err() == nil {
-			r.wake.send()
-			if !apierrors.IsConflict(err) {
-				log.FromContext(ctx).Error(err, "Reporting to the hub")
-				pause = time.Second
-			}
+		if err == nil || ctx.Err() != nil {
+			return pause
 		}
-		sleep(ctx, pause)
-	}
+		if r.wake.send(); apierrors.IsConflict(err) || errors.Is(err, errBehind) {
+			return pause
+		}
+		log.FromContext(ctx).Error(err, "Reporting to the hub")
+		return time.Second
+	})
 }
 
-func (r *reporter) report(ctx context.Context) error {
+// pass looks at the cluster once, and brings the inventories and the add-on's status up to date.
+func (r *reporter) pass(ctx context.Context) error {
 	statuses, statusErr := r.status.read()
-	if errors.Is(statusErr, errSyncing) {
+	listed, seen, syncing := r.readRoster()
+	questions, questionsErr := r.questions.read()
+	if syncing || errors.Is(statusErr, errSyncing) || errors.Is(questionsErr, errSyncing) {
 		return nil
 	}
-	var current addOnStatus
-	if len(statuses) > 0 {
-		current = *statuses[0]
+	if questionsErr == nil {
+		r.executor.take(questions)
 	}
-	seen, ready := r.observe(ctx, current.conditions)
-	if !ready {
-		return nil
+	current := ptr.Deref(cmp.Or(statuses...), addOnStatus{})
+	w, s := r.lookout.watchFor(r.allQuestions(listed, questions)), sight{}
+	if w != nil {
+		if s = w.look(); s.syncing && s.blind() == "" {
+			return nil
+		}
+	}
+	if seen.Blind == "" {
+		seen = r.survey(s, listed, current.conditions)
 	}
 	if seen.Blind != "" {
 		r.setBlind(errors.New(seen.Blind))
 	} else {
 		r.setBlind(statusErr)
 	}
-	conditions, changed := report.Merge(current.conditions, seen, time.Now())
-	if len(statuses) == 0 || !changed {
-		return nil
+	var writes errgroup.Group
+	if conditions, changed := report.Merge(current.conditions, seen, time.Now()); changed && len(statuses) > 0 {
+		writes.Go(func() error { return r.write(ctx, current.version, conditions) })
 	}
-	return r.write(ctx, current.version, conditions)
+	return errors.Join(r.answer(ctx, w, s, r.replies(s, questions)), writes.Wait())
 }
 
-// observe is not ready while a first list is under way, since half a picture would say Gone.
-func (r *reporter) observe(ctx context.Context, reported []metav1.Condition) (seen report.Cluster, ready bool) {
-	rosters, err := r.roster.read()
-	switch {
+// readRoster gives the roster's workloads, or in seen why there is none.
+func (r *reporter) readRoster() (listed []roster.Listed, seen report.Cluster, syncing bool) {
+	switch rosters, err := r.roster.read(); {
 	case errors.Is(err, errSyncing):
-		return seen, false
+		return nil, seen, true
 	case err != nil:
-		return report.Cluster{Blind: "The roster cannot be read from the hub: " + stable(err) + ".", BlindReason: report.RosterUnreadable}, true
+		seen = report.Cluster{Blind: "The roster cannot be read from the hub: " + stable(err) + ".", BlindReason: report.RosterUnreadable}
 	case len(rosters) == 0:
-		return report.Cluster{Blind: "The hub has no roster for this cluster. Check that the manager runs.", BlindReason: report.RosterMissing}, true
+		seen = report.Cluster{Blind: "The hub has no roster for this cluster. Check that the manager runs.", BlindReason: report.RosterMissing}
 	case rosters[0].err != nil:
-		return report.Cluster{Blind: "Upgrade the agent or restart the manager: " + rosters[0].err.Error() + ".", BlindReason: report.RosterUnreadable}, true
+		seen = report.Cluster{Blind: "Upgrade the agent or restart the manager: " + rosters[0].err.Error() + ".", BlindReason: report.RosterUnreadable}
+	default:
+		listed = rosters[0].All()
 	}
-	list := rosters[0].Roster
-	r.watchFor(ctx, list)
-	if r.inventory == nil {
+	return listed, seen, false
+}
+
+func (r *reporter) allQuestions(listed []roster.Listed, questions []*question) []v1alpha1.Question {
+	var all []v1alpha1.Question
+	for _, entry := range listed {
+		all = append(all, entry.Question)
+	}
+	for _, q := range questions {
+		all = append(all, q.spec.Question)
+	}
+	for _, j := range r.executor.open() {
+		all = append(all, j.question)
+	}
+	return all
+}
+
+// survey looks for each workload on the roster.
+func (r *reporter) survey(s sight, listed []roster.Listed, reported []metav1.Condition) report.Cluster {
+	if len(listed) == 0 {
 		r.records.want(nil, false)
-		return seen, true
+		return report.Cluster{}
 	}
-	sight := r.inventory.look()
-	if len(sight.unreadable) > 0 {
-		return report.Cluster{BlindReason: report.KindUnreadable,
-			Blind: "The agent cannot read " + phrase.List(sight.unreadable) + ". Check its ClusterRole and the API server."}, true
+	if blind := s.blind(); blind != "" {
+		return report.Cluster{Blind: blind, BlindReason: report.KindUnreadable}
 	}
-	if sight.syncing {
-		return seen, false
-	}
-	found := r.find(list, sight.Cluster, reported)
-	r.records.want(found, true)
-	seen.Absent = sight.absent
-	for _, finding := range found {
-		seen.Workloads = append(seen.Workloads, report.Workload{
-			ID: finding.Entry.ID, Application: finding.Entry.Application, Pinned: finding.Entry.Pinned, Report: finding.Report,
-		})
-	}
-	return seen, true
-}
-
-// watchFor starts and stops the watches: with an empty roster the agent watches nothing.
-func (r *reporter) watchFor(ctx context.Context, list *roster.Roster) {
-	if r.inventory != nil && (len(list.Workloads) == 0 || !slices.Equal(r.inventory.labelKeys, list.LabelKeys())) {
-		r.inventory.stop()
-		r.inventory = nil
-	}
-	if r.inventory == nil && len(list.Workloads) > 0 {
-		r.inventory = startInventory(ctx, r.cluster, list.LabelKeys(), r.wake.send)
-	}
-}
-
-func (r *reporter) find(list *roster.Roster, cluster orphans.Cluster, reported []metav1.Condition) []orphans.Finding {
-	onHub := report.AnnotatedIDs(reported)
-	found := orphans.Find(list, cluster, func(entry roster.Entry) bool { return onHub[entry.ID] || r.annotated[entry.Application] })
-	r.annotated = map[string]bool{}
-	for _, finding := range found {
-		if finding.Report.Annotated {
-			r.annotated[finding.Entry.Application] = true
+	seen, onHub, annotated := report.Cluster{Absent: s.absent}, report.AnnotatedIDs(reported), map[string]bool{}
+	var found []orphans.Finding
+	for _, entry := range listed {
+		wasAnnotated := onHub[entry.ID] || r.annotated[entry.Application]
+		finding := orphans.Finding{Listed: entry, Report: report.Report{Annotated: wasAnnotated}}
+		if finding.Inventory.Problem = s.blindTo(entry.Question); finding.Inventory.Problem == "" {
+			finding = orphans.Find(s.Cluster, entry, wasAnnotated)
 		}
+		seen.Unseen, annotated[entry.Application] = cmp.Or(seen.Unseen, finding.Inventory.Problem), finding.Report.Annotated
+		finding.Inventory = v1alpha1.Inventory{}
+		found = append(found, finding)
+		seen.Workloads = append(seen.Workloads, report.Workload{ID: entry.ID, Application: entry.Application, Pinned: entry.Pinned, Report: finding.Report})
 	}
-	return found
+	r.annotated = annotated
+	r.records.want(found, true)
+	return seen
 }
 
 // write replaces the conditions of the version that was read, so that it cannot undo anyone else's change.

@@ -8,9 +8,8 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -23,15 +22,15 @@ import (
 func (c *Cache) Fresh(ctx context.Context, rehearse func(Reading)) Reading {
 	store := &freshStore{cachedStore: &cachedStore{Cache: c, ctx: ctx}}
 	if rehearse != nil {
-		rehearse(Reading{index.View{Store: rehearsal{store}}, store.cachedStore})
+		rehearse(store.reading(rehearsal{store}))
 	}
-	return Reading{index.View{Store: store}, store.cachedStore}
+	return store.reading(store)
 }
 
 // FreshDecisions reads again each decision that the cache knows, and all else from the cache.
 func (c *Cache) FreshDecisions(ctx context.Context) Reading {
 	store := decisionStore{&cachedStore{Cache: c, ctx: ctx}}
-	return Reading{index.View{Store: store}, store.cachedStore}
+	return store.reading(store)
 }
 
 type decisionStore struct{ *cachedStore }
@@ -81,13 +80,15 @@ func (s *freshStore) Get(kind metav1.Object, namespace, name string) metav1.Obje
 func (s *freshStore) Find(kind metav1.Object, key string) []metav1.Object {
 	switch list := (read{kind: reflect.TypeOf(kind), name: key, list: true}); kind.(type) {
 	case *ocm.Decision:
-		return once(s, list, func() []metav1.Object { return s.listDecisions(key) })
+		if strings.HasPrefix(key, index.Placement("")) || strings.HasPrefix(key, index.Namespace("")) {
+			return once(s, list, func() []metav1.Object { return s.listDecisions(key) })
+		}
 	case *ocm.BackupSchedule:
 		return once(s, list, s.listBackups)
 	}
 	cached := s.cachedStore.Find(kind, key)
 	// A cluster's other Applications can be thousands, and what they list is Argo CD's own cached view anyway.
-	if key == "" || strings.HasPrefix(key, index.Target("")) || strings.HasPrefix(key, index.Workload("")) {
+	if index.IsWide(key) {
 		return cached
 	}
 	return reread(cached, key, func(o metav1.Object) metav1.Object { return s.Get(kind, o.GetNamespace(), o.GetName()) })
@@ -120,8 +121,8 @@ func (s *freshStore) listDecisions(key string) []metav1.Object {
 
 func (s *freshStore) listBackups() []metav1.Object {
 	var list ocm.BackupScheduleList
-	if s.Has.Backups {
-		if err := s.Live.List(s.ctx, &list); err != nil {
+	if s.Has.Has(index.Backups) {
+		if err := s.Live.List(s.ctx, &list); err != nil && !isAbsent(err) {
 			s.fail(&ocm.BackupSchedule{}, err)
 		}
 	}

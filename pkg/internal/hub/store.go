@@ -4,40 +4,36 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // Reading is one reconciler's look at the hub. It tells "absent" from "could not read": after using the View,
 // check Err, and discard what was worked out if there is one.
 type Reading struct {
 	index.View
-	store *cachedStore
-}
-
-// Err gives the failures of all look-ups so far.
-func (r Reading) Err() error {
-	r.store.mutex.Lock()
-	defer r.store.mutex.Unlock()
-	return r.store.err
+	// Err gives the failures of all look-ups so far.
+	Err func() error
 }
 
 // Cached looks at the cache.
 func (c *Cache) Cached(ctx context.Context) Reading {
 	store := &cachedStore{Cache: c, ctx: ctx}
-	return Reading{index.View{Store: store}, store}
+	return store.reading(store)
 }
+
+// readTimeout keeps a read that hangs from holding its reconciler.
+const readTimeout = 15 * time.Second
 
 type cachedStore struct {
 	*Cache
@@ -46,34 +42,29 @@ type cachedStore struct {
 	err   error
 }
 
-func (s *cachedStore) serves(kind metav1.Object) bool {
-	switch kind.(type) {
-	case *argocd.Application, *argocd.ApplicationSet, *argocd.AppProject:
-		return s.Has.ArgoCD
-	case *ramen.DRPC, *ramen.Policy:
-		return s.Has.Ramen
-	case *ocm.BackupSchedule:
-		return s.Has.Backups
-	}
-	return true
+func (s *cachedStore) reading(through index.Store) Reading {
+	return Reading{View: index.View{Store: through}, Err: func() error {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		return s.err
+	}}
 }
+
+func (s *cachedStore) serves(kind metav1.Object) bool { return s.Has.Has(index.KindOf(kind).Feature) }
 
 func (s *cachedStore) fail(kind metav1.Object, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.err = errors.Join(s.err, fmt.Errorf("reading a %T: %w", kind, err))
-}
-
-func blank(kind metav1.Object) client.Object {
-	if _, isPolicy := kind.(*metav1.PartialObjectMetadata); isPolicy {
-		return PolicyMetadata()
-	}
-	return reflect.New(reflect.TypeOf(kind).Elem()).Interface().(client.Object)
+	s.err = errors.Join(s.err, fmt.Errorf("reading %s: %w", index.KindOf(kind).Resource, err))
 }
 
 func (s *cachedStore) Get(kind metav1.Object, namespace, name string) metav1.Object {
 	if _, isSettings := kind.(*corev1.ConfigMap); isSettings && name == argocd.SettingsName {
 		return s.get(s.Settings, kind, namespace, name)
+	}
+	// A hub has too many ManifestWorks to cache, and a verdict asks for one or two.
+	if _, isWork := kind.(*ocm.Work); isWork && name != v1alpha1.GrantName {
+		return s.get(s.Live, kind, namespace, name)
 	}
 	return s.get(s.Objects, kind, namespace, name)
 }
@@ -82,12 +73,14 @@ func (s *cachedStore) get(from client.Reader, kind metav1.Object, namespace, nam
 	if name == "" || !s.serves(kind) {
 		return nil
 	}
-	o := blank(kind)
-	err := from.Get(s.ctx, client.ObjectKey{Namespace: namespace, Name: name}, o)
+	o := index.KindOf(kind).New()
+	ctx, cancel := context.WithTimeout(s.ctx, readTimeout)
+	defer cancel()
+	err := from.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, o)
 	if err == nil {
 		return o
 	}
-	if !apierrors.IsNotFound(err) {
+	if !isAbsent(err) {
 		s.fail(kind, err)
 	}
 	return nil
@@ -99,7 +92,7 @@ func (s *cachedStore) Find(kind metav1.Object, key string) []metav1.Object {
 	if !s.serves(kind) {
 		return nil
 	}
-	informer, err := s.Objects.GetInformer(s.ctx, blank(kind))
+	informer, err := s.Objects.GetInformer(s.ctx, index.KindOf(kind).New())
 	if err != nil {
 		s.fail(kind, err)
 		return nil

@@ -16,9 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // Queue is a controller's queue.
@@ -68,20 +67,29 @@ func trivial(before, after client.Object) bool {
 		return false
 	}
 	now := after.(*ocm.Cluster)
+	sameAnnotation := func(name string) bool {
+		was, had := old.Annotations[name]
+		is, has := now.Annotations[name]
+		return was == is && had == has
+	}
 	return ocm.ClusterAvailable(old) == ocm.ClusterAvailable(now) && slices.Equal(ocm.Addresses(old), ocm.Addresses(now)) &&
-		old.Annotations[v1alpha1.SkipAnnotation] == now.Annotations[v1alpha1.SkipAnnotation]
+		ocm.IsHub(old) == ocm.IsHub(now) && sameAnnotation(v1alpha1.SkipAnnotation) && sameAnnotation(v1alpha1.ModeAnnotation)
 }
 
-// WorkloadKinds gives the kinds that workloads are derived from, as far as the hub has them.
-func (c *Cache) WorkloadKinds() []client.Object {
-	kinds := []client.Object{&ocm.Cluster{}, &ocm.Placement{}, &ocm.Decision{}}
-	if c.Has.ArgoCD {
-		kinds = append(kinds, &argocd.Application{}, &argocd.ApplicationSet{})
+// WatchWorkloads is Watch for each kind that workloads are derived and judged from, as far as the hub has it.
+func (c *Cache) WatchWorkloads(react func(Reading, Change, Queue)) []source.Source {
+	sources := []source.Source{c.WatchSettings(react)}
+	for _, kind := range cachedKinds(c.Has) {
+		if kind.Part == index.Workloads {
+			sources = append(sources, c.Watch(kind.New(), react))
+		}
 	}
-	if c.Has.Ramen {
-		kinds = append(kinds, &ramen.DRPC{}, &ramen.Policy{})
-	}
-	return kinds
+	return sources
+}
+
+// InNamespace is a reaction that asks for the cluster in whose namespace an object stands.
+func InNamespace(_ Reading, change Change, queue Queue) {
+	queue.Add(Request("", change.Objects()[0].GetNamespace()))
 }
 
 // RateLimiter retries a failed pass soon, and never later than a few seconds: Ramen may be waiting for it.

@@ -1,107 +1,139 @@
 package judge
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // While the live copy is in doubt, the old one may be the way back.
-func liveCopyUnhealthy(f *Facts) string {
-	if f.Live == nil || f.Live.Healthy() {
-		return ""
+func liveCopyUnhealthy(c *Case) Result {
+	const remedy = "%s on %s is %s, so you may still need the old copy. Mend the live copy, or run %s."
+	switch {
+	case c.Live.Absent != "", c.Live.Health == NoHealth:
+		return Skip
+	case !c.Live.Known:
+		return NotYet
+	case c.Live.Health == "":
+		return CannotTell(remedy, c.Live.Name, c.Home.Name, "of unknown health", c.Approve())
+	case c.Live.Health != Healthy:
+		return Fail(remedy, c.Live.Name, c.Home.Name, c.Live.Health, c.Approve())
 	}
-	return fmt.Sprintf("Application %s on %s is %s, so you may still need the old copy. Mend the live copy, or run %s.",
-		f.Live.Name, f.Home.Name, cmp.Or(f.Live.Status.Health.Status, "of unknown health"), f.approve())
+	return Pass
 }
 
-// A cascade takes whatever carries the name, a bystander with a copied annotation too.
-func notInLiveCopy(f *Facts) string {
-	if f.Live == nil || f.Preview == nil {
-		return ""
+// A tool takes whatever carries the name, a bystander with a copied annotation too.
+func notInLiveCopy(c *Case) Result {
+	switch {
+	case c.Live.Absent != "":
+		return Skip
+	case !c.Live.Known:
+		return NotYet
 	}
-	deployed := f.Live.Deploys()
-	extra := f.toDelete(func(ref kube.Ref) bool {
-		if old := f.Old.Application.Destination.Namespace; ref.Namespace == old && old != "" {
-			ref.Namespace = f.Home.Application.Destination.Namespace
-		}
-		_, found := slices.BinarySearchFunc(deployed, ref, kube.Compare)
-		return !found
+	extra := c.Plan.Where(func(o v1alpha1.FoundObject) bool {
+		made := o.Has(v1alpha1.MarkFinishedHook) || o.Has(v1alpha1.MarkStatefulSet) || GoesWithAnother(o)
+		return !made && !c.Live.Has(o.Resource)
 	})
 	if len(extra) == 0 {
-		return ""
+		return Pass
 	}
-	return fmt.Sprintf("Argo CD would delete on %s what %s does not deploy: %s. If it belongs to someone else, remove its tracking label "+
-		"and annotation; if it may go, run %s.", f.Old.Name, f.Live.Name, phrase.List(extra), f.approve())
+	return Fail("On %s the clean-up would delete what %s does not have on %s: %s. If it belongs to someone else, %s; if it may go, run %s.",
+		c.Old.Name, c.Live.Name, c.Home.Name, phrase.List(extra), c.Kind.Traits().Disown, c.Approve())
 }
 
-func unreplicatedVolume(f *Facts) string {
-	return f.agentSees(report.UnreplicatedVolume, "Save what you need, then run "+f.approve()+".")
+// What was made after the failover is somebody's deliberate work. A pod's own claims come anew with each pod.
+func newerThanFailover(c *Case) Result {
+	dated := kube.Filter(c.Plan.Delete, func(o v1alpha1.FoundObject) bool {
+		return o.Created != nil && !GoesWithAnother(o) && (!c.Moving || o.Has(v1alpha1.MarkPodOwner))
+	})
+	since, event := c.failoverTime()
+	switch {
+	case !c.OldCopy.Known():
+		return NotYet
+	case len(dated) == 0, since == nil && (c.Moving || c.Live.Absent != ""):
+		return Skip
+	case since == nil && !c.Live.Known:
+		return NotYet
+	case since == nil:
+		return CannotTell("Nothing says when the failover began, so an object on %s may be newer. If all of the old copy may go, run %s.", c.Old.Name, c.Approve())
+	}
+	newer := Refs(kube.Filter(dated, func(o v1alpha1.FoundObject) bool { return o.Created.Unix() > since.Unix() }))
+	if len(newer) == 0 {
+		return Pass
+	}
+	return Fail("On %s, %s after %s (%s). Find out who created the newer objects; if they may go, run %s.",
+		c.Old.Name, phrase.About(newer, "was created", "were created"), event, stamp(since), c.Approve())
 }
 
-func newerThanFailover(f *Facts) string {
-	return f.agentSees(report.NewerThanFailover, "Find out who created the newer objects; if they may go, run "+f.approve()+".")
+// failoverTime falls back on the live copy, since a restored DRPC does not know when its action began.
+func (c *Case) failoverTime() (at *metav1.Time, event string) {
+	switch owners := earliest(podOwners(c.HomeCopy)); {
+	case c.Moving && c.OldCopy.Known() && c.OldCopy.Group != nil:
+		return c.OldCopy.Group.Captured, "the last capture, so " + c.Home.Name + " would not get it"
+	case c.Moving:
+		return nil, ""
+	case c.DRPC.Status.ActionStartTime != nil:
+		return c.DRPC.Status.ActionStartTime, "the failover began"
+	case owners != nil:
+		return owners, "the live copy's pod owners were"
+	}
+	return c.Live.Created, "the live copy's " + c.Live.Name + " was"
 }
 
-func clusterScoped(f *Facts) string {
-	wide := f.toDelete(func(ref kube.Ref) bool { return ref.Namespace == "" && kube.KindOf(ref) != kube.Namespace })
+func clusterScoped(c *Case) Result {
+	wide := c.Plan.Where(func(o v1alpha1.FoundObject) bool { return o.Namespace == "" && !isNamespace(o) })
 	if len(wide) == 0 {
-		return ""
+		return Pass
 	}
-	return fmt.Sprintf("Argo CD would delete %s, which all of %s may use. If nothing else there does, run %s.", phrase.List(wide), f.Old.Name, f.approve())
+	return Fail("The clean-up would delete %s, which all of %s may use. If nothing else there does, run %s.", phrase.List(wide), c.Old.Name, c.Approve())
 }
 
-func deletionGuarded(f *Facts) string {
-	var sentences []string
-	if guard := f.Generator.DeletionGuard(); guard != "" {
-		sentences = append(sentences, fmt.Sprintf("ApplicationSet %s %s.", kube.Key(f.Set()), guard))
+func deletionGuarded(c *Case) Result {
+	var listed map[kube.Ref]bool
+	if c.Listing != nil {
+		listed = kube.Set(c.Listing.Confirm)
 	}
-	if f.Preview != nil && len(f.Preview.Confirm) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Marked Delete=confirm on %s: %s.", f.Old.Name, phrase.List(kube.Sorted(f.Preview.Confirm))))
-	} else if f.Report.Has(report.DeletionGuarded) {
-		sentences = append(sentences, strings.TrimSpace(f.agentSees(report.DeletionGuarded, "")))
+	confirm := c.Plan.Where(func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkConfirm) || listed[o.Resource] })
+	if len(confirm) == 0 {
+		return Pass
 	}
-	if len(sentences) == 0 {
-		return ""
-	}
-	return strings.Join(sentences, " ") + " Ask the workload's owner; if the old copy may go, run " + f.approve() + "."
+	return c.Guarded("Marked Delete=confirm on " + c.Old.Name + ": " + phrase.List(confirm))
 }
 
-// Someone may have made it on purpose, to run the workload there.
-func strayApplication(f *Facts) string {
-	if f.Origin() != originStray {
-		return ""
-	}
-	return fmt.Sprintf("Application %s deploys to %s, has no owner, and no hub restore brought it. Find out who made it; to delete it "+
-		"with the old copy, run %s.", kube.Key(f.OldApplication), f.Old.Name, f.approve())
-}
-
-func synchronous(f *Facts) string {
-	if !ramen.IsSynchronous(f.Policy) {
-		return ""
-	}
-	return fmt.Sprintf("DRPolicy %s is Metro-DR, so %s and %s share their storage. Check that deleting the old claims leaves the volumes, then run %s.",
-		f.Policy.Name, f.Old.Name, f.Home.Name, f.approve())
+// Guarded is the failure of a DeletionGuarded rule, with what shows the guard.
+func (f *Facts) Guarded(guard string) Result {
+	return Fail("%s. Ask the workload's owner; if the old copy may go, run %s.", guard, f.Approve())
 }
 
 // Without a failover, nothing explains why a copy is there.
-func noFailoverRecorded(f *Facts) string {
-	if ramen.IsFailover(f.DRPC) {
-		return ""
+func noFailoverRecorded(c *Case) Result {
+	if ramen.IsFailover(c.DRPC) {
+		return Pass
 	}
-	return fmt.Sprintf("DRPlacementControl %s records no failover, as after a restore from an older backup. Check that %s really has the live copy, then run %s.",
-		kube.Key(f.DRPC), f.Home.Name, f.approve())
+	return Fail("DRPlacementControl %s records no failover, as after a restore from an older backup. Check that %s really has the live copy, then run %s.",
+		kube.Key(c.DRPC), c.Home.Name, c.Approve())
 }
 
-func manualMode(f *Facts) string {
-	if !f.Manual {
-		return ""
+func manualMode(c *Case) Result {
+	var why string
+	switch {
+	case asksForApproval(c.DRPC.Annotations):
+		why = "DRPlacementControl " + kube.Key(c.DRPC) + " has the annotation " + v1alpha1.ModeAnnotation
+	case c.Old.Cluster != nil && asksForApproval(c.Old.Cluster.Annotations):
+		why = "ManagedCluster " + c.Old.Name + " has the annotation " + v1alpha1.ModeAnnotation
+	case c.Manual:
+		why = "The manager runs with --mode=manual"
+	default:
+		return Pass
 	}
-	return "The manager runs with --mode=manual. Read the preview, then run " + f.approve() + "."
+	return Fail("%s. Read the preview, then run %s.", why, c.Approve())
+}
+
+// asksForApproval takes a mode that it does not know for the careful one.
+func asksForApproval(annotations map[string]string) bool {
+	mode, set := annotations[v1alpha1.ModeAnnotation]
+	return set && mode != "automatic"
 }

@@ -1,140 +1,147 @@
 // Package judge decides whether a workload's old copy may be deleted, and how. It is one pure function from facts
-// to a verdict with all its reasons, which the controller, scan and explain all call.
+// to a verdict with all its reasons, which the controller and the commands all call.
 package judge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
-
-// Facts is all that a verdict rests on.
-type Facts struct {
-	*roster.Workload
-	Report report.Report
-	// Preview is nil until there is one. The rules that read it are then not run, and nothing may be deleted.
-	Preview *v1alpha1.Preview
-	// Neighbours are the Applications that deploy to the old cluster.
-	Neighbours []*argocd.Application
-	Backups    []*ocm.BackupSchedule
-	AddOn      *ocm.AddOn
-	// Offline is set for scan, which judges no add-on, and a cluster only if it has the ManagedCluster.
-	Offline bool
-
-	// Cleanup names the FailoverCleanup, if there is one.
-	Cleanup string
-	// Deletions counts how often this old copy was deleted before.
-	Deletions int
-	// Fallback is what an earlier step showed that rules out a decision.
-	Fallback          string
-	Manual            bool
-	AlwaysApplication bool
-}
 
 // Verdict is the answer.
 type Verdict struct {
 	// Phase is Blocked, Waiting, NeedsApproval or Ready.
-	Phase   v1alpha1.Phase
-	Reasons []v1alpha1.Reason
-	// Pending names the rules that could not be run for want of a preview.
+	Phase v1alpha1.Phase
+	// Reasons are in the order of rank. Standing holds those that the DRPC approves ahead of time, which do not count.
+	Reasons, Standing []v1alpha1.Reason
+	// Notes hold nothing back.
+	Notes []v1alpha1.Reason
+	// Outcomes has the outcome of each reason's rules.
+	Outcomes map[string]Outcome
+	// Pending names the rules that wait for a preview or an inventory.
 	Pending []string
-	Method  v1alpha1.Method
+	// Stops is set when a deletion that is under way must end.
+	Stops bool
+	// RestsOnPreview is set when another preview could change a reason, and Polls when one can change with no event.
+	RestsOnPreview, Polls bool
+
+	Plan   Plan
+	Method v1alpha1.Method
 	// MethodReason says why the method is Application.
 	MethodReason string
-	// Digest covers the preview and the reasons with their messages. It is empty without a preview.
-	Digest string
+	// Digest covers the objects and the reasons with their messages. It is empty until every rule has been run.
+	Digest  string
+	current bool
 }
 
 // Workload judges the old copy of one workload.
 func Workload(f Facts) Verdict {
-	v := Verdict{Phase: v1alpha1.PhaseReady}
-	for _, r := range rules {
-		if message := r.test(&f); message != "" {
-			v.Reasons = append(v.Reasons, v1alpha1.Reason{Reason: r.reason, Verdict: r.verdict, Message: phrase.Plain(message)})
-		} else if r.readsPreview && !f.listed() {
-			v.Pending = append(v.Pending, r.reason)
-		}
+	v := Verdict{Phase: v1alpha1.PhaseReady, Outcomes: map[string]Outcome{}, Plan: f.Kind.Plan(&f)}
+	v.Plan.sort()
+	c := &Case{Facts: &f, Plan: &v.Plan, Live: f.Kind.LiveCopy(&f)}
+	for _, rule := range RulesOf(f.Kind) {
+		v.add(rule, c.run(rule))
 	}
-	v.offerPullRemoval(&f)
+	slices.SortStableFunc(v.Reasons, func(a, b v1alpha1.Reason) int { return cmp.Compare(rank(a.Verdict), rank(b.Verdict)) })
+	v.applyStandingApproval(&f)
+	v.noteEviction(&f)
 	if len(v.Reasons) > 0 {
 		v.Phase = v.Reasons[0].Verdict
 	}
-	v.MethodReason = phrase.Plain(methodReason(&f, &v))
-	v.Method = v1alpha1.MethodPlacementDecision
-	if v.MethodReason != "" {
-		v.Method = v1alpha1.MethodApplication
+	v.Method, v.MethodReason = f.Kind.Method(&f, &v)
+	v.MethodReason = phrase.Plain(v.MethodReason)
+	if v.Plan.Whole && len(v.Pending) == 0 {
+		v.Digest = v.digest(f.ID)
 	}
-	if f.Preview != nil {
-		v.Digest = digest(f.ID, f.Preview, v.Reasons)
-	}
+	v.current = f.Current()
 	return v
 }
 
-func digest(id string, preview *v1alpha1.Preview, reasons []v1alpha1.Reason) string {
-	parts := []string{id}
-	for _, ref := range kube.Sorted(preview.Resources) {
-		parts = append(parts, ref.Group, ref.Kind, ref.Namespace, ref.Name)
+// Current reports whether each agent that the verdict needs has answered the latest question.
+func (f *Facts) Current() bool {
+	return f.OldCopy.Current && (f.HomeCopy.Current || !f.HomeCopy.Asked && !f.Kind.Traits().NeedsHome)
+}
+
+func (c *Case) run(rule Rule) Result {
+	if c.Moving && rule.NeedsLiveCopy {
+		return Result{Outcome: NotApplicable}
 	}
-	for _, reason := range reasons {
+	result := rule.Check(c)
+	if result.Outcome == Passed && rule.ReadsPlan && !c.Plan.Whole {
+		return NotYet
+	}
+	return result
+}
+
+func (v *Verdict) add(rule Rule, result Result) {
+	v.Outcomes[rule.Reason] = max(v.Outcomes[rule.Reason], result.Outcome)
+	switch {
+	case result.Outcome == Passed, result.Outcome == NotApplicable:
+		return
+	case result.Message == "":
+		v.Pending = append(v.Pending, rule.Reason)
+		return
+	}
+	verdict := rule.Verdict
+	if result.Outcome == Unknown && verdict == blocked {
+		verdict = waiting
+	}
+	v.Stops = v.Stops || rule.Stops && result.Outcome == Failed
+	v.RestsOnPreview, v.Polls = v.RestsOnPreview || rule.ReadsPlan, v.Polls || rule.Polls
+	message := phrase.Clip(phrase.Plain(result.Message), 4000)
+	if at := slices.IndexFunc(v.Reasons, named(rule.Reason)); at >= 0 {
+		v.Reasons[at].Message += " " + message
+		v.Reasons[at].Verdict = slices.MinFunc([]v1alpha1.Phase{verdict, v.Reasons[at].Verdict}, func(a, b v1alpha1.Phase) int { return rank(a) - rank(b) })
+	} else {
+		v.Reasons = append(v.Reasons, v1alpha1.Reason{Reason: rule.Reason, Verdict: verdict, Message: message})
+	}
+}
+
+func rank(verdict v1alpha1.Phase) int {
+	return slices.Index([]v1alpha1.Phase{blocked, waiting, approval}, verdict)
+}
+
+func named(reason string) func(v1alpha1.Reason) bool {
+	return func(r v1alpha1.Reason) bool { return r.Reason == reason }
+}
+
+// OCM's eviction takes no look at the volumes, so whoever holds a clean-up back must know that it is coming.
+func (v *Verdict) noteEviction(f *Facts) {
+	if len(v.Reasons) == 0 || !f.OldCopy.Known() || f.OldCopy.Deployer == nil || f.OldCopy.Deployer.EvictionStart == nil {
+		return
+	}
+	v.Notes = append(v.Notes, v1alpha1.Reason{Reason: EvictionPending, Message: phrase.Plain(fmt.Sprintf(
+		"Since %s OCM on %s counts towards evicting the lost hub's work, which deletes the old copy with no look at its volumes. "+
+			"The default is an hour. To lengthen it, set appliedManifestWorkEvictionGracePeriod in the global KlusterletConfig.",
+		f.OldCopy.Deployer.EvictionStart.UTC().Format(time.RFC3339), f.Old.Name))})
+}
+
+func (v *Verdict) digest(id string) string {
+	parts := []string{id}
+	for _, o := range v.Plan.Delete {
+		parts = append(parts, o.Group, o.Kind, o.Namespace, o.Name, string(o.UID))
+	}
+	for _, reason := range v.Reasons {
 		parts = append(parts, reason.Reason, reason.Message)
 	}
 	return phrase.Digest(16, parts...)
 }
 
 // Held reports whether something is Blocked or Waiting, which no approval overrides.
-func (v Verdict) Held() bool {
-	return v.Phase == v1alpha1.PhaseBlocked || v.Phase == v1alpha1.PhaseWaiting
-}
+func (v Verdict) Held() bool { return v.Phase == blocked || v.Phase == waiting }
+
+// Complete reports whether every rule has been run.
+func (v Verdict) Complete() bool { return v.Digest != "" }
 
 // Has reports whether the verdict has this reason.
-func (v Verdict) Has(reason string) bool {
-	return slices.ContainsFunc(v.Reasons, func(r v1alpha1.Reason) bool { return r.Reason == reason })
-}
+func (v Verdict) Has(reason string) bool { return slices.ContainsFunc(v.Reasons, named(reason)) }
 
-// Allows reports whether deletion may start: there was a preview, and the verdict is Ready or approved as it stands.
-func (v Verdict) Allows(approval *v1alpha1.Approval) bool {
-	approved := v.Phase == v1alpha1.PhaseNeedsApproval && approval != nil && approval.Digest == v.Digest
-	return v.Digest != "" && (v.Phase == v1alpha1.PhaseReady || approved)
-}
-
-// PreviewOf sorts what an Application lists into what a cascade deletes and what the agent knows it leaves.
-func PreviewOf(app *argocd.Application, agent report.Report) *v1alpha1.Preview {
-	toDelete := func(ref kube.Ref) bool { return !agent.Keeps(ref) }
-	listed := app.Listed()
-	return &v1alpha1.Preview{
-		Resources: kube.Filter(listed, toDelete),
-		Retained:  kube.Filter(listed, agent.Keeps),
-		Confirm:   kube.Filter(app.NeedingConfirmation(), toDelete),
-	}
-}
-
-func (f *Facts) listed() bool {
-	return f.Preview != nil && f.Preview.Error == ""
-}
-
-func (f *Facts) toDelete(keep func(kube.Ref) bool) []kube.Ref {
-	if f.Preview == nil {
-		return nil
-	}
-	return kube.Sorted(kube.Filter(f.Preview.Resources, keep))
-}
-
-// approve is the end of a remedy that needs consent.
-func (f *Facts) approve() string {
-	return "`failover-cleanup approve " + phrase.Shell(cmp.Or(f.Cleanup, f.Old.Application.Name)) + "`"
-}
-
-// agentSees gives the agent's words for an obstacle with a remedy, or nothing if it sees none.
-func (f *Facts) agentSees(obstacle, remedy string) string {
-	if !f.Report.Has(obstacle) {
-		return ""
-	}
-	return "On " + f.Old.Name + ": " + f.Report.Obstacles[obstacle] + " " + remedy
+// Allows reports whether every rule was run, and the verdict is Ready or approved as it stands.
+func (v Verdict) Allows(given *v1alpha1.Approval) bool {
+	approved := v.Phase == approval && given != nil && given.Digest == v.Digest
+	return v.Complete() && (v.Phase == v1alpha1.PhaseReady || approved)
 }

@@ -1,25 +1,103 @@
 package judge
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 )
 
-// The reasons that other packages act on.
+// The reasons that other packages act on, or extend.
 const (
-	TestFailover = "TestFailover"
-	OptedOut     = "OptedOut"
-	HubNotActive = "HubNotActive"
-	ManualMode   = "ManualMode"
+	TestFailover            = "TestFailover"
+	OptedOut                = "OptedOut"
+	HubNotActive            = "HubNotActive"
+	OrphansReturned         = "OrphansReturned"
+	PullModel               = report.PullModel
+	NoLiveDecision          = "NoLiveDecision"
+	VolumeGroupNotSecondary = report.VolumeGroupNotSecondary
+	PreviewFailed           = "PreviewFailed"
+	PreviewMismatch         = "PreviewMismatch"
+	StepFailed              = "StepFailed"
+	UnreplicatedVolume      = report.UnreplicatedVolume
+	ClusterScopedResource   = "ClusterScopedResource"
+	DeletionGuarded         = report.DeletionGuarded
+	SynchronousReplication  = "SynchronousReplication"
+	VolumeGroupGone         = "VolumeGroupGone"
+	DiscoveredApplication   = "DiscoveredApplication"
+	OnlyRunningCopy         = "OnlyRunningCopy"
+	ManualMode              = "ManualMode"
 )
 
-type rule struct {
-	verdict v1alpha1.Phase
-	reason  string
-	// test gives a message that says what is so and what to do, or nothing when the rule passes.
-	test          func(*Facts) string
-	readsPreview  bool
-	claim, remedy string
+// WorkloadUnknown is the reason, given with no verdict, of a clean-up whose workload the hub cannot derive for now.
+const WorkloadUnknown = "WorkloadUnknown"
+
+// The notes that a verdict may have.
+const (
+	EvictionPending         = "EvictionPending"
+	StandingApprovalIgnored = "StandingApprovalIgnored"
+)
+
+// Outcome is how a check came out. Only the first two let a deletion start unasked. A later one outranks an earlier.
+type Outcome int
+
+// The outcomes.
+const (
+	NotApplicable Outcome = iota
+	Passed
+	Failed
+	Unknown
+)
+
+// Result is an outcome, with a message that says what is so and what to do.
+type Result struct {
+	Outcome Outcome
+	Message string
+}
+
+// The results that need no message.
+var (
+	Pass = Result{Outcome: Passed}
+	Skip = Result{Outcome: NotApplicable}
+	// NotYet waits for a preview or an inventory. Another rule speaks up if that does not come.
+	NotYet = Result{Outcome: Unknown}
+)
+
+// Fail is the result of a check that found its hazard.
+func Fail(format string, arguments ...any) Result {
+	return Result{Outcome: Failed, Message: fmt.Sprintf(format, arguments...)}
+}
+
+// CannotTell is the result of a check that lacks a fact which will not come by itself.
+func CannotTell(format string, arguments ...any) Result {
+	return Result{Outcome: Unknown, Message: fmt.Sprintf(format, arguments...)}
+}
+
+// Case is the facts, with what the kind makes of them.
+type Case struct {
+	*Facts
+	Plan *Plan
+	Live LiveCopy
+}
+
+// Rule is one check.
+type Rule struct {
+	Reason  string
+	Verdict v1alpha1.Phase
+	Check   func(*Case) Result
+	// Claim says what is so when the check passes, and Remedy in a few words what to do when it does not.
+	// A rule that extends another's reason has neither.
+	Claim, Remedy string
+	// Stops is set when a failure also ends a deletion that is under way.
+	Stops bool
+	// ReadsPlan is set when it cannot pass before both witnesses have spoken.
+	ReadsPlan bool
+	// NeedsLiveCopy is set when it does not apply to a workload that starts at home only after the deletion.
+	NeedsLiveCopy bool
+	// Polls is set when no watch tells that its fact has changed.
+	Polls bool
 }
 
 const (
@@ -28,48 +106,89 @@ const (
 	approval = v1alpha1.PhaseNeedsApproval
 )
 
-// rules is in the order of rank: the first that fails gives the verdict.
-var rules = []rule{
-	{blocked, TestFailover, testFailover, false, "The failover is real, not a test", "Finish or revert the test failover"},
-	{blocked, OptedOut, optedOut, false, "Nobody opted out", "Remove the skip annotation"},
-	{blocked, HubNotActive, hubNotActive, false, "No second hub is alive", "Shut the old hub down"},
-	{blocked, "ApplicationNameInUse", nameInUse, false, "No other Application has the old name", "Free the name, or delete by hand"},
-	{blocked, report.SharedResource, sharedResource, true, "No Namespace and no neighbour's object would go", "Mark the shared objects Delete=false"},
-	{blocked, report.PullModel, pullModel, false, "No local Application manages the old copy", "Remove the local Application"},
-	{blocked, "OrphansReturned", orphansReturned, false, "The old copy does not keep coming back", "Stop what recreates it"},
+var shared = []Rule{
+	{Verdict: blocked, Reason: TestFailover, Check: testFailover, Stops: true,
+		Claim: "The failover is real, not a test", Remedy: "Finish or revert the test failover"},
+	{Verdict: blocked, Reason: "OldCopyIsNewer", Check: oldCopyIsNewer, Stops: true, NeedsLiveCopy: true,
+		Claim: "The home has the later writes", Remedy: "Set Failover to this cluster again"},
+	{Verdict: blocked, Reason: "MoveAskedTooSoon", Check: moveAskedTooSoon, Stops: true,
+		Claim: "No move to the old cluster was asked for", Remedy: "Set the DRPlacementControl back"},
+	{Verdict: blocked, Reason: "ProtectionRemoved", Check: protectionRemoved, Stops: true,
+		Claim: "The workload is still protected", Remedy: "Delete the old pods' owners"},
+	{Verdict: blocked, Reason: "RelocationInterrupted", Check: relocationInterrupted, Stops: true,
+		Claim: "No relocation was cut short", Remedy: "Keep this copy; fail over to it"},
+	{Verdict: blocked, Reason: OptedOut, Check: optedOut, Stops: true,
+		Claim: "Nobody opted out", Remedy: "Remove the skip annotation"},
+	{Verdict: blocked, Reason: HubNotActive, Check: hubNotActive, Stops: true,
+		Claim: "No second hub is alive", Remedy: "Shut the old hub down"},
+	{Verdict: blocked, Reason: "TooLarge", Check: tooLarge,
+		Claim: "The old copy can be listed whole", Remedy: "Delete the old copy by hand"},
+	{Verdict: blocked, Reason: report.SharedResource, Check: sharedResource, ReadsPlan: true,
+		Claim: "No Namespace and no neighbour's object would go", Remedy: "Mark the shared objects to be kept"},
+	{Verdict: blocked, Reason: OrphansReturned, Check: orphansReturned,
+		Claim: "The old copy does not keep coming back", Remedy: "Stop what recreates it"},
 
-	{waiting, "FailoverInProgress", failoverInProgress, false, "The DRPlacementControl has settled", "Wait for Ramen"},
-	{waiting, "NoLiveDecision", noLiveDecision, false, "One decision names the home", "Wait for Ramen; remove added decisions"},
-	{waiting, "NoLiveCopy", noLiveCopy, false, "The home has its Application", "Check the ApplicationSet"},
-	{waiting, "ClusterUnavailable", clusterUnavailable, false, "Both clusters and the agent are available", "Bring the cluster or its agent back"},
-	{waiting, report.VolumeGroupNotSecondary, groupNotSecondary, false, "The old volume group is secondary", "Wait for Ramen to demote the group"},
-	{waiting, "PreviewFailed", previewFailed, true, "Argo CD lists the old copy", "Mend what Argo CD reports"},
+	{Verdict: waiting, Reason: StepFailed, Check: stepFailed,
+		Claim: "The manager's own steps succeed", Remedy: "Mend what the error names"},
+	{Verdict: waiting, Reason: "FailoverInProgress", Check: failoverInProgress, NeedsLiveCopy: true,
+		Claim: "The DRPlacementControl has settled", Remedy: "Wait for Ramen"},
+	{Verdict: waiting, Reason: NoLiveDecision, Check: noLiveDecision,
+		Claim: "One decision names the home", Remedy: "Wait for Ramen; remove added decisions"},
+	{Verdict: waiting, Reason: "NoLiveCopy", Check: noLiveCopy, Stops: true, NeedsLiveCopy: true,
+		Claim: "The home has its copy", Remedy: "See why the home has no copy"},
+	{Verdict: waiting, Reason: "ClusterUnavailable", Check: clusterUnavailable,
+		Claim: "Both clusters are available, and their agents answer", Remedy: "Bring the cluster or its agent back"},
+	{Verdict: waiting, Reason: VolumeGroupNotSecondary, Check: groupIsPrimary, Stops: true,
+		Claim: "Every volume group of the old copy is secondary", Remedy: "Wait for Ramen to demote the group"},
+	{Verdict: waiting, Reason: VolumeGroupNotSecondary, Check: demotionUnseen},
+	{Verdict: waiting, Reason: PreviewFailed, Check: previewFailed, ReadsPlan: true,
+		Claim: "Both witnesses have listed the old copy", Remedy: "Mend what the message quotes"},
 
-	{approval, "LiveCopyUnhealthy", liveCopyUnhealthy, false, "The live copy is healthy", "Mend the live copy, or approve"},
-	{approval, "NotInLiveCopy", notInLiveCopy, true, "All that would go also exists at home", "Check the extra objects, then approve"},
-	{approval, report.UnreplicatedVolume, unreplicatedVolume, false, "Every volume is replicated", "Save the data, then approve"},
-	{approval, report.NewerThanFailover, newerThanFailover, false, "Nothing is newer than the failover", "Check the new objects, then approve"},
-	{approval, "ClusterScopedResource", clusterScoped, true, "Nothing cluster-scoped would go", "Check who uses them, then approve"},
-	{approval, report.DeletionGuarded, deletionGuarded, true, "Nobody guarded the objects against deletion", "Ask the owner, then approve"},
-	{approval, "StrayApplication", strayApplication, false, "No unexplained Application has the old name", "Find who made it, then approve"},
-	{approval, "SynchronousReplication", synchronous, false, "The clusters do not share storage", "Check the storage, then approve"},
-	{approval, "NoFailoverRecorded", noFailoverRecorded, false, "The last action was a failover", "Check the home, then approve"},
-	{approval, ManualMode, manualMode, false, "The manager may act unasked", "Read the preview, then approve"},
+	{Verdict: approval, Reason: "LiveCopyUnhealthy", Check: liveCopyUnhealthy, NeedsLiveCopy: true,
+		Claim: "The live copy is healthy", Remedy: "Mend the live copy, or approve"},
+	{Verdict: approval, Reason: "NotInLiveCopy", Check: notInLiveCopy, ReadsPlan: true, NeedsLiveCopy: true,
+		Claim: "All that would go also exists at home", Remedy: "Check the extra objects, then approve"},
+	{Verdict: approval, Reason: VolumeGroupGone, Check: groupGone,
+		Claim: "The old volume group is there", Remedy: "Check the home's data, then approve"},
+	{Verdict: approval, Reason: UnreplicatedVolume, Check: unreplicatedVolume, ReadsPlan: true,
+		Claim: "Every volume is replicated", Remedy: "Save the data, then approve"},
+	{Verdict: approval, Reason: report.NewerThanFailover, Check: newerThanFailover,
+		Claim: "Nothing is newer than the failover", Remedy: "Check the new objects, then approve"},
+	{Verdict: approval, Reason: ClusterScopedResource, Check: clusterScoped, ReadsPlan: true,
+		Claim: "Nothing cluster-scoped would go", Remedy: "Check who uses them, then approve"},
+	{Verdict: approval, Reason: DeletionGuarded, Check: deletionGuarded, ReadsPlan: true,
+		Claim: "Nobody guarded the objects against deletion", Remedy: "Ask the owner, then approve"},
+	{Verdict: approval, Reason: SynchronousReplication, Check: synchronous,
+		Claim: "The clusters do not share storage", Remedy: "Check the storage, then approve"},
+	{Verdict: approval, Reason: "NoFailoverRecorded", Check: noFailoverRecorded, NeedsLiveCopy: true,
+		Claim: "The last action was a failover", Remedy: "Check the home, then approve"},
 }
 
-// Rule describes one check.
-type Rule struct {
-	Reason  string
-	Verdict v1alpha1.Phase
-	// Claim says what is so when the check passes, and Remedy in a few words what to do when it does not.
-	Claim, Remedy string
-}
+// manual comes after a kind's own rules, since it is the least telling reason.
+var manual = Rule{Verdict: approval, Reason: ManualMode, Check: manualMode, Claim: "The manager may act unasked", Remedy: "Read the preview, then approve"}
 
-// Rules lists every check, in the order of rank.
-func Rules() []Rule {
-	list := make([]Rule, len(rules))
-	for i, r := range rules {
-		list[i] = Rule{Reason: r.reason, Verdict: r.verdict, Claim: r.claim, Remedy: r.remedy}
+// RulesOf gives every check that workloads of these kinds meet.
+func RulesOf(kinds ...Kind) []Rule {
+	rules := slices.Clone(shared)
+	for _, kind := range kinds {
+		rules = append(rules, kind.Rules()...)
 	}
-	return list
+	return append(rules, manual)
+}
+
+// ReasonsOf gives the first rule of each reason, in the order of rank.
+func ReasonsOf(kinds ...Kind) []Rule {
+	var first []Rule
+	for _, rule := range RulesOf(kinds...) {
+		if !slices.ContainsFunc(first, func(other Rule) bool { return other.Reason == rule.Reason }) {
+			first = append(first, rule)
+		}
+	}
+	slices.SortStableFunc(first, func(a, b Rule) int { return cmp.Compare(rank(a.Verdict), rank(b.Verdict)) })
+	return first
+}
+
+// SafeByHand reports whether no shared rule holds a deletion back, so that a remedy may offer commands that delete.
+func (c *Case) SafeByHand() bool {
+	return !slices.ContainsFunc(shared, func(rule Rule) bool { return rule.Verdict != approval && c.run(rule).Message != "" })
 }

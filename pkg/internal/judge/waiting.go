@@ -2,31 +2,51 @@ package judge
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
-func failoverInProgress(f *Facts) string {
-	problem := ramen.Unsettled(f.DRPC)
-	if problem == "" {
-		return ""
+func stepFailed(c *Case) Result {
+	if c.StepFailure == "" {
+		return Pass
 	}
-	return fmt.Sprintf("DRPlacementControl %s %s. The clean-up goes on when it settles; if it does not, read its conditions.", kube.Key(f.DRPC), problem)
+	return Result{Outcome: Failed, Message: StepFailure(c.StepFailure).Message}
 }
 
-// If ours were the only decision that names a cluster, Argo CD would delete the live copy.
-func noLiveDecision(f *Facts) string {
-	decisions := f.OthersDecisions(f.Cleanup)
+// StepFailure is the reason for a step of our own that keeps failing. It is also given where there are no facts to judge.
+func StepFailure(problem string) v1alpha1.Reason {
+	return v1alpha1.Reason{Reason: StepFailed, Verdict: waiting, Message: phrase.Plain(fmt.Sprintf(
+		"A step of the manager's keeps failing: %s. It is tried again, at least every two minutes; mend what this names.", strings.TrimRight(problem, ".")))}
+}
+
+func failoverInProgress(c *Case) Result {
+	problem := ramen.Unsettled(c.DRPC)
+	switch {
+	case problem == "":
+		return Pass
+	case c.DRPC.DeletionTimestamp != nil, c.MoveAsked:
+		// Another rule says more, and waiting would not help.
+		return Skip
+	}
+	return Fail("DRPlacementControl %s %s. The clean-up goes on when it settles; if it does not, read its conditions.", kube.Key(c.DRPC), problem)
+}
+
+// If ours were the only decision that names a cluster, the live copy would be deleted.
+func noLiveDecision(c *Case) Result {
+	_, decisions := c.SplitDecisions(c.Cleanup)
 	var problem string
 	switch {
-	case f.Old.Name == f.Home.Name:
-		problem = "has its home on " + f.Old.Name
+	case c.Old.Name == c.Home.Name:
+		problem = "has its home on " + c.Old.Name
+	case c.Moving:
+		return Skip
 	case len(decisions) == 0:
 		problem = "has no decision"
 	case len(decisions) > 1:
@@ -37,78 +57,64 @@ func noLiveDecision(f *Facts) string {
 		problem = "has several decisions: " + phrase.List(names)
 	case decisions[0].DeletionTimestamp != nil:
 		problem = "has a decision that is being deleted"
-	case !ocm.Chosen(f.Home.Name, decisions) || len(decisions[0].Status.Decisions) > 1:
-		problem = "has a decision, " + decisions[0].Name + ", that does not name " + f.Home.Name + " alone"
-	case f.Deployed && !Owns(f.Cleanup, f.OldApplication):
-		problem = "still has an Application on " + f.Old.Name + ", which Argo CD will delete by itself"
+	case !ocm.Chosen(c.Home.Name, decisions) || len(decisions[0].Status.Decisions) > 1:
+		problem = "has a decision, " + decisions[0].Name + ", that does not name " + c.Home.Name + " alone"
 	default:
-		return ""
+		return Pass
 	}
-	return fmt.Sprintf("Placement %s %s. Wait until Ramen's decision names %s alone, and remove any decision that was added by hand.",
-		kube.Key(f.Placement), problem, f.Home.Name)
+	return Fail("%s %s. Wait until Ramen's decision names %s alone, and remove any decision that was added by hand.", c.PlacementName(), problem, c.Home.Name)
 }
 
-func noLiveCopy(f *Facts) string {
-	if f.Live != nil && f.Live.DeletionTimestamp == nil {
-		return ""
+func noLiveCopy(c *Case) Result {
+	switch {
+	case c.Live.Absent != "":
+		return Fail("%s", c.Live.Absent)
+	case !c.Live.Known:
+		return NotYet
 	}
-	return fmt.Sprintf("The home, %s, has no Application %s yet, so the old copy may be the only one. "+
-		"If it does not come, read the conditions of ApplicationSet %s.", f.Home.Name, f.Home.Application.Name, kube.Key(f.Set()))
+	return Pass
 }
 
-// Argo CD cannot finish a deletion on a cluster that is cut off, and the agent's report goes stale in silence.
-func clusterUnavailable(f *Facts) string {
+// A deletion cannot end on a cluster that is cut off, and an agent's answer goes stale in silence.
+func clusterUnavailable(c *Case) Result {
 	var problems []string
-	for _, site := range []struct {
-		name    string
-		cluster *ocm.Cluster
-	}{{f.Old.Name, f.Old.Cluster}, {f.Home.Name, f.Home.Cluster}} {
-		if !ocm.ClusterAvailable(site.cluster) && (site.cluster != nil || !f.Offline) {
-			problems = append(problems, "ManagedCluster "+site.name+" is not Available.")
+	for _, site := range []workload.Site{c.Old, c.Home} {
+		if !ocm.ClusterAvailable(site.Cluster) && (site.Cluster != nil || !c.Offline) {
+			problems = append(problems, "ManagedCluster "+site.Name+" is not Available.")
 		}
 	}
-	switch {
-	case !f.Offline && !ocm.AddOnAvailable(f.AddOn):
-		problems = append(problems, "The add-on on "+f.Old.Name+" is not Available.")
-	case f.Report.State != report.Orphaned:
-		problems = append(problems, "The agent on "+f.Old.Name+" does not report this workload now; its OrphansFound condition says why.")
-	case !knownObstacles(f.Report):
-		problems = append(problems, "The agent on "+f.Old.Name+" reports an obstacle that this manager does not know: "+f.Report.Reason()+".")
+	if problem := silence(c.Old.Name, c.OldCopy); problem != "" {
+		problems = append(problems, problem)
+	} else if c.Report.State != report.Orphaned {
+		problems = append(problems, "The agent on "+c.Old.Name+" does not report this workload now; its OrphansFound condition says why.")
+	}
+	switch problem := silence(c.Home.Name, c.HomeCopy); {
+	case !c.HomeCopy.Asked && c.Kind.Traits().NeedsHome:
+		problems = append(problems, "Only a look at "+c.Home.Name+" can show the live copy: enable the add-on there, or give scan that cluster too.")
+	case c.HomeCopy.Asked && problem != "":
+		problems = append(problems, problem)
 	}
 	if len(problems) == 0 {
-		return ""
+		return Pass
 	}
-	return strings.Join(problems, " ") + " Mend that, and the clean-up goes on by itself."
+	return Fail("%s Mend that, and the clean-up goes on by itself.", strings.Join(problems, " "))
 }
 
-func knownObstacles(r report.Report) bool {
-	for name := range r.Obstacles {
-		if !slices.Contains(report.Obstacles, name) {
-			return false
-		}
-	}
-	return true
-}
-
-// Ramen takes a PVC deleted under a primary group as the user's wish, and drops the replica too.
-func groupNotSecondary(f *Facts) string {
-	return f.agentSees(report.VolumeGroupNotSecondary,
-		"Deleting a volume now could delete its replica too. Wait for Ramen to demote the group; if it does not, read the DRPlacementControl's conditions.")
-}
-
-func previewFailed(f *Facts) string {
-	app := f.OldApplication
+func silence(cluster string, answer Answer) string {
 	switch {
-	case app != nil && !Owns(f.Cleanup, app) && (app.DeletionTimestamp != nil || CleanupOf(app) != ""):
-		return fmt.Sprintf("Application %s is being deleted, or belongs to another clean-up. This one goes on when it is gone.", kube.Key(app))
-	case f.Preview == nil:
-		return ""
-	case f.Preview.Error != "":
-		return fmt.Sprintf("No preview of %s on %s: %s. The preview is tried again; mend what this names.",
-			f.InstanceName(), f.Old.Name, strings.TrimRight(f.Preview.Error, "."))
-	case len(f.Preview.Resources) == 0 && f.Stray() == nil:
-		return fmt.Sprintf("Argo CD tracks nothing to delete on %s under the name %s. Its tracking method may have changed since, "+
-			"or project %s forbids the objects. Mend that, or delete them by hand.", f.Old.Name, f.InstanceName(), f.Old.Application.Project)
+	case answer.Inventory == nil:
+		return "The agent on " + cluster + " has not answered yet. One from an earlier release cannot, until the manager has upgraded it: " +
+			"if this lasts, read `kubectl describe managedclusteraddon " + v1alpha1.AddOnName + " -n " + phrase.Shell(cluster) + "`."
+	case answer.Problem != "":
+		return "The agent on " + cluster + " cannot answer: " + phrase.Clip(answer.Problem, 700)
 	}
 	return ""
+}
+
+func previewFailed(c *Case) Result {
+	if c.Listing == nil || c.Listing.Error == "" {
+		return Pass
+	}
+	return Fail("No preview of %s on %s: %s. The preview is tried again; mend what this names.",
+		c.Application, c.Old.Name, strings.TrimRight(c.Listing.Error, "."))
 }

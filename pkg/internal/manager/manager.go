@@ -2,11 +2,13 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
@@ -19,9 +21,11 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/health"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/appsetrefresh"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/cleanup"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/enablelabel"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/grant"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/policyguard"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/roster"
@@ -45,7 +49,7 @@ const (
 
 var errKindsChanged = errors.New("the hub serves other kinds now")
 
-// Run serves until ctx ends. When a missing CRD is installed it starts its controllers anew, which is safe at any moment.
+// Run serves until ctx ends. When a CRD comes or goes it starts its controllers anew, which is safe at any moment.
 func Run(ctx context.Context, hubConfig *rest.Config, options Options) error {
 	logger := log.FromContext(ctx)
 	// A manager that waits for CRDs or for the lead is doing its job, so it is ready whenever it answers.
@@ -68,9 +72,9 @@ func Run(ctx context.Context, hubConfig *rest.Config, options Options) error {
 		session, end := context.WithCancelCause(ctx)
 		if len(missing) > 0 {
 			logger.Info("The hub lacks these kinds; what needs them starts when they come", "kinds", missing)
-			go func() { end(awaitKinds(session, server, has)) }()
 		}
-		if has.Base {
+		go func() { end(awaitKinds(session, server, has)) }()
+		if has.Has(index.Base) {
 			err = serve(session, hubConfig, has, options)
 		} else {
 			<-session.Done()
@@ -84,20 +88,14 @@ func Run(ctx context.Context, hubConfig *rest.Config, options Options) error {
 	return nil
 }
 
-func awaitKinds(ctx context.Context, server discovery.DiscoveryInterface, had hub.Installed) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(discoveryInterval):
-		}
-		if has, _, err := hub.Discover(server); err == nil && has != had {
-			return errKindsChanged
-		}
-	}
+func awaitKinds(ctx context.Context, server discovery.DiscoveryInterface, had index.Feature) error {
+	return cmp.Or(wait.PollUntilContextCancel(ctx, discoveryInterval, false, func(context.Context) (bool, error) {
+		has, _, err := hub.Discover(server)
+		return err == nil && has != had, nil
+	}), errKindsChanged)
 }
 
-func serve(ctx context.Context, hubConfig *rest.Config, has hub.Installed, options Options) error {
+func serve(ctx context.Context, hubConfig *rest.Config, has index.Feature, options Options) error {
 	cacheOptions, err := hub.CacheOptions(has)
 	if err != nil {
 		return err
@@ -116,14 +114,16 @@ func serve(ctx context.Context, hubConfig *rest.Config, has hub.Installed, optio
 	if err != nil {
 		return err
 	}
+	learnt := roster.NewLearnt(cache)
 	err = errors.Join(
-		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return addon.Run(ctx, hubConfig, options.AgentImage) })),
-		enablelabel.Add(mgr, cache), roster.Add(mgr, cache), cleanup.Add(mgr, cache, options.Cleanup), mgr.Add(metrics.Fleet{Cache: cache}),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return addon.RunLearning(ctx, hubConfig, options.AgentImage, learnt) })),
+		grant.Add(mgr, cache),
+		enablelabel.Add(mgr, cache), roster.Add(mgr, cache, options.Cleanup.LearnKinds), cleanup.Add(mgr, cache, options.Cleanup), mgr.Add(metrics.Fleet{Cache: cache}),
 	)
-	if options.RefreshSets && has.ArgoCD {
+	if options.RefreshSets && has.Has(index.ArgoCD) {
 		err = errors.Join(err, appsetrefresh.Add(mgr, cache, options.Cleanup.ReportOnly))
 	}
-	if options.Guard && has.ArgoCD && has.Policies {
+	if options.Guard && has.Has(index.ArgoCD|index.Governance) {
 		err = errors.Join(err, policyguard.Add(mgr, cache, options.Cleanup.ReportOnly))
 	}
 	if err != nil {

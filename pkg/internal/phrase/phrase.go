@@ -85,3 +85,14 @@ func Count(n int, noun string) string {
 func Shared(s string) string {
 	return unique.Make(s).Value()
 }
+
+// About names the items, and says of them what fits one or many. It is empty for none.
+func About[T any](items []T, one, many string) string {
+	switch len(items) {
+	case 0:
+		return ""
+	case 1:
+		return List(items) + " " + one
+	}
+	return List(items) + " " + many
+}

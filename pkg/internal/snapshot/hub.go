@@ -6,58 +6,12 @@ import (
 	"reflect"
 	"slices"
 
-	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
-	clusterv1 "open-cluster-management.io/api/cluster/v1"
-	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
-
-// Parts chooses what is read of a hub.
-type Parts int
-
-// The parts, to be joined with |.
-const (
-	// Workloads is what workloads are derived and judged from.
-	Workloads Parts = 1 << iota
-	Policies
-	// AddOn is the ManagedClusterAddOns.
-	AddOn
-	Cleanups
-)
-
-type hubKind struct {
-	Need
-	part Parts
-	// blank is a nil pointer of the kind's type.
-	blank metav1.Object
-}
-
-var hubKinds = []hubKind{
-	{Need{Kind: ramenv1.GroupVersion.WithKind("DRPlacementControl"), Resource: "drplacementcontrols"}, Workloads, (*ramen.DRPC)(nil)},
-	{Need{Kind: ramenv1.GroupVersion.WithKind("DRPolicy"), Resource: "drpolicies"}, Workloads, (*ramen.Policy)(nil)},
-	{Need{Kind: argocd.ApplicationKind, Resource: "applications"}, Workloads, (*argocd.Application)(nil)},
-	{Need{Kind: argocd.GroupVersion.WithKind("ApplicationSet"), Resource: "applicationsets"}, Workloads, (*argocd.ApplicationSet)(nil)},
-	{Need{Kind: argocd.GroupVersion.WithKind("AppProject"), Resource: "appprojects"}, Workloads, (*argocd.AppProject)(nil)},
-	{Need{Kind: corev1.SchemeGroupVersion.WithKind("ConfigMap"), Resource: "configmaps", Name: argocd.SettingsName}, Workloads, (*corev1.ConfigMap)(nil)},
-	{Need{Kind: clusterv1.SchemeGroupVersion.WithKind("ManagedCluster"), Resource: "managedclusters"}, Workloads, (*ocm.Cluster)(nil)},
-	{Need{Kind: clusterv1beta1.SchemeGroupVersion.WithKind("Placement"), Resource: "placements"}, Workloads, (*ocm.Placement)(nil)},
-	{Need{Kind: clusterv1beta1.SchemeGroupVersion.WithKind("PlacementDecision"), Resource: "placementdecisions"}, Workloads, (*ocm.Decision)(nil)},
-	{Need{Kind: clusterv1beta1.SchemeGroupVersion.WithKind("BackupSchedule"), Resource: "backupschedules"}, Workloads, (*ocm.BackupSchedule)(nil)},
-	{Need{Kind: ocm.PolicyKind, Resource: "policies", Labels: ocm.RootPolicyLabel}, Policies, (*metav1.PartialObjectMetadata)(nil)},
-	{Need{Kind: addonv1alpha1.SchemeGroupVersion.WithKind("ManagedClusterAddOn"), Resource: "managedclusteraddons", Name: v1alpha1.AddOnName},
-		AddOn, (*ocm.AddOn)(nil)},
-	{Need{Kind: v1alpha1.GroupVersion.WithKind("FailoverCleanup"), Resource: "failovercleanups"}, Cleanups, (*v1alpha1.FailoverCleanup)(nil)},
-}
 
 // Hub is a hub's objects. It implements index.Store.
 type Hub struct {
@@ -74,23 +28,24 @@ type hubKey struct {
 }
 
 // ReadHub reads those parts of a hub.
-func ReadHub(ctx context.Context, source Source, parts Parts) (*Hub, error) {
-	kinds := map[schema.GroupKind]hubKind{}
+func ReadHub(ctx context.Context, source Source, parts index.Part) (*Hub, error) {
+	kinds := map[schema.GroupKind]index.Kind{}
 	var needs []Need
-	for _, kind := range hubKinds {
-		if kind.part&parts != 0 {
-			kinds[kind.Kind.GroupKind()], needs = kind, append(needs, kind.Need)
+	for _, kind := range index.Kinds {
+		if kind.Part&parts != 0 {
+			kinds[kind.GroupKind()] = kind
+			needs = append(needs, Need{Kind: kind.GroupVersionKind, Resource: kind.Resource, Name: kind.Name, Labels: kind.Label})
 		}
 	}
-	wanted := func(group schema.GroupKind, name string) (hubKind, bool) {
+	wanted := func(group schema.GroupKind, name string) (index.Kind, bool) {
 		kind, ok := kinds[group]
 		return kind, ok && (kind.Name == "" || kind.Name == name)
 	}
 	h := &Hub{objects: newLatest[hubKey, metav1.Object]()}
-	problems, err := read(ctx, source, load.Reader{
+	problems, err := source.Read(ctx, load.Reader{
 		Whole: func(group schema.GroupKind, name string) bool {
 			kind, ok := wanted(group, name)
-			return ok && kind.part != Policies
+			return ok && !kind.MetadataOnly()
 		},
 		Visit: func(o *load.Object) error {
 			if kind, ok := wanted(o.Kind, o.Meta.Name); ok {
@@ -104,16 +59,19 @@ func ReadHub(ctx context.Context, source Source, parts Parts) (*Hub, error) {
 	return h, err
 }
 
-func (h *Hub) add(kind hubKind, o *load.Object) error {
-	value := reflect.New(reflect.TypeOf(kind.blank).Elem()).Interface().(metav1.Object)
+func (h *Hub) add(kind index.Kind, o *load.Object) error {
+	value := kind.New()
 	if policy, ok := value.(*metav1.PartialObjectMetadata); ok {
 		policy.ObjectMeta = o.Meta
+	} else if kind.MetadataOnly() {
+		value.SetNamespace(o.Meta.Namespace)
+		value.SetName(o.Meta.Name)
 	} else if err := o.Decode(value); err != nil {
 		return err
 	}
 	index.Trim(value)
 	// The items of a typed list have no kind, and are no different for that.
-	value.(interface{ GetObjectKind() schema.ObjectKind }).GetObjectKind().SetGroupVersionKind(kind.Kind)
+	value.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 	h.objects.put(hubKey{reflect.TypeOf(value), o.Meta.Namespace, o.Meta.Name}, o, value)
 	return nil
 }

@@ -68,8 +68,3 @@ func seeing(into load.Reader, see func(*load.Object) error) load.Reader {
 	}
 	return into
 }
-
-// read gives what makes the result incomplete.
-func read(ctx context.Context, source Source, into load.Reader, needs []Need) (problems []string, err error) {
-	return source.Read(ctx, into, needs)
-}

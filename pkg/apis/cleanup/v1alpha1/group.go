@@ -21,9 +21,16 @@ const (
 	RosterName = "failover-cleanup-roster"
 	// EnableLabel turns the add-on on for a ManagedCluster on which it is "enabled".
 	EnableLabel = GroupName + "/failover-cleanup"
-	// SkipAnnotation blocks the clean-ups of an ApplicationSet or a ManagedCluster on which it is "true".
+	// SkipAnnotation, with any value but "false", blocks the clean-ups of a DRPlacementControl, ApplicationSet,
+	// Subscription or ManagedCluster. On an object of a discovered application it keeps that object.
 	SkipAnnotation = GroupName + "/skip"
-	// CleanupLabel names the FailoverCleanup that a preview or a PlacementDecision belongs to.
+	// ApproveAnnotation on a DRPlacementControl lists the reasons that are approved ahead of time.
+	ApproveAnnotation = GroupName + "/approve"
+	// ModeAnnotation, set to "manual" on a DRPlacementControl or a ManagedCluster, asks for approval of each clean-up there.
+	ModeAnnotation = GroupName + "/mode"
+	// GrantName names the ManifestWork that lends a cluster's agent the right to delete.
+	GrantName = "failover-cleanup-grant"
+	// CleanupLabel names the FailoverCleanup that a preview, a PlacementDecision or a WorkloadInventory belongs to.
 	CleanupLabel = GroupName + "/cleanup"
 	// WorkloadLabel holds the roster id on a FailoverCleanup.
 	WorkloadLabel = GroupName + "/workload"
@@ -34,7 +41,8 @@ var GroupVersion = schema.GroupVersion{Group: GroupName, Version: "v1alpha1"}
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &FailoverCleanup{}, &FailoverCleanupList{}, &OrphanedWorkload{}, &OrphanedWorkloadList{})
+	scheme.AddKnownTypes(GroupVersion, &FailoverCleanup{}, &FailoverCleanupList{}, &OrphanedWorkload{}, &OrphanedWorkloadList{},
+		&WorkloadInventory{}, &WorkloadInventoryList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -5,7 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // OrphanedWorkload is a copy of a workload that a failover left on this cluster. The agent keeps it current.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:resource:scope=Cluster,shortName=orphan
 // +kubebuilder:printcolumn:name="Workload Namespace",type=string,JSONPath=`.status.namespace`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -18,7 +18,9 @@ type OrphanedWorkload struct {
 
 // OrphanedWorkloadStatus is what the agent sees.
 type OrphanedWorkloadStatus struct {
-	// Application is the name that Argo CD tracks the objects by.
+	// Kind is what deployed the workload.
+	Kind WorkloadKind `json:"kind,omitempty"`
+	// Application is the name that the objects are tracked by.
 	Application string `json:"application"`
 	// Namespace is the workload's namespace.
 	Namespace string `json:"namespace,omitempty"`
@@ -28,11 +30,16 @@ type OrphanedWorkloadStatus struct {
 	Reason string `json:"reason"`
 	// Message is for people.
 	Message string `json:"message,omitempty"`
-	// Resources is what Argo CD would delete.
+	// Resources is what would be deleted.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
 	Resources []Resource `json:"resources,omitempty"`
 	// Retained is what would stay.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
 	Retained []Resource `json:"retained,omitempty"`
 	// Omitted counts the objects that did not fit in the lists.
+	// +kubebuilder:validation:Minimum=0
 	Omitted int32 `json:"omitted,omitempty"`
 }
 

@@ -33,7 +33,7 @@ func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, progr
 	if err := stop(ctx, hub, manager, progress); err != nil {
 		return err
 	}
-	state, err := snapshot.ReadHub(ctx, live, snapshot.Workloads|snapshot.AddOn|snapshot.Cleanups)
+	state, err := snapshot.ReadHub(ctx, live, index.Workloads|index.AddOns|index.Cleanups)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/status"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 )
 
@@ -26,7 +27,7 @@ func draw(t *testing.T, what func(*Page)) string {
 func TestSixtyWorkloadsFitOnOneScreen(t *testing.T) {
 	var objects strings.Builder
 	for i := range 60 {
-		rule := judge.Rules()[i%6*4]
+		rule := orphans.Reasons()[i%6*7]
 		fmt.Fprintf(&objects, `---
 {apiVersion: cleanup.open-cluster-management.io/v1alpha1, kind: FailoverCleanup, metadata: {name: shop%[1]d-east-abcdef, namespace: gitops},
   spec: {cluster: %[2]s, drPlacementControl: gitops/shop%[1]d}, status: {phase: %[3]s, reasons: [{reason: %[4]s, verdict: %[3]s}]}}
@@ -34,12 +35,12 @@ func TestSixtyWorkloadsFitOnOneScreen(t *testing.T) {
 {apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPlacementControl, metadata: {name: shop%[1]d, namespace: gitops}, spec: {protectedNamespaces: [a]}}
 `, i, map[bool]string{true: "east", false: "west"}[i < 30], rule.Verdict, rule.Reason)
 	}
-	hub, err := snapshot.ReadHub(t.Context(), snapshot.Stream{In: strings.NewReader(objects.String())}, snapshot.Workloads|snapshot.Cleanups)
+	hub, err := snapshot.ReadHub(t.Context(), snapshot.Stream{In: strings.NewReader(objects.String())}, index.Workloads|index.Cleanups)
 	if err != nil {
 		t.Fatal(err)
 	}
 	screen := draw(t, func(p *Page) { p.Status(status.Of(hub.View(), nil, "")) })
-	if strings.Count(screen, "\n") > 24 || !strings.Contains(screen, "No. 0 of 60") || !strings.Contains(screen, "and 57 more: it protects a discovered application") {
+	if strings.Count(screen, "\n") > 24 || !strings.Contains(screen, "No. 0 of 60") || !strings.Contains(screen, "and 57 more: its DRPolicy") {
 		t.Error(screen)
 	}
 }

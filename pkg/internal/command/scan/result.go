@@ -21,13 +21,16 @@ type Result struct {
 
 // Workload is an orphaned workload and its verdict.
 type Workload struct {
-	Cluster        string          `json:"cluster"`
-	Application    string          `json:"application"`
-	ApplicationSet string          `json:"applicationSet"`
-	Verdict        v1alpha1.Phase  `json:"verdict"`
-	Method         v1alpha1.Method `json:"method"`
-	Reasons        []Reason        `json:"reasons"`
-	Resources      []kube.Ref      `json:"resources"`
+	Cluster            string                `json:"cluster"`
+	Kind               v1alpha1.WorkloadKind `json:"kind"`
+	Application        string                `json:"application"`
+	DRPlacementControl string                `json:"drPlacementControl"`
+	ApplicationSet     string                `json:"applicationSet"`
+	Verdict            v1alpha1.Phase        `json:"verdict"`
+	Method             v1alpha1.Method       `json:"method"`
+	Reasons            []Reason              `json:"reasons"`
+	Resources          []kube.Ref            `json:"resources"`
+	Retained           []kube.Ref            `json:"retained"`
 }
 
 // Reason is one reason of a verdict.
@@ -68,6 +71,7 @@ func (r *Result) tidy() {
 	for i := range r.Workloads {
 		w := &r.Workloads[i]
 		w.Resources = sorted(w.Resources, kube.Compare)
+		w.Retained = sorted(w.Retained, kube.Compare)
 		w.Reasons = sorted(w.Reasons, func(a, b Reason) int { return cmp.Compare(a.Reason, b.Reason) })
 	}
 	r.Unowned = sorted(r.Unowned, func(a, b Unowned) int {

@@ -11,50 +11,47 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/policyloops"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/stalledsets"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/appset"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
 type scanner struct {
 	Result
 	hub index.View
 	// departed holds the workloads by the cluster that they left.
-	departed map[string][]*roster.Workload
+	departed map[string][]*workload.Workload
 	// known holds the tracking names that the hub has or expects.
-	known map[string]bool
+	known    map[string]bool
+	clusters map[string]*cluster.Cluster
 }
 
-// Run reads the hub, and then one cluster at a time.
+// Run reads the hub, and then each cluster, once.
 func Run(ctx context.Context, hubSource snapshot.Source, clusters map[string]snapshot.Source) (*Result, error) {
-	hub, err := snapshot.ReadHub(ctx, hubSource, snapshot.Workloads|snapshot.Policies)
+	hub, err := snapshot.ReadHub(ctx, hubSource, index.Workloads|index.Policies|index.Works)
 	if err != nil {
 		return nil, fmt.Errorf("reading the hub: %w", err)
 	}
-	s := &scanner{hub: hub.View(), departed: map[string][]*roster.Workload{}, known: map[string]bool{}}
+	s := &scanner{hub: hub.View(), departed: map[string][]*workload.Workload{}, known: map[string]bool{}, clusters: map[string]*cluster.Cluster{}}
 	s.incomplete("hub", hub.Problems)
-	s.deriveWorkloads()
+	interests := s.deriveWorkloads()
 	s.checkApplicationSets()
 	s.checkPolicies()
 	for _, name := range slices.Sorted(maps.Keys(clusters)) {
-		if err := s.checkCluster(ctx, name, clusters[name]); err != nil {
+		if err := s.readCluster(ctx, name, clusters[name], orphans.InterestIn(interests[name]...)); err != nil {
 			return nil, fmt.Errorf("reading cluster %s: %w", name, err)
 		}
 	}
 	for name, workloads := range s.departed {
-		if clusters[name] == nil {
-			s.Notes = append(s.Notes, fmt.Sprintf("%s may hold orphans of %s, and was not scanned; add --cluster %s.",
-				name, phrase.Count(len(workloads), "workload"), phrase.Shell(name+"=SRC")))
-		}
+		s.checkWorkloads(name, workloads)
 	}
 	s.tidy()
 	return &s.Result, nil
@@ -66,19 +63,18 @@ func (s *scanner) incomplete(subject string, problems []string) {
 	}
 }
 
-func (s *scanner) deriveWorkloads() {
+// deriveWorkloads gives, by cluster, the questions that it may be asked.
+func (s *scanner) deriveWorkloads() map[string][]v1alpha1.Question {
+	questions := map[string][]v1alpha1.Question{}
 	for _, drpc := range kube.ByKey(index.All[*ramen.DRPC](s.hub)) {
-		workloads, gaps := roster.Derive(s.hub, drpc)
+		workloads, gaps := orphans.Derive(s.hub, drpc)
 		for _, gap := range gaps {
-			if gap.OutOfScope {
-				s.Notes = append(s.Notes, "DRPlacementControl "+gap.DRPC+" is not covered: "+gap.Message+".")
-			} else {
-				s.incomplete("DRPlacementControl "+gap.DRPC, []string{gap.Message})
-			}
+			s.incomplete("DRPlacementControl "+gap.DRPC, []string{gap.Message})
 		}
 		for _, w := range workloads {
-			s.known[argocd.InstanceName(w.Set().Namespace, w.Home.Application.Name, w.ArgoCD)], s.known[w.InstanceName()] = true, true
-			if w.Departed() {
+			s.known[w.Question.Application], s.known[w.HomeQuestion.Application] = true, true
+			questions[w.Old.Name], questions[w.Home.Name] = append(questions[w.Old.Name], w.Question), append(questions[w.Home.Name], w.HomeQuestion)
+			if w.Departed {
 				s.departed[w.Old.Name] = append(s.departed[w.Old.Name], w)
 			}
 		}
@@ -86,12 +82,13 @@ func (s *scanner) deriveWorkloads() {
 	for _, app := range index.All[*argocd.Application](s.hub) {
 		s.known[app.InstanceName()], s.known[argocd.InstanceName(app.Namespace, app.Name, "elsewhere")] = true, true
 	}
+	return questions
 }
 
 func (s *scanner) checkApplicationSets() {
 	for _, set := range index.All[*argocd.ApplicationSet](s.hub) {
 		if clusters := stalledsets.Stalled(s.hub, set); len(clusters) > 0 {
-			s.StalledApplicationSets = append(s.StalledApplicationSets, StalledSet{kube.Key(set), clusters})
+			s.StalledApplicationSets = append(s.StalledApplicationSets, StalledSet{ApplicationSet: kube.Key(set), Clusters: clusters})
 		}
 		for _, name := range stalledsets.Expected(s.hub, set) {
 			s.known[name] = true
@@ -104,21 +101,18 @@ func (s *scanner) checkPolicies() {
 	loops := map[loop][]string{}
 	for _, policy := range index.All[*metav1.PartialObjectMetadata](s.hub) {
 		if app := policyloops.Threat(s.hub, policy); app != nil {
-			key := loop{kube.Key(app), policy.Namespace}
+			key := loop{application: kube.Key(app), cluster: policy.Namespace}
 			loops[key] = append(loops[key], policy.Name)
 		}
 	}
 	for key, policies := range loops {
-		s.PolicyLoops = append(s.PolicyLoops, PolicyLoop{key.application, key.cluster, sorted(policies, cmp.Compare)})
+		s.PolicyLoops = append(s.PolicyLoops, PolicyLoop{Application: key.application, Cluster: key.cluster, Policies: sorted(policies, cmp.Compare)})
 	}
 }
 
-func (s *scanner) checkCluster(ctx context.Context, name string, source snapshot.Source) error {
-	list := roster.New()
-	for _, w := range s.departed[name] {
-		list.Add(w.Entry(), w.Tracking)
-	}
-	cluster, problems, err := snapshot.ReadCluster(ctx, source, list.LabelKeys())
+func (s *scanner) readCluster(ctx context.Context, name string, source snapshot.Source, interest cluster.Interest) error {
+	interest.AllPods = true
+	c, problems, err := snapshot.ReadCluster(ctx, source, interest)
 	if err != nil {
 		return err
 	}
@@ -127,41 +121,11 @@ func (s *scanner) checkCluster(ctx context.Context, name string, source snapshot
 		problems = append(problems, "the hub knows no cluster of that name; use the ManagedCluster's")
 	}
 	s.incomplete("cluster "+name, problems)
-	for i, finding := range orphans.Find(list, cluster, func(roster.Entry) bool { return false }) {
-		if finding.Report.State == report.Orphaned {
-			s.judge(s.departed[name][i], finding)
-		}
-	}
-	for application, resources := range orphans.Tracked(cluster) {
+	s.clusters[name] = c
+	for application, resources := range appset.Tracked(c) {
 		if !s.known[application] {
-			s.Unowned = append(s.Unowned, Unowned{name, application, kube.Sorted(resources)})
+			s.Unowned = append(s.Unowned, Unowned{Cluster: name, Application: application, Resources: kube.Sorted(resources)})
 		}
 	}
 	return nil
-}
-
-func (s *scanner) judge(w *roster.Workload, finding orphans.Finding) {
-	facts := judge.Gather(s.hub, w)
-	facts.Offline, facts.Report = true, finding.Report
-	facts.Preview = &v1alpha1.Preview{Resources: s.permitted(w, finding.ToDelete), Retained: finding.Retained}
-	verdict := judge.Workload(facts)
-	found := Workload{
-		Cluster: w.Old.Name, Application: w.Old.Application.Name, ApplicationSet: kube.Key(w.Set()),
-		Verdict: verdict.Phase, Method: verdict.Method, Resources: facts.Preview.Resources,
-	}
-	for _, reason := range verdict.Reasons {
-		found.Reasons = append(found.Reasons, Reason{reason.Reason, reason.Message})
-	}
-	s.Workloads = append(s.Workloads, found)
-}
-
-// permitted leaves out what the project hides from Argo CD. A project that seems not to allow even the workload's
-// own namespace knows the cluster by an address that we do not, and then nothing is left out.
-func (s *scanner) permitted(w *roster.Workload, refs []kube.Ref) []kube.Ref {
-	project := s.hub.Project(w.ArgoCD, cmp.Or(w.Old.Application.Project, "default"))
-	destination := argocd.Destination{Name: w.Old.Name, Server: w.Old.Entry().Server}
-	if project == nil || !project.Allows(destination, w.Namespace()) {
-		return refs
-	}
-	return kube.Filter(refs, func(ref kube.Ref) bool { return project.Manages(destination, ref) })
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
@@ -53,7 +53,7 @@ func ByReason(hub index.View, namespace, cluster string, reasons []string) (chos
 // ApprovableReasons lists the reasons that an approval overrides.
 func ApprovableReasons() []string {
 	var names []string
-	for _, rule := range judge.Rules() {
+	for _, rule := range orphans.Reasons() {
 		if rule.Verdict == v1alpha1.PhaseNeedsApproval {
 			names = append(names, rule.Reason)
 		}

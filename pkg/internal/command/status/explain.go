@@ -1,9 +1,11 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -63,16 +65,24 @@ func Explain(hub index.View, cleanup *v1alpha1.FailoverCleanup) Explanation {
 		}
 	}
 	verdict, preview := judge.Verdict{Reasons: status.Reasons, Digest: status.Digest}, status.Preview
-	facts := judge.ForCleanup(hub, cleanup)
+	facts, _ := orphans.ForCleanup(hub, cleanup, true)
 	if facts != nil {
 		e.Home, e.Evidence = facts.Home.Name, facts.Report.Message
 	}
 	begun := status.Phase == v1alpha1.PhaseDeleting || status.Phase == v1alpha1.PhaseCleaned
 	judged := begun
 	if facts != nil && !begun && !status.Phase.Finished() {
-		// Only the manager knows its own mode.
-		facts.Manual, facts.Preview = verdict.Has(judge.ManualMode), facts.PreviewOnRecord(status.Preview)
-		verdict, preview, judged = judge.Workload(*facts), facts.Preview, true
+		// Only the manager knows its own mode, and whether it learns kinds.
+		if asked := hub.Inventory(spec.Cluster, cleanup); asked != nil {
+			facts.Question.Kinds = asked.Spec.Kinds
+		}
+		if verdict.Has(judge.StepFailed) && status.Failure != nil {
+			facts.StepFailure = status.Failure.Message
+		}
+		facts.Manual, facts.Listing = verdict.Has(judge.ManualMode), facts.ListingOnRecord(status.Preview)
+		if verdict, preview, judged = judge.Workload(*facts), nil, true; verdict.Plan.Whole {
+			preview = &v1alpha1.Preview{Resources: judge.Refs(verdict.Plan.Delete), Retained: verdict.Plan.Stay}
+		}
 	}
 	if spec.Approval != nil && spec.Approval.Digest == verdict.Digest {
 		e.ApprovedBy = spec.Approval.By
@@ -80,7 +90,7 @@ func Explain(hub index.View, cleanup *v1alpha1.FailoverCleanup) Explanation {
 		e.Notes = append(e.Notes, "The approval by "+spec.Approval.By+" has lapsed: the preview or the reasons have changed since.")
 	}
 	if judged {
-		e.Checks = checks(verdict, spec.Approval != nil && spec.Approval.Digest == verdict.Digest)
+		e.Checks = checks(cmp.Or(spec.Kind, v1alpha1.KindApplicationSet), verdict, spec.Approval != nil && spec.Approval.Digest == verdict.Digest)
 	}
 	if e.Previewed = preview != nil && preview.Error == ""; e.Previewed {
 		e.Resources, e.Retained = append(e.Resources, preview.Resources...), append(e.Retained, preview.Retained...)
@@ -88,12 +98,16 @@ func Explain(hub index.View, cleanup *v1alpha1.FailoverCleanup) Explanation {
 	return e
 }
 
-func checks(verdict judge.Verdict, approved bool) []Check {
+func checks(of v1alpha1.WorkloadKind, verdict judge.Verdict, approved bool) []Check {
 	var list []Check
-	for _, rule := range judge.Rules() {
+	rules := orphans.Reasons()
+	if known := orphans.KindOf(of); known != nil {
+		rules = judge.ReasonsOf(known)
+	}
+	for _, rule := range rules {
 		check := Check{rule.Reason, Passed, rule.Claim}
 		if at := slices.IndexFunc(verdict.Reasons, func(r v1alpha1.Reason) bool { return r.Reason == rule.Reason }); at >= 0 {
-			check.Result, check.Message = string(rule.Verdict), verdict.Reasons[at].Message
+			check.Result, check.Message = string(verdict.Reasons[at].Verdict), verdict.Reasons[at].Message
 			if approved && rule.Verdict == v1alpha1.PhaseNeedsApproval {
 				check.Result = Approved
 			}

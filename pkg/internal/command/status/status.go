@@ -11,14 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
 // Status is the JSON of the status command. Its keys are a promise to users.
@@ -78,7 +78,7 @@ func Of(hub index.View, problems []string, namespace string) Status {
 		default:
 			s.NotPeerReady = append(s.NotPeerReady, kube.Key(drpc))
 		}
-		workloads, gaps := roster.Derive(hub, drpc)
+		workloads, gaps := orphans.Derive(hub, drpc)
 		for _, gap := range gaps {
 			s.gap("DRPlacementControl", gap.DRPC, gap.Message)
 		}
@@ -126,7 +126,7 @@ func (s *Status) count(cleanup *v1alpha1.FailoverCleanup) {
 }
 
 func remedy(phase v1alpha1.Phase, reason string) string {
-	for _, rule := range judge.Rules() {
+	for _, rule := range orphans.Reasons() {
 		if rule.Reason == reason {
 			return rule.Remedy
 		}
@@ -162,7 +162,7 @@ func blindness(hub index.View, cluster string) string {
 		return "the agent is not reporting; read `kubectl describe managedclusteraddon " + v1alpha1.AddOnName + " -n NAME`"
 	case found.Status == metav1.ConditionUnknown:
 		return "the agent cannot see: " + phrase.Clip(found.Message, 300)
-	case found.Status == metav1.ConditionTrue && roster.Open(index.Find[*v1alpha1.FailoverCleanup](hub, index.Cluster(cluster))) == nil:
+	case found.Status == metav1.ConditionTrue && workload.Open(index.Find[*v1alpha1.FailoverCleanup](hub, index.Cluster(cluster))) == nil:
 		return "the agent reports orphans, but no clean-up is open; check that the manager runs"
 	}
 	return ""

@@ -12,8 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
@@ -38,13 +42,17 @@ var web = annotated("Service", "web", "")
 
 func find(t *testing.T, tracking argocd.Tracking, wasAnnotated bool, things []thing) Finding {
 	t.Helper()
-	var objects []*Object
+	var objects []*cluster.Object
 	for _, o := range things {
 		meta := metav1.ObjectMeta{Name: o.name, Namespace: "shop"}
 		if err := yaml.Unmarshal([]byte(o.metadata), &meta); err != nil {
 			t.Fatal(err)
 		}
-		if trimmed := Trim(schema.GroupKind{Kind: o.kind}, &meta, []string{argocd.DefaultLabelKey}); trimmed != nil {
+		trimmed, err := cluster.Trim(schema.GroupKind{Kind: o.kind}, &meta, func(any) error { return nil }, InterestIn())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if trimmed != nil {
 			objects = append(objects, trimmed)
 		}
 	}
@@ -53,21 +61,41 @@ func find(t *testing.T, tracking argocd.Tracking, wasAnnotated bool, things []th
   pvcSelector: {matchLabels: {app: shop}}, volSync: {rdSpec: [{protectedPVC: {name: incoming}}]}}}`), &group); err != nil {
 		t.Fatal(err)
 	}
-	list := roster.New()
 	tracking.LabelKey = argocd.DefaultLabelKey
-	list.Add(roster.Entry{Application: "shop-east", Namespace: "shop", VolumeGroup: "shop/shop", Pinned: true, ActionStart: time.Unix(1000, 0)}, tracking)
-	cluster := Cluster{Objects: slices.Values(objects), Groups: []*ramen.VolumeGroup{ramen.TrimGroup(&group)}}
-	return Find(list, cluster, func(roster.Entry) bool { return wasAnnotated })[0]
+	objects = append(objects, &cluster.Object{Ref: kube.Ref{Namespace: "shop", Name: "shop"}, Body: ramen.TrimGroup(&group)})
+	return Find(cluster.New(slices.Values(objects), nil), roster.Listed{Pinned: true, ActionStart: time.Unix(1000, 0), Question: v1alpha1.Question{
+		Kind: v1alpha1.KindApplicationSet, Application: "shop-east", Namespaces: []string{"shop"}, VolumeGroup: "shop/shop", Tracking: v1alpha1.Tracking(tracking),
+	}}, wasAnnotated)
 }
 
-func TestWhatIsEvidenceDoomedAndRetained(t *testing.T) {
+func TestNothingIsSaidOfAKindFromALaterRelease(t *testing.T) {
+	f := Find(cluster.New(slices.Values([]*cluster.Object{}), nil), roster.Listed{Pinned: true, Question: v1alpha1.Question{Kind: "Fifth"}}, false)
+	if f.Report.State != report.Unreported || f.Answer().Problem == "" {
+		t.Errorf("got %+v", f)
+	}
+}
+
+func TestAnAnswerHoldsTwoThousandObjectsAndSaysSoOfMore(t *testing.T) {
+	var things []thing
+	for i := range v1alpha1.MaxInventoryObjects + 1 {
+		things = append(things, annotated("Service", fmt.Sprint("service-", i), ""))
+	}
+	for count, tooLarge := range map[int]bool{len(things) - 1: false, len(things): true} {
+		f := find(t, argocd.Tracking{}, false, things[:count])
+		if answer := f.Answer(); answer.TooLarge != tooLarge || (len(answer.Objects) == 0) != tooLarge {
+			t.Errorf("%d objects gave an answer of %d, too large %t", count, len(answer.Objects), answer.TooLarge)
+		}
+	}
+}
+
+func TestWhatIsEvidenceWhatGoesAndWhatStays(t *testing.T) {
 	var everything []thing
 	for _, row := range []struct {
 		name         string
 		tracking     argocd.Tracking
 		wasAnnotated bool
 		things       []thing
-		// want is the reason, and how many objects are toDelete and retained.
+		// want is the reason, and how many objects would go and stay.
 		want string
 	}{
 		{name: "its own annotation", things: []thing{web}, want: "Orphaned 1 0"},
@@ -84,11 +112,14 @@ func TestWhatIsEvidenceDoomedAndRetained(t *testing.T) {
 		{name: "a label beside annotations", things: []thing{web, {"Service", "a", label}}, want: "Orphaned 1 1"},
 		{name: "that label once the rest has gone", wasAnnotated: true, things: []thing{{"Service", "a", label}}, want: "Gone 0 0"},
 		{name: "that label under label tracking", tracking: argocd.Tracking{Method: "label"}, things: []thing{web.with(label), {"Service", "a", label}}, want: "Orphaned 2 0"},
-		{name: "a label from before an upgrade", tracking: argocd.Tracking{Method: "annotation"}, things: []thing{{"Service", "a", label}}, want: "Orphaned 0 0"},
+		{name: "a label from before an upgrade", tracking: argocd.Tracking{Method: "annotation"}, things: []thing{{"Service", "a", label}}, want: "Orphaned 0 1"},
 		{name: "VolSync's destination", things: []thing{annotated(claim, "incoming", "")}, want: "Gone 0 0"},
 		{name: "a replicated claim", things: []thing{annotated(claim, "h", "").with("labels: {app: shop}")}, want: "Orphaned 1 0"},
 		{name: "an unreplicated claim", things: []thing{annotated(claim, "i", "")}, want: "UnreplicatedVolume 1 0"},
-		{name: "an unreplicated claim with an owner", things: []thing{web, {claim, "j", owned}}, want: "UnreplicatedVolume 1 0"},
+		{name: "an unreplicated claim that the copy owns", want: "UnreplicatedVolume 2 0",
+			things: []thing{annotated("Database", "db", ""), {"Replica", "db-1", "ownerReferences: [{kind: Database, name: db}]"},
+				{claim, "j", "ownerReferences: [{kind: Replica, name: db-1}]"}}},
+		{name: "a claim that a neighbour owns", things: []thing{web, {"Database", "other", ""}, {claim, "m", "ownerReferences: [{kind: Database, name: other}]"}}, want: "Orphaned 1 0"},
 		{name: "somebody else's claim", things: []thing{web, {claim, "k", ""}}, want: "Orphaned 1 0"},
 		{name: "as old as the failover", things: []thing{annotated("Service", "l", "").with("creationTimestamp: '1970-01-01T00:16:40Z'")}, want: "Orphaned 1 0"},
 		{name: "several obstacles", want: "DeletionGuarded,NewerThanFailover,SharedResource,Terminating 1 0", things: []thing{

@@ -2,118 +2,86 @@ package orphans
 
 import (
 	"fmt"
-	"slices"
+	"maps"
 	"strings"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
-// Each function gives a sentence that says what is so, or nothing. The verdict adds what to do.
-var obstacles = map[string]func(*oldCopy) string{
-	report.DeletionGuarded:         (*oldCopy).needsConfirmation,
-	report.NewerThanFailover:       (*oldCopy).newerThanFailover,
-	report.PullModel:               (*oldCopy).managedLocally,
-	report.SharedResource:          (*oldCopy).namespacesToDelete,
-	report.Terminating:             (*oldCopy).terminating,
-	report.UnreplicatedVolume:      (*oldCopy).unreplicatedVolumes,
-	report.VolumeGroupNotSecondary: (*oldCopy).groupNotSecondary,
-}
-
-func (c *oldCopy) obstacles() map[string]string {
-	var seen map[string]string
-	for name, look := range obstacles {
-		if sentence := look(c); sentence != "" {
-			if seen == nil {
-				seen = map[string]string{}
-			}
-			seen[name] = phrase.Plain(sentence)
-		}
+// obstaclesOf gives what the add-on's status says stands in a clean-up's way. It is for people and for Policies:
+// the verdict rests on the inventory.
+func obstaclesOf(f *Finding, going []v1alpha1.FoundObject) map[string]string {
+	about := func(one, many string, matches func(v1alpha1.FoundObject) bool) string {
+		return phrase.About(judge.Refs(kube.Filter(going, matches)), one, many)
+	}
+	start := f.Listed.ActionStart
+	seen := map[string]string{
+		report.DeletionGuarded: about("is marked Delete=confirm.", "are marked Delete=confirm.",
+			func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkConfirm) }),
+		report.NewerThanFailover: about("was created after the failover began.", "were created after the failover began.", func(o v1alpha1.FoundObject) bool {
+			return !start.IsZero() && o.Created != nil && o.Created.Unix() > start.Unix() && !judge.GoesWithAnother(o)
+		}),
+		report.SharedResource: about("would be deleted, with all that is in it.", "would be deleted, with all that is in them.",
+			func(o v1alpha1.FoundObject) bool { return kube.KindOf(o.Resource) == kube.Namespace }),
+		report.UnreplicatedVolume: about("is not replicated, so this is its only copy.", "are not replicated, so these are their only copies.",
+			func(o v1alpha1.FoundObject) bool {
+				return judge.IsClaim(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication) && f.Inventory.Group != nil
+			}),
+		report.PullModel:               f.beyondReach(),
+		report.Terminating:             Terminating(f.Inventory.Objects),
+		report.VolumeGroupNotSecondary: f.notSecondary(going),
+	}
+	maps.DeleteFunc(seen, func(_, sentence string) bool { return sentence == "" })
+	for name, sentence := range seen {
+		seen[name] = phrase.Plain(sentence)
+	}
+	if len(seen) == 0 {
+		return nil
 	}
 	return seen
 }
 
-func (c *oldCopy) message(f Finding) string {
-	var sentences []string
-	for _, name := range report.Obstacles {
-		if sentence, ok := f.Report.Obstacles[name]; ok {
-			sentences = append(sentences, sentence)
-		}
-	}
-	summary := fmt.Sprintf("%s left %s", c.entry.Application, phrase.Count(len(f.ToDelete), "object"))
-	if len(sentences) == 0 && len(f.ToDelete) > 0 {
-		return phrase.Plain(summary + ": " + phrase.List(f.ToDelete) + ".")
-	}
-	return strings.Join(append(sentences, phrase.Plain(summary)+"."), " ")
-}
-
-// about names the objects, and says of them what fits one or many.
-func about(objects []*Object, one, many string) string {
-	switch len(objects) {
-	case 0:
+func (f *Finding) beyondReach() string {
+	deployer := f.Inventory.Deployer
+	if deployer == nil || f.Listed.Kind != v1alpha1.KindApplicationSet && len(deployer.Works) > 0 && deployer.Listed {
 		return ""
-	case 1:
-		return objects[0].String() + " " + one
 	}
-	return phrase.List(refs(objects)) + " " + many
+	return fmt.Sprintf("The local %s still manages the old copy.", deployer.Resource)
 }
 
-func (c *oldCopy) needsConfirmation() string {
-	return about(kube.Filter(c.toDelete, func(o *Object) bool { return o.Confirm }), "is marked Delete=confirm.", "are marked Delete=confirm.")
-}
-
-func (c *oldCopy) newerThanFailover() string {
-	start := c.entry.ActionStart
-	return about(kube.Filter(c.toDelete, func(o *Object) bool { return !start.IsZero() && o.CreatedUnix > start.Unix() }),
-		"was created after the failover began.", "were created after the failover began.")
-}
-
-func (x *index) managers(name string) []string {
-	managers := phrase.Strings(kube.Filter(x.applications, func(app *LocalApplication) bool { return app.Tracks(name) }))
-	slices.Sort(managers)
-	return managers
-}
-
-func (c *oldCopy) managedLocally() string {
-	if managers := c.managers(c.entry.Application); len(managers) > 0 {
-		return fmt.Sprintf("The local Application %s still manages the old copy.", phrase.List(managers))
-	}
-	return ""
-}
-
-func (c *oldCopy) namespacesToDelete() string {
-	return about(kube.Filter(c.toDelete, func(o *Object) bool { return kube.KindOf(o.Ref) == kube.Namespace }),
-		"would be deleted, with all that is in it.", "would be deleted, with all that is in them.")
-}
-
-// One object that is already terminating stops all of a cascade's other deletes.
-func (c *oldCopy) terminating() string {
+// Terminating names the objects that are being deleted, with the finalizers that hold them.
+func Terminating(objects []v1alpha1.FoundObject) string {
 	var waits []string
-	for _, o := range slices.Concat(c.toDelete, c.kept) {
-		if o.Terminating {
-			waits = append(waits, fmt.Sprintf("%s (finalizer %s)", o.Ref, strings.Join(o.Finalizers, " and ")))
+	for _, o := range objects {
+		if o.Has(v1alpha1.MarkTerminating) && !o.Has(v1alpha1.MarkOwnerUnknown) {
+			waits = append(waits, fmt.Sprintf("%s (finalizer %s)", o.Resource, strings.Join(o.Finalizers, " and ")))
 		}
 	}
 	if len(waits) == 0 {
 		return ""
 	}
-	slices.Sort(waits)
 	return "Terminating: " + phrase.List(waits) + "."
 }
 
-// An owned claim is not tracked, but goes with its owner, which we cannot tell from here.
-func (c *oldCopy) unreplicatedVolumes() string {
-	return about(kube.Filter(slices.Concat(c.toDelete, c.ownedClaims[c.entry.Namespace]), func(o *Object) bool {
-		return kube.KindOf(o.Ref) == kube.Claim && !c.isDestination(o) &&
-			!slices.ContainsFunc(c.groupsIn[o.Namespace], func(group *ramen.VolumeGroup) bool { return ramen.Selects(group, o.Labels) })
-	}), "is not replicated, so this is its only copy.", "are not replicated, so these are their only copies.")
-}
-
-func (c *oldCopy) groupNotSecondary() string {
-	if problem := ramen.NotSecondary(c.groups[c.entry.VolumeGroup]); problem != "" {
-		return fmt.Sprintf("VolumeReplicationGroup %s %s.", c.entry.VolumeGroup, problem)
+func (f *Finding) notSecondary(going []v1alpha1.FoundObject) string {
+	if f.Inventory.Group == nil {
+		return fmt.Sprintf("VolumeReplicationGroup %s is missing.", f.Listed.VolumeGroup)
+	}
+	groups := []v1alpha1.GroupRole{f.Inventory.Group.GroupRole}
+	for _, o := range going {
+		groups = append(groups, o.Groups...)
+	}
+	for _, group := range groups {
+		switch group.Role {
+		case v1alpha1.RolePrimary:
+			return fmt.Sprintf(`VolumeReplicationGroup %s is "primary" in its spec.`, group.Name)
+		case v1alpha1.RoleDemoting:
+			return fmt.Sprintf("VolumeReplicationGroup %s is secondary in its spec, but Ramen has not acted on that yet.", group.Name)
+		}
 	}
 	return ""
 }

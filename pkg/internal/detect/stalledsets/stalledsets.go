@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
@@ -17,7 +17,7 @@ import (
 // Stalled gives, in order, the decided clusters for which the ApplicationSet has no Application. It gives none
 // unless every Application that it has is still wanted: decisions pass through empty and half-written states,
 // and a prompt refresh would turn each of those into a deletion. Nor does it give any if no refresh would help.
-func Stalled(hub roster.Hub, set *argocd.ApplicationSet) []string {
+func Stalled(hub kind.Hub, set *argocd.ApplicationSet) []string {
 	generators := set.PlacementGenerators()
 	if len(generators) == 0 || set.DeletionTimestamp != nil || set.FailsWhateverIsDecided() {
 		return nil
@@ -59,7 +59,7 @@ func Stalled(hub roster.Hub, set *argocd.ApplicationSet) []string {
 
 // entriesOf gives the entries that a pass would read now. It is not ok while a pass would fail for want of a
 // decision, while a clean-up is at work, which does its own refreshing, or if a pass could lose an Application.
-func entriesOf(hub roster.Hub, generator argocd.PlacementGenerator, applications []*argocd.Application) (entries []argocd.Entry, ok bool) {
+func entriesOf(hub kind.Hub, generator argocd.PlacementGenerator, applications []*argocd.Application) (entries []argocd.Entry, ok bool) {
 	namespace := generator.Set.Namespace
 	if len(applications) > 0 {
 		namespace = cmp.Or(applications[0].Status.ControllerNamespace, namespace)
@@ -83,7 +83,7 @@ func entriesOf(hub roster.Hub, generator argocd.PlacementGenerator, applications
 }
 
 // mayBeHalfWritten looks ahead, because Argo CD reads the decisions after our refresh, and not at our check.
-func mayBeHalfWritten(hub roster.Hub, namespace string, selected []*ocm.Decision) bool {
+func mayBeHalfWritten(hub kind.Hub, namespace string, selected []*ocm.Decision) bool {
 	placements := sets.New[string]()
 	for _, decision := range selected {
 		placements.Insert(decision.Labels[ocm.PlacementLabel])
@@ -99,7 +99,7 @@ func mayBeHalfWritten(hub roster.Hub, namespace string, selected []*ocm.Decision
 }
 
 // Expected names the Applications that the ApplicationSet's decisions call for, as far as they can be told.
-func Expected(hub roster.Hub, set *argocd.ApplicationSet) []string {
+func Expected(hub kind.Hub, set *argocd.ApplicationSet) []string {
 	var names []string
 	for _, generator := range set.PlacementGenerators() {
 		entries, _ := entriesOf(hub, generator, nil)

@@ -3,23 +3,27 @@
 package index
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/policyloops"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
 )
 
 // HoldPrefix and a FailoverCleanup's name make the finalizer by which it holds Ramen's decision.
 const HoldPrefix = "hold." + v1alpha1.GroupName + "/"
 
-// Ours finds every decision that a clean-up made.
+// Ours finds every decision of a clean-up's that Ramen can see.
 const Ours = "ours"
 
 // Set finds the Applications that an ApplicationSet controls, and its FailoverCleanups.
@@ -28,10 +32,20 @@ func Set(namespace, name string) string { return "set:" + namespace + "/" + name
 // Application finds the FailoverCleanups whose preview has this name.
 func Application(namespace, name string) string { return "application:" + namespace + "/" + name }
 
-// Target finds the Applications that deploy to a cluster's name or address.
+// Target finds the ManagedCluster with a name or an address, and the Applications that deploy there.
 func Target(target string) string { return "target:" + target }
 
-// Placement finds the ApplicationSets, DRPCs and decisions of Placements of this name, in any namespace.
+// Listing finds the Applications that list an object in a namespace, or a cluster-scoped one of a kind.
+func Listing(ref kube.Ref) string { return listingPrefix + cmp.Or(ref.Namespace, "/"+ref.Kind) }
+
+const listingPrefix = "listing:"
+
+// IsWide reports a key that may find thousands, and whose objects no verdict needs to be fresh.
+func IsWide(key string) bool {
+	return key == "" || slices.ContainsFunc([]string{Target(""), Workload(""), listingPrefix}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+// Placement finds the ApplicationSets, Subscriptions, DRPCs and decisions of Placements of this name, in any namespace.
 func Placement(name string) string { return "placement:" + name }
 
 // Namespace finds the decisions and ApplicationSets in a namespace.
@@ -40,7 +54,7 @@ func Namespace(name string) string { return "namespace:" + name }
 // Policy finds the DRPCs under a DRPolicy.
 func Policy(name string) string { return "policy:" + name }
 
-// Cluster finds the DRPolicies that include a cluster, and its FailoverCleanups.
+// Cluster finds the DRPolicies that include a cluster, and its FailoverCleanups and WorkloadInventories.
 func Cluster(name string) string { return "cluster:" + name }
 
 // DRPC finds the FailoverCleanups of a DRPC, given as namespace/name.
@@ -52,7 +66,7 @@ func Workload(id string) string { return "workload:" + id }
 // Phase finds the FailoverCleanups in a phase.
 func Phase(phase v1alpha1.Phase) string { return "phase:" + string(phase) }
 
-// Cleanup finds the Application and the decisions that a FailoverCleanup made, took or holds.
+// Cleanup finds the Application, the decisions and the inventories that a FailoverCleanup made, took or holds.
 func Cleanup(namespace, name string) string { return "cleanup:" + namespace + "/" + name }
 
 // Claim finds the Applications and policy copies that share one of policyloop's keys.
@@ -63,24 +77,35 @@ func Project(name string) string { return "project:" + name }
 
 // Keys gives all the keys of an object.
 func Keys(o metav1.Object) []string {
+	keys := ownKeys(o)
+	for _, holder := range Holders(o) {
+		keys = append(keys, Cleanup(holder.Namespace, holder.Name))
+	}
+	return keys
+}
+
+func ownKeys(o metav1.Object) []string {
 	switch o := o.(type) {
 	case *argocd.Application:
 		keys := append(each(Claim, policyloops.Keys(o)), Target(o.Target()), Project(o.Spec.Project))
 		if set := argocd.ControllingSet(o); set != "" {
 			keys = append(keys, Set(o.Namespace, set))
 		}
-		if cleanup := judge.CleanupOf(o); cleanup != "" {
-			keys = append(keys, Cleanup(o.Namespace, cleanup))
-		}
-		return keys
+		return append(keys, listingKeys(o.Listed())...)
+	case *ocm.Cluster:
+		return each(Target, append(ocm.Addresses(o), o.Name))
+	case *subscription.Subscription:
+		return []string{Placement(o.Spec.Placement.Ref.Name)}
+	case *v1alpha1.WorkloadInventory:
+		return []string{Cluster(o.Namespace)}
 	case *argocd.ApplicationSet:
-		return append(each(Placement, roster.PlacementsFollowedBy(o)), Namespace(o.Namespace))
+		return append(each(Placement, kind.PlacementsFollowedBy(o)), Namespace(o.Namespace))
 	case *ocm.Decision:
 		keys := []string{Placement(o.Labels[ocm.PlacementLabel]), Namespace(o.Namespace)}
-		if o.Labels[v1alpha1.CleanupLabel] != "" {
+		if o.Labels[v1alpha1.CleanupLabel] != "" && o.Labels[ocm.PlacementLabel] != "" {
 			keys = append(keys, Ours)
 		}
-		return append(keys, each(func(name string) string { return Cleanup(o.Namespace, name) }, CleanupsOf(o))...)
+		return keys
 	case *ramen.DRPC:
 		return []string{Placement(o.Spec.PlacementRef.Name), Policy(o.Spec.DRPolicyRef.Name)}
 	case *ramen.Policy:
@@ -96,18 +121,12 @@ func Keys(o metav1.Object) []string {
 	return nil
 }
 
-// CleanupsOf names the clean-ups that made or hold a decision.
-func CleanupsOf(decision metav1.Object) []string {
-	var names []string
-	if name := decision.GetLabels()[v1alpha1.CleanupLabel]; name != "" {
-		names = append(names, name)
+func listingKeys(refs []kube.Ref) []string {
+	keys := sets.New[string]()
+	for _, ref := range refs {
+		keys.Insert(Listing(ref))
 	}
-	for _, finalizer := range decision.GetFinalizers() {
-		if name, ok := strings.CutPrefix(finalizer, HoldPrefix); ok {
-			names = append(names, name)
-		}
-	}
-	return names
+	return keys.UnsortedList()
 }
 
 func each(key func(string) string, values []string) []string {

@@ -8,11 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
 // Store holds hub objects. A kind is given as a nil pointer of its type.
@@ -25,18 +27,18 @@ type Store interface {
 
 // Get is Store.Get with a type.
 func Get[T metav1.Object](store Store, namespace, name string) T {
-	var kind T
-	found, _ := store.Get(kind, namespace, name).(T)
+	var blank T
+	found, _ := store.Get(blank, namespace, name).(T)
 	return found
 }
 
 // Find gives the objects of a type that have any of the keys, each once.
 func Find[T metav1.Object](store Store, keys ...string) []T {
-	var kind T
+	var blank T
 	var found []T
 	seen := map[string]bool{}
 	for _, key := range keys {
-		for _, o := range store.Find(kind, key) {
+		for _, o := range store.Find(blank, key) {
 			if len(keys) > 1 {
 				if seen[kube.Key(o)] {
 					continue
@@ -52,32 +54,32 @@ func Find[T metav1.Object](store Store, keys ...string) []T {
 // All gives every object of a type.
 func All[T metav1.Object](store Store) []T { return Find[T](store, "") }
 
-// View answers the questions of judge.Hub, roster.Hub and policyloop.Hub from a Store.
+// View answers the questions of orphans.Hub and policyloop.Hub from a Store.
 type View struct{ Store }
 
-// DRPC implements judge.Hub.
+// DRPC implements orphans.Hub.
 func (v View) DRPC(key string) *ramen.DRPC {
 	namespace, name, _ := strings.Cut(key, "/")
 	return Get[*ramen.DRPC](v, namespace, name)
 }
 
-// Policy implements roster.Hub.
+// Policy implements kind.Hub.
 func (v View) Policy(name string) *ramen.Policy { return Get[*ramen.Policy](v, "", name) }
 
-// Placement implements roster.Hub.
+// Placement implements kind.Hub.
 func (v View) Placement(namespace, name string) *ocm.Placement {
 	return Get[*ocm.Placement](v, namespace, name)
 }
 
-// Cluster implements roster.Hub.
+// Cluster implements kind.Hub.
 func (v View) Cluster(name string) *ocm.Cluster { return Get[*ocm.Cluster](v, "", name) }
 
-// AddOn implements judge.Hub.
+// AddOn implements orphans.Hub.
 func (v View) AddOn(cluster string) *ocm.AddOn {
 	return Get[*ocm.AddOn](v, cluster, v1alpha1.AddOnName)
 }
 
-// Application implements roster.Hub.
+// Application implements kind.Hub.
 func (v View) Application(namespace, name string) *argocd.Application {
 	return Get[*argocd.Application](v, namespace, name)
 }
@@ -87,18 +89,9 @@ func (v View) Project(namespace, name string) *argocd.AppProject {
 	return Get[*argocd.AppProject](v, namespace, name)
 }
 
-// Applications implements roster.Hub.
+// Applications implements kind.Hub.
 func (v View) Applications(set *argocd.ApplicationSet) []*argocd.Application {
 	return Find[*argocd.Application](v, Set(set.Namespace, set.Name))
-}
-
-// ApplicationsOn implements judge.Hub.
-func (v View) ApplicationsOn(targets []string) []*argocd.Application {
-	var apps []*argocd.Application
-	for _, target := range targets {
-		apps = append(apps, Find[*argocd.Application](v, Target(target))...)
-	}
-	return apps
 }
 
 // Claimants implements policyloop.Hub.
@@ -106,16 +99,16 @@ func (v View) Claimants(keys []string) []*argocd.Application {
 	return Find[*argocd.Application](v, each(Claim, keys)...)
 }
 
-// SetsFollowing implements roster.Hub.
+// SetsFollowing implements kind.Hub.
 func (v View) SetsFollowing(placement string) []*argocd.ApplicationSet {
-	return Find[*argocd.ApplicationSet](v, Placement(placement), Placement(roster.AnyPlacement))
+	return Find[*argocd.ApplicationSet](v, Placement(placement), Placement(kind.AnyPlacement))
 }
 
-// Decisions implements roster.Hub.
+// Decisions implements kind.Hub.
 func (v View) Decisions(namespace string, generator *argocd.DecisionGenerator) []*ocm.Decision {
-	placements := roster.PlacementsOf(generator)
+	placements := kind.PlacementsOf(generator)
 	keys := each(Placement, placements)
-	if slices.Contains(placements, roster.AnyPlacement) {
+	if slices.Contains(placements, kind.AnyPlacement) {
 		keys = []string{Namespace(namespace)}
 	}
 	return kube.Filter(Find[*ocm.Decision](v, keys...), func(d *ocm.Decision) bool {
@@ -123,7 +116,7 @@ func (v View) Decisions(namespace string, generator *argocd.DecisionGenerator) [
 	})
 }
 
-// Tracking implements roster.Hub.
+// Tracking implements kind.Hub.
 func (v View) Tracking(namespace string) argocd.Tracking {
 	if settings := Get[*corev1.ConfigMap](v, namespace, argocd.SettingsName); settings != nil {
 		return argocd.TrackingOf(settings.Data)
@@ -131,52 +124,46 @@ func (v View) Tracking(namespace string) argocd.Tracking {
 	return argocd.TrackingOf(nil)
 }
 
-// UsedByArgoCD implements roster.Hub. Where no ApplicationSet is to be found at all, none may have been gathered,
-// and that must not pass for a Subscription.
-func (v View) UsedByArgoCD(namespace string) bool {
-	return Get[*corev1.ConfigMap](v, namespace, argocd.SettingsName) != nil || v.Project(namespace, "default") != nil ||
-		len(Find[*argocd.ApplicationSet](v, Namespace(namespace))) > 0 || len(All[*argocd.ApplicationSet](v)) == 0
-}
-
-// Backups implements judge.Hub.
+// Backups implements orphans.Hub.
 func (v View) Backups() []*ocm.BackupSchedule { return All[*ocm.BackupSchedule](v) }
 
-// Cleanups implements judge.Hub.
+// Cleanups implements orphans.Hub.
 func (v View) Cleanups(id string) []*v1alpha1.FailoverCleanup {
 	return Find[*v1alpha1.FailoverCleanup](v, Workload(id))
 }
 
-// DRPCsOn gives the DRPCs whose policy includes the cluster.
-func (v View) DRPCsOn(cluster string) []*ramen.DRPC {
-	var drpcs []*ramen.DRPC
-	for _, policy := range Find[*ramen.Policy](v, Cluster(cluster)) {
-		drpcs = append(drpcs, Find[*ramen.DRPC](v, Policy(policy.Name))...)
-	}
-	return drpcs
+// ClustersAt implements kind.Hub.
+func (v View) ClustersAt(target string) []*ocm.Cluster { return Find[*ocm.Cluster](v, Target(target)) }
+
+// ApplicationSet implements kind.Hub.
+func (v View) ApplicationSet(namespace, name string) *argocd.ApplicationSet {
+	return Get[*argocd.ApplicationSet](v, namespace, name)
 }
 
-// DRPCsTouchedBy gives the DRPCs whose workloads may be derived differently after a change to this object.
-func (v View) DRPCsTouchedBy(o metav1.Object) []*ramen.DRPC {
-	switch o := o.(type) {
-	case *ramen.DRPC:
-		return []*ramen.DRPC{o}
-	case *ramen.Policy:
-		return Find[*ramen.DRPC](v, Policy(o.Name))
-	case *ocm.Cluster:
-		return v.DRPCsOn(o.Name)
-	case *ocm.Placement:
-		return Find[*ramen.DRPC](v, Placement(o.Name))
-	case *ocm.Decision:
-		return Find[*ramen.DRPC](v, Placement(o.Labels[ocm.PlacementLabel]))
-	case *argocd.Application:
-		if set := Get[*argocd.ApplicationSet](v, o.Namespace, argocd.ControllingSet(o)); set != nil {
-			return v.DRPCsTouchedBy(set)
-		}
-		return nil
-	case *argocd.ApplicationSet:
-		if placements := roster.PlacementsFollowedBy(o); !slices.Contains(placements, roster.AnyPlacement) {
-			return Find[*ramen.DRPC](v, each(Placement, placements)...)
-		}
-	}
-	return All[*ramen.DRPC](v)
+// ApplicationsAt implements kind.Hub.
+func (v View) ApplicationsAt(target string) []*argocd.Application {
+	return Find[*argocd.Application](v, Target(target))
+}
+
+// ApplicationsListing implements kind.Hub.
+func (v View) ApplicationsListing(refs []kube.Ref) []*argocd.Application {
+	return Find[*argocd.Application](v, listingKeys(refs)...)
+}
+
+// SubscriptionsFollowing implements kind.Hub.
+func (v View) SubscriptionsFollowing(placement string) []*subscription.Subscription {
+	return Find[*subscription.Subscription](v, Placement(placement))
+}
+
+// PlacementRule implements orphans.Hub.
+func (v View) PlacementRule(namespace, name string) *subscription.PlacementRule {
+	return Get[*subscription.PlacementRule](v, namespace, name)
+}
+
+// HasWork implements orphans.Hub.
+func (v View) HasWork(cluster, name string) bool { return Get[*ocm.Work](v, cluster, name) != nil }
+
+// Inventory implements orphans.Hub.
+func (v View) Inventory(cluster string, cleanup *v1alpha1.FailoverCleanup) *v1alpha1.WorkloadInventory {
+	return Get[*v1alpha1.WorkloadInventory](v, cluster, workload.InventoryName(cleanup.Namespace, cleanup.Name))
 }

@@ -1,131 +1,141 @@
 package cleanup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"strings"
+	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 )
 
-// beginDeleting records the intent first, so that a manager that stops halfway knows what it finds.
-func (p *pass) beginDeleting(ctx context.Context) error {
+const (
+	deletionStalled = "DeletionStalled"
+	// stalledAfter is how long a deletion may take before the status says what it waits for.
+	stalledAfter = 30 * time.Second
+	// witnessTimeout is how long the agent has to agree that the old copy is gone.
+	witnessTimeout = 15 * time.Second
+)
+
+// beginDeleting writes the record and the intent first, so that a manager that stops halfway knows what it finds.
+func (p *pass) beginDeleting(ctx context.Context, permit *judge.Permit) error {
+	status := &p.Cleanup.Status
+	before, next := len(status.History), permit.Record()
+	// Another try at the very same deletion needs no record of its own.
+	if last := p.Record(); last.Digest != next.Digest || last.Method != next.Method {
+		next.Time = *p.stamp()
+		status.History = append(status.History, next)
+	}
 	p.enter(v1alpha1.PhaseDeleting)
 	if err := p.save(ctx); err != nil {
 		return err
 	}
-	return p.startDeletion(ctx)
+	return p.commit(ctx, before)
 }
 
-func (p *pass) deleting(ctx context.Context) error {
-	app, status := p.facts.OldApplication, &p.cleanup.Status
-	if !judge.Owns(p.cleanup.Name, app) {
-		app = nil
+// commit is the only place where a deletion starts. It judges once more, on fresh reads. If that refuses, the history
+// is cut to keep, which drops only a record that this very pass wrote for a deletion that never began.
+func (p *pass) commit(ctx context.Context, keep int) error {
+	fresh := p.store.Fresh(ctx, func(cached hub.Reading) { p.factsFrom(cached) })
+	job, method, status := p.Job, p.method(), &p.Cleanup.Status
+	job.View = fresh.View
+	var verdict judge.Verdict
+	stage := removal.Interrupted
+	if job.Facts, _ = p.factsFrom(fresh); job.Facts != nil {
+		job.Facts.Listing = method.Listing(&job)
+		verdict, stage = judge.Workload(*job.Facts), method.Stage(&job)
 	}
-	p.facts.Preview = nil
-	verdict := judge.Workload(*p.facts)
-	byDecision := status.Method == v1alpha1.MethodPlacementDecision
-	switch {
-	case app == nil && len(p.holds.decisions) == 0 && p.facts.Report.State == report.Gone:
-		p.deletionBegan(ctx)
-		status.Deletions++
-		return p.cleaned(ctx)
-	case p.facts.Wanted(p.cleanup.Name) || p.facts.DRPC.DeletionTimestamp != nil:
-		return p.withdraw(ctx, "HomeMovingBack", "The workload may be moving back to "+p.facts.Old.Name+", so the deletion was stopped. Nothing is left to do.")
-	case verdict.Has(judge.OptedOut), verdict.Has(judge.HubNotActive), verdict.Has(judge.TestFailover),
-		isTakenBack(app), byDecision && status.Fallback != "":
-		return p.goBack(ctx, p.judge(nil))
-	case len(p.holds.decisions) > 0, app != nil && app.DeletionTimestamp == nil && !byDecision:
-		return p.startDeletion(ctx)
-	}
-	if err := releaseHolds(ctx, p.client, p.cleanup.Name, p.holds.held); err != nil {
-		return err
-	}
-	switch {
-	case app == nil:
-		return p.awaitWitness(ctx)
-	case app.DeletionTimestamp != nil:
-		return p.watchCascade(ctx, app)
-	case verdict.Held():
-		return p.goBack(ctx, p.judge(nil))
-	case p.overdue(p.phaseSince(), setTimeout):
-		status.Fallback = fmt.Sprintf("The ApplicationSet did not delete the Application within %s.", setTimeout)
-		return nil
-	}
-	return p.refresh(ctx)
-}
-
-// startDeletion is the only place where a deletion starts. It judges once more, on fresh reads.
-func (p *pass) startDeletion(ctx context.Context) error {
-	view := p.cache.Fresh(ctx, func(cached hub.Reading) { p.factsFrom(cached) })
-	p.facts = p.factsFrom(view)
-	if err := view.Err(); err != nil {
+	if err := fresh.Err(); err != nil {
 		return fmt.Errorf("judging on fresh reads: %w", err)
 	}
-	if p.facts == nil {
-		return fmt.Errorf("%w: the cache is behind", errNotYet)
+	if stage != removal.Prepared && stage != removal.Interrupted {
+		return removal.NotYet("the cache to catch up")
 	}
-	if p.cleanup.Status.Method == v1alpha1.MethodPlacementDecision {
-		return p.withdrawDecision(ctx)
+	permit := verdict.Permit(p.Cleanup.Spec.Approval)
+	if permit == nil || p.Options.ReportOnly || stage != removal.Prepared || job.Facts.Settled || verdict.Digest != p.Record().Digest || verdict.Method != status.Method {
+		// In Deleting, what is missing is taken for deleted, so the phase is left before anything is undone.
+		status.History = status.History[:keep]
+		p.enter(v1alpha1.PhaseWaiting)
+		p.wakeIn(retrySoon)
+		return p.save(ctx)
 	}
-	app := p.facts.OldApplication
-	if !judge.Owns(p.cleanup.Name, app) || app.DeletionTimestamp != nil {
-		return fmt.Errorf("%w: the cache is behind", errNotYet)
-	}
-	var preview *v1alpha1.Preview
-	if app.IsEmpty() && app.Compared() && app.ListingError() == "" && p.answered() {
-		preview = judge.PreviewOf(app, p.facts.Report)
-		preview.Facts = p.facts.PreviewFacts()
-		if last := p.cleanup.Status.Preview; last != nil {
-			// Unless the list has changed, no write comes between this judgement and the deletion.
-			preview.TakenAt = last.TakenAt
-		}
-	}
-	if verdict := p.judge(preview); !p.mayDelete(verdict) {
-		return p.abort(ctx, v1alpha1.PhasePreviewing, verdict)
-	}
-	if err := p.save(ctx); err != nil {
-		return err
-	}
-	return p.applications().cascade(ctx, app)
+	p.audit(ctx)
+	return p.replaceable(method.Commit(ctx, &job, permit))
 }
 
-// answered reports whether the agent's report is from after this preview began.
-func (p *pass) answered() bool {
-	return p.facts.Report.Probe == p.cleanup.Status.Probe
+// deleting keeps the verdict in force until the deletion ends.
+func (p *pass) deleting(ctx context.Context) error {
+	method, verdict := p.method(), p.assess(nil)
+	if method == nil {
+		return p.goBack(ctx, verdict)
+	}
+	switch stage := method.Stage(&p.Job); {
+	case stage == removal.Finished && p.Facts.Report.State == report.Gone:
+		p.deletionBegan()
+		return p.cleaned(ctx)
+	case p.Facts.Wanted(p.Key.Name):
+		return p.withdraw(ctx, "HomeMovingBack", "The workload may be moving back to "+p.Facts.Old.Name+", so the deletion was stopped. Nothing is left to do.")
+	case verdict.Stops, stage == removal.Interrupted, stage == removal.Committed && p.isHeldBeforeStart(verdict):
+		return p.goBack(ctx, verdict)
+	case stage == removal.Prepared:
+		return p.commit(ctx, len(p.Cleanup.Status.History))
+	case stage == removal.Refused:
+		_, err := method.Progress(ctx, &p.Job)
+		p.giveUp(ctx, err)
+		return nil
+	case stage != removal.Committed:
+		p.deletionBegan()
+	}
+	return p.follow(ctx, method, verdict)
 }
 
-func (p *pass) withdrawDecision(ctx context.Context) error {
-	others := p.facts.OthersDecisions(p.cleanup.Name)
-	ours := slices.DeleteFunc(slices.Clone(p.facts.Decisions), func(d *ocm.Decision) bool { return slices.Contains(others, d) })
-	if len(ours) == 0 {
-		return fmt.Errorf("%w: the cache is behind", errNotYet)
-	}
-	verdict := p.judge(p.facts.PreviewOnRecord(p.cleanup.Status.Preview))
-	if !p.adoptionHolds(verdict) || !p.answered() || !p.facts.Set().Controls(p.facts.OldApplication) {
-		return p.abort(ctx, v1alpha1.PhaseAdopting, verdict)
-	}
-	if err := deleteDecisions(ctx, p.client, ours); err != nil {
-		return err
-	}
-	metrics.DecisionSeconds.Observe(p.decisions.leave(p.request()).Seconds())
-	p.wakeIn(setTimeout)
-	if err := releaseHolds(ctx, p.client, p.cleanup.Name, others); err != nil {
-		return err
-	}
-	return p.refresh(ctx)
+// isHeldBeforeStart passes over what the deletion itself brings about, which the agent may see before the method does.
+func (p *pass) isHeldBeforeStart(verdict judge.Verdict) bool {
+	return verdict.Held() && p.Facts.Report.State == report.Orphaned && len(p.Facts.OldCopy.With(v1alpha1.MarkTerminating)) == 0 &&
+		verdict.Method != v1alpha1.MethodAgent
 }
 
-// abort leaves Deleting before it undoes anything, since there a missing Application is taken for a deletion.
-func (p *pass) abort(ctx context.Context, back v1alpha1.Phase, verdict judge.Verdict) error {
-	p.enter(back)
-	if err := p.save(ctx); err != nil {
+func (p *pass) deletionBegan() {
+	p.Cleanup.Status.DeletionStartedAt = cmp.Or(p.Cleanup.Status.DeletionStartedAt, p.stamp())
+}
+
+// follow helps a deletion along. A slow one is no failure, but says what it waits for.
+func (p *pass) follow(ctx context.Context, method removal.Method, verdict judge.Verdict) error {
+	status := &p.Cleanup.Status
+	waitsFor, err := method.Progress(ctx, &p.Job)
+	if err != nil || status.DeletionStartedAt == nil {
+		return p.replaceable(err)
+	}
+	leaving := orphans.Terminating(p.Facts.OldCopy.With(v1alpha1.MarkTerminating))
+	if method.Stage(&p.Job) == removal.Finished && leaving == "" {
+		return p.awaitWitness(ctx, verdict)
+	}
+	p.finishedSince = time.Time{}
+	if p.Await(status.DeletionStartedAt.Time, stalledAfter) {
+		old := p.Facts.Old.Name
+		p.note(deletionStalled, strings.Join(strings.Fields(fmt.Sprintf("%s %s Check that %s is reachable, and the controller behind each finalizer; "+
+			"the add-on removes none from a workload's objects.", waitsFor, leaving, old)), " "))
+	}
+	return nil
+}
+
+// awaitWitness waits for the agent's Gone. A tool may also let go when it cannot reach the cluster.
+func (p *pass) awaitWitness(ctx context.Context, verdict judge.Verdict) error {
+	if p.finishedSince = cmp.Or(p.finishedSince, p.Now()); !p.Await(p.finishedSince, witnessTimeout) {
+		return nil
+	}
+	if err := p.goBack(ctx, verdict); err != nil {
 		return err
 	}
-	return p.goBack(ctx, verdict)
+	p.Cleanup.Status.Deletions++
+	if preview := p.Cleanup.Status.Preview; preview != nil {
+		preview.Facts = ""
+	}
+	return nil
 }

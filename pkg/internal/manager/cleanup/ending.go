@@ -2,65 +2,101 @@ package cleanup
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
+// finalizer keeps an open FailoverCleanup until all that it put in place is undone.
+const finalizer = v1alpha1.GroupName + "/undo"
+
 func (p *pass) withdraw(ctx context.Context, reason, message string) error {
-	if err := p.undo(ctx); err != nil {
+	if err := p.methods.undo(ctx, &p.Job); err != nil {
 		return err
 	}
-	p.cleanup.Status.Reasons = nil
+	p.Cleanup.Status.Reasons = nil
 	p.note(reason, message)
-	return p.finish(ctx, v1alpha1.PhaseWithdrawn)
+	p.finish(v1alpha1.PhaseWithdrawn)
+	return nil
 }
 
 func (p *pass) cleaned(ctx context.Context) error {
 	if err := p.undoLeftovers(ctx); err != nil {
 		return err
 	}
-	status := &p.cleanup.Status
-	p.dropNotes()
-	if err := p.finish(ctx, v1alpha1.PhaseCleaned); err != nil {
+	status := &p.Cleanup.Status
+	if status.Phase == v1alpha1.PhaseDeleting {
+		status.Deletions++
+	}
+	// What stays in the status is what was approved.
+	status.Reasons = kube.Filter(p.Record().Reasons, func(r v1alpha1.Reason) bool {
+		return r.Verdict == v1alpha1.PhaseNeedsApproval && !slices.Contains(p.Record().StandingApproval, r.Reason)
+	})
+	p.finish(v1alpha1.PhaseCleaned)
+	if err := p.save(ctx); err != nil {
 		return err
 	}
 	// The probe is the time at which the preview began.
-	metrics.CleanupSeconds.WithLabelValues(string(status.Method)).Observe(time.Since(time.UnixMilli(status.Probe)).Seconds())
+	metrics.CleanupSeconds.WithLabelValues(string(status.Method)).Observe(p.clock.Since(time.UnixMilli(status.Probe)).Seconds())
 	return nil
 }
 
-func (p *pass) finish(ctx context.Context, phase v1alpha1.Phase) error {
+func (p *pass) finish(phase v1alpha1.Phase) {
 	p.enter(phase)
-	p.cleanup.Status.FinishedAt = p.cleanup.Status.PhaseSince
-	return p.save(ctx)
+	p.Cleanup.Status.FinishedAt, p.Cleanup.Status.Failure = p.Cleanup.Status.PhaseSince, nil
 }
 
-// retire lets go of a FailoverCleanup that has ended or is being deleted, and deletes one that has expired.
+// retire lets go of a FailoverCleanup that has ended, is being deleted or is gone, and deletes one that has expired.
 func (p *pass) retire(ctx context.Context) error {
-	undo := p.undoLeftovers
-	if p.cleanup.Status.Phase.Active() {
-		undo = p.undo
-	}
-	if err := undo(ctx); err != nil {
+	p.Final = true
+	if p.Cleanup != nil && p.Cleanup.Status.Phase.Active() {
+		// The cache may not show yet what was put in place last.
+		if err := p.methods.undo(ctx, &p.Job); err != nil {
+			return err
+		}
+	} else if err := p.undoLeftovers(ctx); err != nil {
 		return err
 	}
-	if err := setFinalizer(ctx, p.client, p.cleanup, finalizer, false); err != nil || p.cleanup.DeletionTimestamp != nil {
+	if err := dropInventories(ctx, p.client, &p.Job); err != nil || p.Cleanup == nil {
 		return err
 	}
-	if left := p.Expiry - time.Since(p.phaseSince()); left > 0 {
+	if err := hub.SetFinalizer(ctx, p.client, p.Cleanup, finalizer, false); err != nil {
+		return err
+	}
+	status := &p.Cleanup.Status
+	if p.Cleanup.DeletionTimestamp != nil {
+		p.Cleanup = nil
+		return nil
+	}
+	status.Failure, status.Reasons = nil, kube.Filter(status.Reasons, func(r v1alpha1.Reason) bool { return r.Reason != judge.StepFailed })
+	return p.expire(ctx)
+}
+
+func (p *pass) expire(ctx context.Context) error {
+	keep := p.Expiry
+	if status := p.Cleanup.Status; len(status.History) > 0 || status.Deletions > 0 {
+		keep = p.RecordExpiry
+	}
+	if left := keep - p.clock.Since(p.PhaseSince()); left > 0 {
 		p.wakeIn(left)
 		return nil
 	}
 	// While the same copy is back, the record counts towards OrphansReturned.
-	view := p.cache.Cached(ctx)
-	if roster.Open(view.Cleanups(p.cleanup.Spec.WorkloadID)) != nil || view.Err() != nil {
-		p.wakeIn(min(p.Expiry, time.Hour))
-		return view.Err()
+	if workload.Open(p.View.Cleanups(p.Cleanup.Spec.WorkloadID)) != nil || p.reading.Err() != nil {
+		p.wakeIn(min(keep, time.Hour))
+		return p.reading.Err()
 	}
-	return client.IgnoreNotFound(p.client.Delete(ctx, p.cleanup, client.Preconditions{UID: &p.cleanup.UID}))
+	if err := p.client.Delete(ctx, p.Cleanup, client.Preconditions{UID: &p.Cleanup.UID}); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	p.Cleanup = nil
+	return nil
 }

@@ -1,25 +1,27 @@
-// Package cleanup carries each FailoverCleanup through its phases. Every step is worked out from what exists on
-// the hub, so a manager that is stopped after any write goes on, or undoes, when it starts again.
+// Package cleanup is the state machine that carries each FailoverCleanup through its phases, whatever its kind and
+// method. Every step is worked out from what exists on the hub, so a manager that is stopped after any write goes on,
+// or undoes, when it starts again.
 package cleanup
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
 // Options are the manager's flags that bear on clean-ups.
@@ -27,172 +29,195 @@ type Options struct {
 	// Manual asks for approval of every clean-up, and ReportOnly stops each after its preview.
 	Manual, ReportOnly bool
 	AlwaysApplication  bool
-	// Expiry is how long a finished FailoverCleanup is kept.
-	Expiry time.Duration
+	LearnKinds         bool
+	// Expiry is how long a finished FailoverCleanup is kept, and RecordExpiry how long one that deleted something.
+	Expiry, RecordExpiry time.Duration
 }
 
-const (
-	// previewTimeout is how long Argo CD and the agent have to answer a preview.
-	previewTimeout = 30 * time.Second
-	// setTimeout is how long the ApplicationSet has to adopt, and later to delete.
-	setTimeout = 15 * time.Second
-	// retrySoon follows a conflict, after which the cache is about to change anyway.
-	retrySoon = 100 * time.Millisecond
-)
+// Store is how the machine reads the hub.
+type Store interface {
+	Cached(context.Context) hub.Reading
+	// Fresh reads the API server. It first runs rehearse on the cache, to learn what to read.
+	Fresh(ctx context.Context, rehearse func(hub.Reading)) hub.Reading
+}
 
 type reconciler struct {
 	Options
-	client client.Client
-	cache  *hub.Cache
-	events record.EventRecorder
+	client  client.Client
+	store   Store
+	methods methods
+	clock   clock.PassiveClock
+	events  record.EventRecorder
 	// started is when this manager began to lead. No timeout counts the time before.
-	started                        time.Time
-	previews, adoptions, decisions *turnstile
-	memos                          sync.Map
+	started time.Time
+	turns   turns
+	memos   sync.Map
 }
 
 // memo is what one pass over a FailoverCleanup leaves for the next. Losing it costs only a read, a refresh or a wait.
 type memo struct {
 	// version is the resourceVersion that the pass left.
 	version string
-	// refreshed is the phase in which the ApplicationSet was last refreshed.
-	refreshed v1alpha1.Phase
-	// goneSince is when the Application was first seen gone, and the old copy not.
-	goneSince time.Time
+	method  removal.Memory
+	// finishedSince is when the method was first seen to have finished, and the old copy not to be gone.
+	finishedSince time.Time
+	// failingSince is when the passes began to end in an error.
+	failingSince time.Time
+	// audited is the probe of the attempt whose audit line was logged.
+	audited int64
 }
 
 // pass is one reconciliation of one FailoverCleanup.
 type pass struct {
 	*reconciler
 	memo
-	cleanup *v1alpha1.FailoverCleanup
-	// saved is the status that the API server has.
-	saved v1alpha1.FailoverCleanupStatus
-	// facts is nil when the hub no longer has the workload.
-	facts *judge.Facts
-	holds holdings
+	// Job has no Facts when the hub has no such workload, or gaps keep it from telling.
+	removal.Job
+	gaps    []workload.Gap
+	reading hub.Reading
+	// saved is the status that the API server has. saveFailed is set once it has refused ours.
+	saved      v1alpha1.FailoverCleanupStatus
+	saveFailed bool
 	// wake is when to look again if no event comes first.
 	wake time.Duration
-	// queued is set while the clean-up waits for its turn.
-	queued bool
+	// queued is set while the clean-up waits for its turn, and inMethod while a method's step runs that another could replace.
+	queued, inMethod bool
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	p, err := r.observe(ctx, req)
-	if err != nil {
-		return reconcile.Result{}, fmt.Errorf("observing %s: %w", req, err)
+	p := r.newPass(req)
+	err := within(ctx, p.observe)
+	if err == nil {
+		err = within(ctx, p.advance)
 	}
-	if p.cleanup == nil {
-		err = p.undoLeftovers(ctx)
-	} else if err = p.advance(ctx); err == nil {
-		err = p.save(ctx)
-	}
+	err = p.handle(ctx, err)
 	p.remember(req, err)
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || errors.Is(err, errNotYet) {
-		log.FromContext(ctx).V(1).Info("Trying again", "why", err.Error())
-		return reconcile.Result{RequeueAfter: retrySoon}, nil
-	}
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	p.leaveTurnstiles(req)
+	p.turns.settle(p, err)
 	return reconcile.Result{RequeueAfter: p.wake}, nil
 }
 
-func (r *reconciler) observe(ctx context.Context, req reconcile.Request) (*pass, error) {
-	view := r.cache.Cached(ctx)
-	p := &pass{reconciler: r, holds: holdingsIn(view, req.NamespacedName)}
-	p.cleanup = index.Get[*v1alpha1.FailoverCleanup](view, req.Namespace, req.Name)
+// within keeps a request that hangs from holding a worker.
+func within(ctx context.Context, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	return step(ctx)
+}
+
+func (r *reconciler) newPass(req reconcile.Request) *pass {
+	p := &pass{reconciler: r}
 	if last, ok := r.memos.Load(req); ok {
 		p.memo = last.(memo)
 	}
-	// To act on a phase that is already over could bring back a decision that was withdrawn.
-	if p.cleanup == nil || p.version != p.cleanup.ResourceVersion {
-		fresh := r.cache.Fresh(ctx, nil)
-		if p.cleanup = index.Get[*v1alpha1.FailoverCleanup](fresh, req.Namespace, req.Name); p.cleanup == nil {
-			return p, errors.Join(view.Err(), fresh.Err())
-		}
-	}
-	p.cleanup = p.cleanup.DeepCopy()
-	p.saved = *p.cleanup.Status.DeepCopy()
-	if !p.cleanup.Status.Phase.Finished() {
-		p.facts = p.factsFrom(view)
-	}
-	return p, view.Err()
+	p.Job = removal.Job{Key: req.NamespacedName, Timer: timer{p}, Memory: &p.memo.method, ReportOnly: r.ReportOnly}
+	return p
 }
 
-func (p *pass) factsFrom(view hub.Reading) *judge.Facts {
-	facts := judge.ForCleanup(view, p.cleanup)
+func (p *pass) observe(ctx context.Context) error {
+	p.reading = p.store.Cached(context.WithoutCancel(ctx))
+	p.View = p.reading.View
+	cleanup := index.Get[*v1alpha1.FailoverCleanup](p.View, p.Key.Namespace, p.Key.Name)
+	var err error
+	// To act on a phase that is already over could bring back a decision that was withdrawn.
+	if cleanup == nil || p.version != cleanup.ResourceVersion {
+		fresh := p.store.Fresh(ctx, nil)
+		if latest := index.Get[*v1alpha1.FailoverCleanup](fresh, p.Key.Namespace, p.Key.Name); fresh.Err() == nil {
+			cleanup = latest
+		}
+		err = fresh.Err()
+	}
+	if p.Cleanup = cleanup.DeepCopy(); cleanup != nil {
+		p.saved = *cleanup.Status.DeepCopy()
+		if !cleanup.Status.Phase.Finished() {
+			p.Facts, p.gaps = p.factsFrom(p.reading)
+		}
+	}
+	return errors.Join(err, p.reading.Err())
+}
+
+func (p *pass) factsFrom(reading hub.Reading) (*judge.Facts, []workload.Gap) {
+	facts, gaps := orphans.ForCleanup(reading, p.Cleanup, p.LearnKinds)
 	if facts != nil {
 		facts.Manual, facts.AlwaysApplication = p.Manual, p.AlwaysApplication
 	}
-	return facts
+	return facts, gaps
 }
 
 func (p *pass) advance(ctx context.Context) error {
-	phase := p.cleanup.Status.Phase
-	switch {
-	case p.cleanup.DeletionTimestamp != nil || phase.Finished():
+	if p.Cleanup == nil || p.Cleanup.DeletionTimestamp != nil || p.Cleanup.Status.Phase.Finished() {
 		return p.retire(ctx)
-	case p.facts == nil:
-		return p.withdraw(ctx, "MovedOn", "The hub no longer has this workload departed from "+p.cleanup.Spec.Cluster+
-			": its DRPlacementControl or ApplicationSet has changed or is gone. If an old copy is still there, a new FailoverCleanup covers it.")
-	case p.facts.AddOn == nil || p.facts.AddOn.DeletionTimestamp != nil:
-		return p.withdraw(ctx, "AddOnDisabled", "The add-on was disabled on "+p.cleanup.Spec.Cluster+". Enable it to start again.")
-	case phase == v1alpha1.PhaseDeleting:
+	}
+	cluster := p.Cleanup.Spec.Cluster
+	switch addOn := p.View.AddOn(cluster); {
+	case p.Facts == nil && len(p.gaps) == 0:
+		return p.withdraw(ctx, "MovedOn", "The hub no longer has this workload departed from "+cluster+
+			": its DRPlacementControl or what deploys it has changed or is gone. If an old copy is still there, a new FailoverCleanup covers it.")
+	case addOn == nil || addOn.DeletionTimestamp != nil:
+		return p.withdraw(ctx, "AddOnDisabled", "The add-on was disabled on "+cluster+". Enable it to start again.")
+	case p.Facts == nil:
+		return p.cannotTell(ctx)
+	}
+	if err := p.nameKind(ctx); err != nil {
+		return err
+	}
+	// A question that cannot be asked must not keep a deletion from being stopped.
+	return errors.Join(p.followPhase(ctx), p.ask(ctx), p.reading.Err())
+}
+
+func (p *pass) followPhase(ctx context.Context) error {
+	status, cluster := p.Cleanup.Status, p.Cleanup.Spec.Cluster
+	switch gone := p.Facts.Report.State == report.Gone; {
+	case status.Phase == v1alpha1.PhaseDeleting:
 		return p.deleting(ctx)
-	case p.facts.Report.State == report.Gone && p.cleanup.Status.Deletions > 0:
+	case gone && status.Deletions > 0:
 		return p.cleaned(ctx)
-	case p.facts.Report.State == report.Gone:
-		return p.withdraw(ctx, "AlreadyGone", "The old copy is gone from "+p.cleanup.Spec.Cluster+", and this clean-up did not delete it. Nothing is left to do.")
-	case phase == v1alpha1.PhaseAdopting:
+	case gone:
+		return p.withdraw(ctx, "AlreadyGone", "The old copy is gone from "+cluster+", and this clean-up did not see its deletion through. Nothing is left to do.")
+	case p.Facts.Settled:
+		return p.withdraw(ctx, "MovedOn", "Ramen no longer waits for this copy on "+cluster+" to go. What is left there is yours.")
+	case status.Phase == v1alpha1.PhaseAdopting:
 		return p.adopting(ctx)
-	case phase == v1alpha1.PhasePreviewing:
+	case status.Phase == v1alpha1.PhasePreviewing:
 		return p.previewing(ctx)
 	}
 	return p.resting(ctx)
 }
 
+// nameKind completes a FailoverCleanup of the first release.
+func (p *pass) nameKind(ctx context.Context) error {
+	if p.Cleanup.Spec.Kind != "" {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(p.Cleanup.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	p.Cleanup.Spec.Kind = p.Facts.Kind.Traits().Name
+	return p.client.Patch(ctx, p.Cleanup, patch)
+}
+
 func (p *pass) remember(req reconcile.Request, err error) {
 	switch {
-	case p.cleanup == nil:
+	case p.Cleanup == nil && err == nil:
 		p.memos.Delete(req)
-	case err != nil:
+		return
+	case p.Cleanup == nil || p.saveFailed:
 		// A write may have landed though its reply did not.
-		p.memos.Store(req, memo{refreshed: p.refreshed, goneSince: p.goneSince})
-	case p.cleanup.Status.Phase.Active():
-		p.memos.Store(req, memo{p.cleanup.ResourceVersion, p.refreshed, p.goneSince})
+		p.version = ""
 	default:
-		p.memos.Store(req, memo{version: p.cleanup.ResourceVersion})
+		p.version = p.Cleanup.ResourceVersion
 	}
+	if p.Cleanup == nil || !p.Cleanup.Status.Phase.Active() {
+		p.memo = memo{version: p.version, failingSince: p.failingSince}
+	}
+	p.memos.Store(req, p.memo)
 }
 
-// leaveTurnstiles gives up the turns that the clean-up no longer needs.
-func (p *pass) leaveTurnstiles(req reconcile.Request) {
-	var phase v1alpha1.Phase
-	if p.cleanup != nil {
-		phase = p.cleanup.Status.Phase
-	}
-	if phase != v1alpha1.PhasePreviewing && !p.queued {
-		p.previews.leave(req)
-	}
-	if phase != v1alpha1.PhasePreviewing && phase != v1alpha1.PhaseAdopting {
-		p.adoptions.leave(req)
-	}
-	if phase != v1alpha1.PhaseAdopting && len(p.holds.decisions) == 0 && !p.queued {
-		p.decisions.leave(req)
-	}
-}
+// timer implements removal.Timer.
+type timer struct{ p *pass }
 
-func (p *pass) request() reconcile.Request {
-	return hub.Request(p.cleanup.Namespace, p.cleanup.Name)
-}
+func (t timer) Now() time.Time { return t.p.clock.Now() }
 
-// overdue reports whether limit has passed since a time, and otherwise has the clean-up looked at again when it will have.
-func (p *pass) overdue(since time.Time, limit time.Duration) bool {
-	left := limit - min(time.Since(since), time.Since(p.started))
+func (t timer) Await(since time.Time, limit time.Duration) (late bool) {
+	left := limit - min(t.p.clock.Since(since), t.p.clock.Since(t.p.started))
 	if left > 0 {
-		p.wakeIn(left)
+		t.p.wakeIn(left)
 	}
 	return left <= 0
 }
@@ -201,11 +226,4 @@ func (p *pass) wakeIn(delay time.Duration) {
 	if p.wake == 0 || delay < p.wake {
 		p.wake = max(delay, time.Millisecond)
 	}
-}
-
-func (p *pass) phaseSince() time.Time {
-	if since := p.cleanup.Status.PhaseSince; since != nil {
-		return since.Time
-	}
-	return p.cleanup.CreationTimestamp.Time
 }

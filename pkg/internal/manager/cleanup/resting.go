@@ -2,65 +2,120 @@ package cleanup
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 )
 
-// resting is every phase in which nothing of ours exists. It starts a preview when one is needed or deletion may follow.
+// pollInterval is for a reason of whose end no watch tells.
+const pollInterval = 3 * time.Second
+
+// resting is every phase in which no method has anything in place. It starts a preview when one is needed or
+// deletion may follow.
 func (p *pass) resting(ctx context.Context) error {
 	if err := p.undoLeftovers(ctx); err != nil {
 		return err
 	}
-	preview := p.facts.PreviewOnRecord(p.cleanup.Status.Preview)
-	if preview != nil && preview.Failures > 0 && p.retryDue(preview) {
-		preview = nil
+	status := &p.Cleanup.Status
+	if p.isBackingOff() {
+		p.Facts.StepFailure = status.Failure.Message
+		p.wakeIn(status.Failure.RetryAt.Sub(p.Now()))
 	}
-	verdict := p.judge(preview)
-	p.choose(verdict)
-	if verdict.Held() || preview != nil && !p.mayDelete(verdict) {
-		p.enter(verdict.Phase)
+	verdict := p.assess(p.Facts.ListingOnRecord(status.Preview))
+	if p.Facts.Listing != nil && p.awaitNextPreview(verdict) {
+		verdict = p.assess(nil)
+	}
+	if p.holds(verdict) {
+		p.rest(verdict)
 		return nil
 	}
-	if p.queued = !p.previews.enter(p.request()); p.queued {
+	p.show(verdict)
+	if p.queued = !p.turns.previews.enter(p.Key); p.queued {
 		p.enter(v1alpha1.PhaseWaiting)
 		p.note("Queued", "Other clean-ups are being previewed. This one follows by itself.")
 		p.wakeIn(previewPatience)
 		return nil
 	}
-	p.enter(v1alpha1.PhasePreviewing)
-	status := &p.cleanup.Status
-	status.Probe = max(time.Now().UnixMilli(), status.Probe+1)
-	status.DeletionStartedAt = nil
+	p.beginPreview()
 	if err := p.save(ctx); err != nil {
 		return err
 	}
-	if err := setFinalizer(ctx, p.client, p.cleanup, finalizer, true); err != nil {
+	if err := hub.SetFinalizer(ctx, p.client, p.Cleanup, finalizer, true); err != nil {
 		return err
 	}
 	return p.previewing(ctx)
 }
 
-func (p *pass) mayDelete(verdict judge.Verdict) bool {
-	return !p.ReportOnly && verdict.Allows(p.cleanup.Spec.Approval)
+// holds reports whether the verdict is a reason to rest. One that waits for a preview is not.
+func (p *pass) holds(verdict judge.Verdict) bool {
+	return verdict.Held() || verdict.Complete() && !p.mayDelete(verdict)
 }
 
-// retryDue backs off from 2 s to about four minutes.
-func (p *pass) retryDue(failed *v1alpha1.Preview) bool {
-	return failed.TakenAt == nil || p.overdue(failed.TakenAt.Time, time.Second<<min(failed.Failures, 8))
+func (p *pass) mayDelete(verdict judge.Verdict) bool {
+	return !p.Options.ReportOnly && verdict.Allows(p.Cleanup.Spec.Approval)
+}
+
+// awaitNextPreview reports whether another preview is due. After a failure it backs off from 2 s. A reason that rests
+// on what only the tool sees, such as a Secret, is looked at again too, so that following its remedy is enough.
+func (p *pass) awaitNextPreview(verdict judge.Verdict) (due bool) {
+	preview := p.Cleanup.Status.Preview
+	switch {
+	case preview.TakenAt == nil:
+		return true
+	case preview.Failures > 0:
+		return p.Await(preview.TakenAt.Time, min(time.Second<<min(preview.Failures, 8), lookAgain))
+	}
+	return verdict.RestsOnPreview && verdict.Method != v1alpha1.MethodAgent && p.Await(preview.TakenAt.Time, lookAgain)
+}
+
+// rest shows a verdict that holds the clean-up, and looks again in time.
+func (p *pass) rest(verdict judge.Verdict) {
+	p.show(verdict)
+	p.enter(verdict.Phase)
+	if p.wakeIn(lookAgain); verdict.Polls {
+		p.wakeIn(pollInterval)
+	}
+}
+
+// beginPreview asks the agents anew, so that nothing is deleted on an answer from before.
+func (p *pass) beginPreview() {
+	status := &p.Cleanup.Status
+	status.Phase, status.PhaseSince, status.DeletionStartedAt = v1alpha1.PhasePreviewing, p.stamp(), nil
+	status.Probe = max(p.Now().UnixMilli(), status.Probe+1)
+	p.Facts.OldCopy.Current = false
+	p.memo.method, p.finishedSince = removal.Memory{}, time.Time{}
 }
 
 // goBack undoes all that is in place, and rests with the verdict. One that would allow deletion is tried anew.
 func (p *pass) goBack(ctx context.Context, verdict judge.Verdict) error {
-	if err := p.undo(ctx); err != nil {
+	if err := p.methods.undo(ctx, &p.Job); err != nil {
 		return err
 	}
-	p.choose(verdict)
-	if verdict.Held() || verdict.Digest != "" && !p.mayDelete(verdict) {
-		p.enter(verdict.Phase)
+	if p.holds(verdict) {
+		p.rest(verdict)
 	} else {
+		p.show(verdict)
 		p.enter(v1alpha1.PhaseWaiting)
 	}
+	return nil
+}
+
+// cannotTell holds a clean-up whose workload cannot be derived for now. That is not the same as gone.
+func (p *pass) cannotTell(ctx context.Context) error {
+	status := &p.Cleanup.Status
+	if status.Phase.Active() || p.methods.inPlace(&p.Job) {
+		if err := p.methods.undo(ctx, &p.Job); err != nil {
+			return err
+		}
+	}
+	status.Digest, status.Reasons = "", []v1alpha1.Reason{{Reason: judge.WorkloadUnknown, Verdict: v1alpha1.PhaseWaiting, Message: phrase.Plain(fmt.Sprintf(
+		"The hub cannot tell the workload of DRPlacementControl %s: %s. Mend that, and the clean-up goes on by itself.", p.gaps[0].DRPC, p.gaps[0].Message))}}
+	p.enter(v1alpha1.PhaseWaiting)
+	p.wakeIn(lookAgain)
 	return nil
 }

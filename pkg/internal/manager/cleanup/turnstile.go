@@ -5,38 +5,28 @@ import (
 	"sync"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-)
-
-const (
-	// maxPreviews lets one report of the agent confirm several, and is small so that none goes stale in the queue.
-	maxPreviews     = 8
-	previewPatience = 10 * time.Second
-	// maxAdoptions counts from the comparison on, which is where Argo CD works hard. More at once are no faster on
-	// a busy hub, and delay all else that Argo CD has to do.
-	maxAdoptions     = 2
-	adoptionPatience = 2 * time.Second
-	// maxDecisions holds whatever the delay, because Ramen can do nothing for a workload while ours exists.
-	maxDecisions = 4
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // turnstile lets a few clean-ups through at a time, and wakes those that wait.
 type turnstile struct {
+	clock clock.PassiveClock
 	limit int
 	// patience, if set, is how long one that entered counts, so that those that are stuck delay no other.
 	patience time.Duration
-	wake     func(reconcile.Request)
+	wake     func(client.ObjectKey)
 
 	mutex   sync.Mutex
-	inside  map[reconcile.Request]time.Time
-	waiting []reconcile.Request
+	inside  map[client.ObjectKey]time.Time
+	waiting []client.ObjectKey
 }
 
-func newTurnstile(limit int, patience time.Duration, wake func(reconcile.Request)) *turnstile {
-	return &turnstile{limit: limit, patience: patience, wake: wake, inside: map[reconcile.Request]time.Time{}}
+func newTurnstile(clock clock.PassiveClock, limit int, patience time.Duration, wake func(client.ObjectKey)) *turnstile {
+	return &turnstile{clock: clock, limit: limit, patience: patience, wake: wake, inside: map[client.ObjectKey]time.Time{}}
 }
 
-func (t *turnstile) enter(who reconcile.Request) bool {
+func (t *turnstile) enter(who client.ObjectKey) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if _, in := t.inside[who]; in {
@@ -49,28 +39,23 @@ func (t *turnstile) enter(who reconcile.Request) bool {
 		return false
 	}
 	t.stopWaiting(who)
-	t.inside[who] = time.Now()
+	t.inside[who] = t.clock.Now()
 	return true
 }
 
-// leave gives how long who was inside.
-func (t *turnstile) leave(who reconcile.Request) time.Duration {
+func (t *turnstile) leave(who client.ObjectKey) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	since, in := t.inside[who]
+	_, in := t.inside[who]
 	delete(t.inside, who)
 	if waited := t.stopWaiting(who); in || waited {
 		for _, next := range t.waiting[:max(0, min(t.room(), len(t.waiting)))] {
 			t.wake(next)
 		}
 	}
-	if !in {
-		return 0
-	}
-	return time.Since(since)
 }
 
-func (t *turnstile) stopWaiting(who reconcile.Request) bool {
+func (t *turnstile) stopWaiting(who client.ObjectKey) bool {
 	at := slices.Index(t.waiting, who)
 	if at >= 0 {
 		t.waiting = slices.Delete(t.waiting, at, at+1)
@@ -81,7 +66,7 @@ func (t *turnstile) stopWaiting(who reconcile.Request) bool {
 func (t *turnstile) room() int {
 	room := t.limit
 	for _, since := range t.inside {
-		if t.patience == 0 || time.Since(since) < t.patience {
+		if t.patience == 0 || t.clock.Since(since) < t.patience {
 			room--
 		}
 	}

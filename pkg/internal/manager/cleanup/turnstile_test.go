@@ -3,30 +3,24 @@ package cleanup
 import (
 	"slices"
 	"testing"
-	"testing/synctest"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func TestTheTurnstileLetsFewThroughWakesTheNextAndForgetsTheStuck(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var woken []string
-		gate := newTurnstile(2, time.Second, func(r reconcile.Request) { woken = append(woken, r.Name) })
-		enter := func(name string) bool { return gate.enter(hub.Request("", name)) }
-		if got := []bool{enter("a"), enter("b"), enter("c"), enter("d"), enter("a")}; !slices.Equal(got, []bool{true, true, false, false, true}) {
-			t.Fatalf("entered: %v", got)
-		}
-		gate.leave(hub.Request("", "a"))
-		// One that was woken and no longer wants its turn passes it on.
-		gate.leave(hub.Request("", "c"))
-		if !slices.Equal(woken, []string{"c", "d"}) || !enter("d") || enter("e") {
-			t.Fatalf("woken: %v", woken)
-		}
-		if time.Sleep(time.Second); !enter("e") {
-			t.Error("those that are stuck still count")
-		}
-	})
+func TestATurnstileLetsAFewThroughAndWakesTheNext(t *testing.T) {
+	var woken []string
+	now := clocktesting.NewFakePassiveClock(time.Now())
+	gate := newTurnstile(now, 2, time.Minute, func(who client.ObjectKey) { woken = append(woken, who.Name) })
+	enter := func(name string) bool { return gate.enter(client.ObjectKey{Name: name}) }
+	if !enter("a") || !enter("b") || enter("c") || enter("d") || !enter("a") {
+		t.Fatal("it did not let just the first two in")
+	}
+	if gate.leave(client.ObjectKey{Name: "a"}); !slices.Equal(woken, []string{"c"}) || !enter("c") || enter("d") {
+		t.Fatalf("one left, and it woke %v", woken)
+	}
+	if now.SetTime(now.Now().Add(time.Minute)); !enter("d") {
+		t.Error("those that are stuck still count")
+	}
 }

@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
@@ -76,7 +76,7 @@ func (read fleetCollector) Collect(out chan<- prometheus.Metric) {
 
 func byFirstReason(cleanups []*v1alpha1.FailoverCleanup) map[string]float64 {
 	known := map[string]string{}
-	for _, rule := range judge.Rules() {
+	for _, rule := range orphans.Reasons() {
 		known[rule.Reason] = rule.Reason
 	}
 	counts := map[string]float64{"": 0}

@@ -40,7 +40,7 @@ type reconciler struct {
 func Add(mgr manager.Manager, cache *hub.Cache, reportOnly bool) error {
 	return builder.ControllerManagedBy(mgr).Named("guard").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: hub.RateLimiter()}).
-		WatchesRawSource(cache.Watch(hub.PolicyMetadata(), copyChanged)).
+		WatchesRawSource(cache.Watch(index.KindOf(&policy{}).New(), copyChanged)).
 		WatchesRawSource(cache.Watch(&argocd.Application{}, applicationChanged)).
 		WatchesRawSource(cache.Watch(&argocd.AppProject{}, projectChanged)).
 		WatchesRawSource(cache.WatchSettings(settingsChanged)).
@@ -74,12 +74,12 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 func (r *reconciler) own(ctx context.Context, copied *policy) error {
-	namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
-	if err := r.cache.Live.Get(ctx, client.ObjectKey{Name: copied.Namespace}, namespace); err != nil {
+	owner, err := hub.NamespaceOwner(ctx, r.cache.Live, copied.Namespace)
+	if err != nil {
 		return err
 	}
 	owned := copied.DeepCopy()
-	owned.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: namespace.Name, UID: namespace.UID}}
+	owned.OwnerReferences = []metav1.OwnerReference{owner}
 	return r.client.Patch(ctx, owned, client.MergeFromWithOptions(copied, client.MergeFromWithOptimisticLock{}))
 }
 

@@ -6,16 +6,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 // candidate is a workload that may belong on a cluster's roster.
 type candidate struct {
-	entry     roster.Entry
-	tracking  argocd.Tracking
+	entry     roster.Listed
 	departed  bool
 	namespace string
 	spec      v1alpha1.FailoverCleanupSpec
@@ -57,12 +56,12 @@ func (d *derived) get(view hub.Reading, key string) []candidate {
 	// The DRPC is read again, since a change before this record was stored has not removed it.
 	d.candidates = nil
 	if drpc := view.DRPC(key); drpc != nil {
-		workloads, gaps := roster.Derive(view, drpc)
+		workloads, gaps := orphans.Derive(view, drpc)
 		for _, gap := range gaps {
 			log.Log.V(1).Info("A workload is not covered", "drpc", gap.DRPC, "why", gap.Message)
 		}
 		for _, w := range workloads {
-			d.candidates = append(d.candidates, candidate{w.Entry(), w.Tracking, w.Departed(), w.Set().Namespace, w.CleanupSpec()})
+			d.candidates = append(d.candidates, candidate{entry: w.Listed(), departed: w.Departed, namespace: w.Namespace, spec: w.CleanupSpec()})
 		}
 	}
 	d.done = view.Err() == nil

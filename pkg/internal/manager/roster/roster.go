@@ -8,24 +8,25 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/cleanup"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
 const (
@@ -40,6 +41,7 @@ const (
 type reconciler struct {
 	client     client.Client
 	cache      *hub.Cache
+	learnKinds bool
 	departures departures
 	// notBefore holds, for each cluster, the earliest time of its next pass.
 	notBefore sync.Map
@@ -57,7 +59,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		// The roster goes with its owner.
 		return reconcile.Result{}, view.Err()
 	}
-	list, unopened := observe(view.View, req.Name, r.departures.from(view, req.Name))
+	list, unopened := observe(view.View, req.Name, r.departures.from(view, req.Name), r.learnKinds)
 	current := index.Get[*corev1.ConfigMap](view, req.Name, v1alpha1.RosterName)
 	if err := view.Err(); err != nil {
 		return reconcile.Result{}, fmt.Errorf("working out the roster of %s: %w", req.Name, err)
@@ -77,19 +79,29 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 // observe gives the cluster's roster, and the FailoverCleanups that it lacks. A report on any other id is ignored.
-func observe(view index.View, cluster string, candidates []candidate) (*roster.Roster, []*v1alpha1.FailoverCleanup) {
+func observe(view index.View, cluster string, candidates []candidate, learnKinds bool) (*roster.Roster, []*v1alpha1.FailoverCleanup) {
 	list := roster.New()
 	var unpinned []candidate
 	for _, c := range candidates {
-		switch open := roster.Open(view.Cleanups(c.entry.ID)); {
+		if !learnKinds {
+			c.entry.Kinds = nil
+		}
+		switch open := workload.Open(view.Cleanups(c.entry.ID)); {
 		case open != nil:
-			c.entry.Pinned, c.entry.Probe = true, open.Status.Probe
+			c.entry.Pinned = true
+			// The report looks for all that the inventory does.
+			if inventory := view.Inventory(cluster, open); inventory != nil {
+				c.entry.Kinds, c.entry.Claims = kind.Learn(slices.Concat(c.entry.Kinds, inventory.Spec.Kinds)), inventory.Spec.Claims
+			}
 		case c.departed:
 			unpinned = append(unpinned, c)
 		default:
 			continue
 		}
-		list.Add(c.entry, c.tracking)
+		list.Add(c.entry)
+	}
+	for _, inventory := range index.Find[*v1alpha1.WorkloadInventory](view, index.Cluster(cluster)) {
+		list.Learn(inventory.Spec.Kinds)
 	}
 	// The report is read last. One from before a clean-up ended would open another for a copy that is gone.
 	addOn := view.AddOn(cluster)
@@ -99,7 +111,7 @@ func observe(view index.View, cluster string, candidates []candidate) (*roster.R
 	var unopened []*v1alpha1.FailoverCleanup
 	orphaned := report.OrphanedIDs(addOn.Status.Conditions)
 	for _, c := range kube.Filter(unpinned, func(c candidate) bool { return orphaned[c.entry.ID] }) {
-		if earlier := view.Cleanups(c.entry.ID); roster.Open(earlier) == nil && len(earlier) < roster.MaxRounds {
+		if earlier := view.Cleanups(c.entry.ID); workload.Open(earlier) == nil && len(earlier) < workload.MaxRounds {
 			unopened = append(unopened, cleanup.New(c.namespace, c.spec, earlier))
 		}
 	}
@@ -107,12 +119,7 @@ func observe(view index.View, cluster string, candidates []candidate) (*roster.R
 }
 
 func (r *reconciler) publish(ctx context.Context, addOn *ocm.AddOn, current *corev1.ConfigMap, list *roster.Roster) (wrote bool, err error) {
-	wanted := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
-		Namespace: addOn.Namespace, Name: v1alpha1.RosterName, Labels: map[string]string{ocm.NoBackupLabel: "true"},
-		OwnerReferences: []metav1.OwnerReference{{
-			APIVersion: addonv1alpha1.GroupVersion.String(), Kind: "ManagedClusterAddOn", Name: addOn.Name, UID: addOn.UID,
-		}},
-	}}
+	wanted := &corev1.ConfigMap{ObjectMeta: hub.OwnedByAddOn(addOn, v1alpha1.RosterName)}
 	if err := list.Encode(wanted); err != nil {
 		return false, err
 	}

@@ -23,7 +23,10 @@ func (c *movingCache) Get(metav1.Object, string, string) metav1.Object {
 	return addOn
 }
 
-func (c *movingCache) Find(metav1.Object, string) []metav1.Object {
+func (c *movingCache) Find(kind metav1.Object, _ string) []metav1.Object {
+	if _, isCleanup := kind.(*v1alpha1.FailoverCleanup); !isCleanup {
+		return nil
+	}
 	c.now = c.next
 	return []metav1.Object{&v1alpha1.FailoverCleanup{Status: v1alpha1.FailoverCleanupStatus{Phase: v1alpha1.PhaseCleaned}}}
 }
@@ -31,7 +34,7 @@ func (c *movingCache) Find(metav1.Object, string) []metav1.Object {
 func TestACleanUpThatEndsDuringAPassIsFollowedOnlyIfTheCopyIsBack(t *testing.T) {
 	for state, want := range map[report.State]int{report.Gone: 0, report.Orphaned: 1} {
 		view := index.View{Store: &movingCache{now: report.Orphaned, next: state}}
-		if _, unopened := observe(view, "east", []candidate{{entry: roster.Entry{ID: id}, departed: true}}); len(unopened) != want {
+		if _, unopened := observe(view, "east", []candidate{{entry: roster.Listed{ID: id}, departed: true}}, true); len(unopened) != want {
 			t.Errorf("with the report at %v, %d clean-ups would be opened, want %d", state, len(unopened), want)
 		}
 	}

@@ -2,6 +2,7 @@ package roster
 
 import (
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -10,41 +11,56 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
 )
 
 // Add adds the controller to a manager.
-func Add(mgr manager.Manager, cache *hub.Cache) error {
-	r := &reconciler{client: mgr.GetClient(), cache: cache}
+func Add(mgr manager.Manager, cache *hub.Cache, learnKinds bool) error {
+	r := &reconciler{client: mgr.GetClient(), cache: cache, learnKinds: learnKinds}
 	b := builder.ControllerManagedBy(mgr).Named("rosters").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: hub.RateLimiter()}).
-		WatchesRawSource(cache.Watch(&ocm.AddOn{}, inNamespace)).
-		WatchesRawSource(cache.Watch(&corev1.ConfigMap{}, inNamespace)).
+		WatchesRawSource(cache.Watch(&ocm.AddOn{}, hub.InNamespace)).
+		WatchesRawSource(cache.Watch(&corev1.ConfigMap{}, hub.InNamespace)).
 		WatchesRawSource(cache.Watch(&v1alpha1.FailoverCleanup{}, pinChanged)).
-		WatchesRawSource(cache.WatchSettings(r.workloadChanged))
-	for _, kind := range cache.WorkloadKinds() {
-		b = b.WatchesRawSource(cache.Watch(kind, r.workloadChanged))
+		WatchesRawSource(cache.Watch(&v1alpha1.WorkloadInventory{}, questionChanged))
+	for _, changes := range cache.WatchWorkloads(r.workloadChanged) {
+		b = b.WatchesRawSource(changes)
 	}
 	return b.Complete(r)
 }
 
-func inNamespace(_ hub.Reading, change hub.Change, queue hub.Queue) {
-	queue.Add(hub.Request("", change.Objects()[0].GetNamespace()))
+func questionChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
+	var before, after v1alpha1.Question
+	if change.Before != nil {
+		before = change.Before.(*v1alpha1.WorkloadInventory).Spec.Question
+	}
+	if change.After != nil {
+		after = change.After.(*v1alpha1.WorkloadInventory).Spec.Question
+	}
+	if !slices.Equal(before.Kinds, after.Kinds) || !slices.Equal(before.Claims, after.Claims) {
+		hub.InNamespace(view, change, queue)
+	}
 }
 
 func pinChanged(_ hub.Reading, change hub.Change, queue hub.Queue) {
 	before, _ := change.Before.(*v1alpha1.FailoverCleanup)
 	after, _ := change.After.(*v1alpha1.FailoverCleanup)
-	if before == nil || after == nil || before.Status.Probe != after.Status.Probe || before.Status.Phase.Finished() != after.Status.Phase.Finished() {
+	if before == nil || after == nil || before.Status.Phase.Finished() != after.Status.Phase.Finished() {
 		queue.Add(hub.Request("", change.Objects()[0].(*v1alpha1.FailoverCleanup).Spec.Cluster))
 	}
 }
 
 // sameDepartures recognizes the busiest updates, those of a status that no roster depends on.
 func sameDepartures(change hub.Change) bool {
+	switch change.Objects()[0].(type) {
+	case *argocd.AppProject, *ocm.BackupSchedule:
+		return true
+	}
 	if change.After == nil {
 		return false
 	}
@@ -53,12 +69,14 @@ func sameDepartures(change hub.Change) bool {
 	case *argocd.Application:
 		after := change.After.(*argocd.Application)
 		return argocd.ControllingSet(before) == argocd.ControllingSet(after) && before.Target() == after.Target() &&
-			before.Status.ControllerNamespace == after.Status.ControllerNamespace
-	case *argocd.ApplicationSet:
+			before.Status.ControllerNamespace == after.Status.ControllerNamespace &&
+			slices.Equal(kind.Learn(nil, before.Deploys()...), kind.Learn(nil, after.Deploys()...))
+	case *argocd.ApplicationSet, *subscription.Subscription:
 		return sameSpec
 	case *ramen.DRPC:
 		after := change.After.(*ramen.DRPC)
 		return sameSpec && maps.Equal(before.Annotations, after.Annotations) && ramen.Home(before) == ramen.Home(after) &&
+			before.Status.Phase == after.Status.Phase && ramen.AwaitsUser(before) == ramen.AwaitsUser(after) && ramen.PeerReady(before) == ramen.PeerReady(after) &&
 			before.Status.ActionStartTime.Equal(after.Status.ActionStartTime)
 	}
 	return false

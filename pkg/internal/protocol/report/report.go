@@ -82,11 +82,6 @@ func Mark(ref kube.Ref) string {
 	return phrase.Digest(12, ref.Group, ref.Kind, ref.Namespace, ref.Name)
 }
 
-// Keeps reports whether the agent vouches that a cascade leaves the object.
-func (r Report) Keeps(ref kube.Ref) bool {
-	return kube.KindOf(ref) == kube.CRD || len(r.Kept) > 0 && slices.Contains(r.Kept, Mark(ref))
-}
-
 // Has reports whether the agent sees an obstacle.
 func (r Report) Has(obstacle string) bool {
 	_, has := r.Obstacles[obstacle]

@@ -34,6 +34,8 @@ type Cluster struct {
 	Workloads          []Workload
 	// Absent names the resources that the cluster does not have.
 	Absent []string
+	// Unseen says which workloads the agent cannot look for, and why, though it sees the rest.
+	Unseen string
 }
 
 // Workload is the report on one roster entry.
@@ -128,6 +130,8 @@ func (c Cluster) orphansFound() metav1.Condition {
 	} else if len(orphans) > 0 {
 		condition.Status, condition.Reason = metav1.ConditionTrue, OrphansFound
 		condition.Message = fmt.Sprintf("%s: %s.", phrase.Count(len(orphans), "orphaned workload"), phrase.List(orphans))
+	} else if c.Unseen != "" {
+		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, KindUnreadable, phrase.Clip(phrase.Plain(c.Unseen), 2000)
 	}
 	if len(c.Absent) > 0 {
 		condition.Message += " Not installed here, and watched once they are: " + strings.Join(c.Absent, ", ") + "."
@@ -141,6 +145,9 @@ func (c Cluster) degraded(stood time.Duration) metav1.Condition {
 	case c.Blind != "":
 		return metav1.Condition{Type: Degraded, Status: metav1.ConditionTrue, Reason: c.BlindReason,
 			Message: "Orphans would go unseen. " + phrase.Clip(phrase.Plain(c.Blind), 2000)}
+	case c.Unseen != "":
+		return metav1.Condition{Type: Degraded, Status: metav1.ConditionTrue, Reason: KindUnreadable,
+			Message: "Orphans would go unseen. " + phrase.Clip(phrase.Plain(c.Unseen), 2000)}
 	case stood >= degradedAfter:
 		return metav1.Condition{Type: Degraded, Status: metav1.ConditionTrue, Reason: "OrphansRemain", Message: fmt.Sprintf(
 			"A failover left %s here (%s), which cannot fail over again until the old copy is gone. Run `failover-cleanup status` on the hub.",

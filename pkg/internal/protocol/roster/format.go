@@ -1,5 +1,4 @@
-// Package roster works out which workloads have departed from which clusters, and is the format in which the hub
-// tells an agent.
+// Package roster is the format in which the hub tells an agent which workloads have departed from its cluster.
 package roster
 
 import (
@@ -15,31 +14,39 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 )
 
 const (
 	// Version is the roster format that this release writes and reads.
 	Version = 1
+	// IDDigits is the length of a workload's id.
+	IDDigits = 16
 
 	plainKey      = "roster.json"
 	compressedKey = "roster.json.gz"
 	// A ConfigMap holds 1 MiB. A roster stays readable with kubectl for as long as it fits.
 	maxPlainBytes = 900 << 10
 	maxBytes      = 32 << 20
-	idDigits      = 16
 )
 
 // Roster lists the workloads that have departed from one cluster.
 type Roster struct {
 	Version int `json:"version"`
 	// Tracking says how each Argo CD, by its namespace, marks its objects.
-	Tracking  map[string]argocd.Tracking `json:"tracking"`
-	Workloads []Entry                    `json:"workloads"`
+	Tracking map[string]argocd.Tracking `json:"tracking"`
+	// Workloads are those of kind ApplicationSet.
+	Workloads []Entry `json:"workloads"`
+	// Others are those of all other kinds. An agent of the first release passes over this key, and so says nothing of them.
+	Others []Listed `json:"others,omitempty"`
+	// Kinds are the learnt kinds, as Kind.group, that the agent is given for this roster and its inventories.
+	Kinds []string `json:"kinds,omitempty"`
 }
 
-// Entry is one departed workload.
+// Entry is one departed workload of kind ApplicationSet.
 type Entry struct {
 	// ID changes with the DRPC's UID and generation, so that an old report matches nothing.
 	ID string `json:"id"`
@@ -54,38 +61,58 @@ type Entry struct {
 	Pinned bool `json:"pinned,omitempty"`
 	// Probe is a number for the agent to repeat.
 	Probe int64 `json:"probe,omitempty"`
+	// MoveTarget and Kinds are the Question's.
+	MoveTarget bool     `json:"moveTarget,omitempty"`
+	Kinds      []string `json:"kinds,omitempty"`
 }
 
-var idPattern = regexp.MustCompile(fmt.Sprintf(`^[0-9a-f]{%d}$`, idDigits))
+// Listed is one departed workload of any kind. Its fields mean what an Entry's do.
+type Listed struct {
+	ID string `json:"id"`
+	v1alpha1.Question
+	ActionStart time.Time `json:"actionStart,omitzero"`
+	Pinned      bool      `json:"pinned,omitempty"`
+	Probe       int64     `json:"probe,omitempty"`
+}
+
+var idPattern = regexp.MustCompile(fmt.Sprintf(`^[0-9a-f]{%d}$`, IDDigits))
 
 // New gives an empty roster.
 func New() *Roster {
 	return &Roster{Version: Version, Tracking: map[string]argocd.Tracking{}, Workloads: []Entry{}}
 }
 
-// Entry is the workload as a roster lists it.
-func (w *Workload) Entry() Entry {
-	entry := Entry{ID: w.ID, Application: w.InstanceName(), ArgoCD: w.ArgoCD, Namespace: w.Namespace(), VolumeGroup: w.VolumeGroup()}
-	if start := w.DRPC.Status.ActionStartTime; start != nil {
-		entry.ActionStart = start.UTC()
+// Add lists a workload.
+func (r *Roster) Add(w Listed) {
+	r.Learn(w.Kinds)
+	if w.Kind != v1alpha1.KindApplicationSet {
+		r.Others = append(r.Others, w)
+		return
 	}
-	return entry
+	r.Tracking[w.DeployerNamespace] = argocd.Tracking(w.Tracking)
+	r.Workloads = append(r.Workloads, Entry{
+		ID: w.ID, Application: w.Application, ArgoCD: w.DeployerNamespace, Namespace: w.Namespaces[0], VolumeGroup: w.VolumeGroup,
+		ActionStart: w.ActionStart, Pinned: w.Pinned, Probe: w.Probe, MoveTarget: w.MoveTarget, Kinds: w.Kinds,
+	})
 }
 
-// Add lists a workload, with the tracking of its Argo CD.
-func (r *Roster) Add(entry Entry, tracking argocd.Tracking) {
-	r.Tracking[entry.ArgoCD] = tracking
-	r.Workloads = append(r.Workloads, entry)
+// Learn adds to the roster's kinds.
+func (r *Roster) Learn(kinds []string) {
+	if len(kinds) > 0 {
+		r.Kinds = sets.List(sets.New(r.Kinds...).Insert(kinds...))
+	}
 }
 
-// LabelKeys gives the tracking labels in use, in order.
-func (r *Roster) LabelKeys() []string {
-	var keys []string
-	for _, tracking := range r.Tracking {
-		keys = append(keys, tracking.LabelKey)
+// All gives the workloads of every kind.
+func (r *Roster) All() []Listed {
+	all := make([]Listed, 0, len(r.Workloads)+len(r.Others))
+	for _, e := range r.Workloads {
+		all = append(all, Listed{ID: e.ID, ActionStart: e.ActionStart, Pinned: e.Pinned, Probe: e.Probe, Question: v1alpha1.Question{
+			Kind: v1alpha1.KindApplicationSet, Application: e.Application, DeployerNamespace: e.ArgoCD, Namespaces: []string{e.Namespace},
+			VolumeGroup: e.VolumeGroup, Tracking: v1alpha1.Tracking(r.Tracking[e.ArgoCD]), MoveTarget: e.MoveTarget, Kinds: e.Kinds,
+		}})
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	return append(all, r.Others...)
 }
 
 // Encode puts the roster in a ConfigMap. The same roster always gives the same bytes.
@@ -93,6 +120,7 @@ func (r *Roster) Encode(into *corev1.ConfigMap) error {
 	slices.SortFunc(r.Workloads, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(a.Application, b.Application), cmp.Compare(a.ID, b.ID))
 	})
+	slices.SortFunc(r.Others, func(a, b Listed) int { return cmp.Compare(a.ID, b.ID) })
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -130,8 +158,9 @@ func Decode(from *corev1.ConfigMap) (*Roster, error) {
 		return nil, fmt.Errorf("the roster cannot be parsed: %w", err)
 	}
 	seen := map[string]bool{}
-	for _, entry := range r.Workloads {
-		if _, tracked := r.Tracking[entry.ArgoCD]; !tracked || entry.Application == "" || !idPattern.MatchString(entry.ID) || seen[entry.ID] {
+	for _, entry := range r.All() {
+		_, tracked := r.Tracking[entry.DeployerNamespace]
+		if !tracked && entry.Kind == v1alpha1.KindApplicationSet || entry.Application == "" || !idPattern.MatchString(entry.ID) || seen[entry.ID] {
 			return nil, fmt.Errorf("the roster's entry %.40q is incomplete or listed twice", entry.ID)
 		}
 		seen[entry.ID] = true

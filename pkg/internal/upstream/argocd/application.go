@@ -101,7 +101,8 @@ type SourceHydrator struct {
 //
 // +kubebuilder:object:generate=true
 type SyncPolicy struct {
-	Automated *Automated `json:"automated,omitempty"`
+	Automated   *Automated `json:"automated,omitempty"`
+	SyncOptions []string   `json:"syncOptions,omitempty"`
 }
 
 // Automated is present when sync is automated.
@@ -208,6 +209,9 @@ func (a *Application) ControlNamespace() string {
 	return cmp.Or(a.Status.ControllerNamespace, a.Namespace)
 }
 
+// IsInCluster reports whether a Target is the cluster that Argo CD itself runs on.
+func IsInCluster(target string) bool { return target == inClusterName || target == inClusterServer }
+
 // Target is the cluster that the Application deploys to, as a name or an address.
 func (a *Application) Target() string {
 	if cluster := a.Annotations[pullClusterAnnotation]; cluster != "" {
@@ -242,42 +246,6 @@ func (a *Application) HasDeleteHooks() bool {
 		return strings.HasPrefix(finalizer, "post-delete-finalizer.argocd.argoproj.io") ||
 			strings.HasPrefix(finalizer, "pre-delete-finalizer.argocd.argoproj.io")
 	})
-}
-
-// Listed gives every object that the Application lists, in order.
-func (a *Application) Listed() []kube.Ref {
-	return a.listedIf(func(ResourceStatus) bool { return true })
-}
-
-// NeedingConfirmation gives the listed objects that are marked Delete=confirm.
-func (a *Application) NeedingConfirmation() []kube.Ref {
-	return a.listedIf(func(r ResourceStatus) bool { return r.RequiresDeletionConfirmation })
-}
-
-// Deploys gives what the Application syncs or runs as a hook. It also lists bystanders with a copied annotation,
-// which have no status, and leftovers that are no longer in Git.
-func (a *Application) Deploys() []kube.Ref {
-	refs := a.listedIf(func(r ResourceStatus) bool {
-		return r.Hook || !r.RequiresPruning && (r.Status == "Synced" || r.Status == "OutOfSync")
-	})
-	if state := a.Status.OperationState; state != nil {
-		for _, result := range state.SyncResult.Resources {
-			if result.HookType != "" {
-				refs = append(refs, result.Ref)
-			}
-		}
-	}
-	return kube.Sorted(refs)
-}
-
-func (a *Application) listedIf(keep func(ResourceStatus) bool) []kube.Ref {
-	var refs []kube.Ref
-	for _, resource := range a.Status.Resources {
-		if keep(resource) {
-			refs = append(refs, resource.Ref)
-		}
-	}
-	return kube.Sorted(refs)
 }
 
 // Errors gives the messages of the Application's error conditions.

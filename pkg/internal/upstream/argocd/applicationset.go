@@ -3,6 +3,7 @@ package argocd
 import (
 	"bytes"
 	"encoding/json"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,6 +68,7 @@ type ApplicationSetStatus struct {
 // +kubebuilder:object:generate=true
 type Generator struct {
 	Decisions *DecisionGenerator    `json:"clusterDecisionResource,omitempty"`
+	List      *ListGenerator        `json:"list,omitempty"`
 	Matrix    *Combination          `json:"matrix,omitempty"`
 	Merge     *Combination          `json:"merge,omitempty"`
 	Selector  *metav1.LabelSelector `json:"selector,omitempty"`
@@ -77,6 +79,7 @@ type Generator struct {
 // +kubebuilder:object:generate=true
 type Combination struct {
 	Generators []Generator `json:"generators"`
+	MergeKeys  []string    `json:"mergeKeys,omitempty"`
 }
 
 // DecisionGenerator makes an Application for each entry of the decisions that it selects.
@@ -99,6 +102,10 @@ type Template struct {
 	Finalizers  []string
 	// Pull is set when the Application is carried to the cluster for a local Argo CD to run.
 	Pull bool
+	// LocalNamespace is where the pull model puts it there, if the template says.
+	LocalNamespace string
+	// DeletionOption is the sync option that guards its objects, if it has one.
+	DeletionOption string
 	// VariesElsewhere is set when parameters are used outside the name and the destination.
 	VariesElsewhere bool
 }
@@ -107,24 +114,32 @@ type Template struct {
 func (t *Template) UnmarshalJSON(data []byte) error {
 	var whole struct {
 		Metadata struct {
-			Name       string            `json:"name"`
-			Labels     map[string]string `json:"labels"`
-			Finalizers []string          `json:"finalizers"`
+			Name        string            `json:"name"`
+			Labels      map[string]string `json:"labels"`
+			Annotations map[string]string `json:"annotations"`
+			Finalizers  []string          `json:"finalizers"`
 		} `json:"metadata"`
 		Spec struct {
 			Project     string      `json:"project"`
 			Destination Destination `json:"destination"`
+			SyncPolicy  struct {
+				SyncOptions []string `json:"syncOptions"`
+			} `json:"syncPolicy"`
 		} `json:"spec"`
 	}
 	if err := json.Unmarshal(data, &whole); err != nil {
 		return err
 	}
 	name, to := whole.Metadata.Name, whole.Spec.Destination
-	_, pull := whole.Metadata.Labels[pullLabel]
+	pullValue := whole.Metadata.Labels[pullLabel]
+	pull, _ := strconv.ParseBool(pullValue)
+	pull = pull || strings.Contains(pullValue, "{{")
+	policy := SyncPolicy{SyncOptions: whole.Spec.SyncPolicy.SyncOptions}
 	// JSON has "{{" only inside strings.
 	inPlace := strings.Count(strings.Join([]string{name, to.Name, to.Server, to.Namespace}, " "), "{{")
 	*t = Template{
 		Name: name, Project: whole.Spec.Project, Destination: to, Finalizers: whole.Metadata.Finalizers,
+		LocalNamespace: whole.Metadata.Annotations[pullNamespaceAnnotation], DeletionOption: policy.deletionOption(),
 		Pull: pull, VariesElsewhere: bytes.Count(data, []byte("{{")) > inPlace,
 	}
 	return nil
@@ -156,4 +171,10 @@ func (s *ApplicationSet) Error() string {
 // RefusedAsOwned reports whether the last pass wanted the Application and found another controller on it.
 func (s *ApplicationSet) RefusedAsOwned(application string) bool {
 	return strings.Contains(s.Error(), "/"+application+" is already owned by another")
+}
+
+// AwaitsRefresh reports whether a refresh was asked for, and no good pass has followed.
+func (s *ApplicationSet) AwaitsRefresh() bool {
+	_, asked := s.Annotations[RefreshAnnotation]
+	return asked
 }

@@ -1,9 +1,6 @@
 package argocd
 
 import (
-	"slices"
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 )
@@ -12,25 +9,29 @@ import (
 type PlacementGenerator struct {
 	Set *ApplicationSet
 	*DecisionGenerator
-	// Nested is set inside a matrix or merge, which adds parameters that we cannot know.
+	// Nested is set inside a matrix or merge, which adds parameters.
 	Nested bool
 	filter *metav1.LabelSelector
+	// within is the matrix or merge that holds it directly.
+	within *Generator
+	// elements are the lists' elements that apply to one of its Variants.
+	elements []ListElement
 }
 
 // PlacementGenerators gives the ApplicationSet's decision generators, at any depth.
 func (s *ApplicationSet) PlacementGenerators() []PlacementGenerator {
-	return s.placementGenerators(s.Spec.Generators, false)
+	return s.placementGenerators(s.Spec.Generators, nil)
 }
 
-func (s *ApplicationSet) placementGenerators(generators []Generator, nested bool) []PlacementGenerator {
+func (s *ApplicationSet) placementGenerators(generators []Generator, within *Generator) []PlacementGenerator {
 	var found []PlacementGenerator
 	for _, generator := range generators {
 		if generator.Decisions != nil {
-			found = append(found, PlacementGenerator{Set: s, DecisionGenerator: generator.Decisions, Nested: nested, filter: generator.Selector})
+			found = append(found, PlacementGenerator{Set: s, DecisionGenerator: generator.Decisions, Nested: within != nil, within: within, filter: generator.Selector})
 		}
 		for _, combination := range []*Combination{generator.Matrix, generator.Merge} {
 			if combination != nil {
-				found = append(found, s.placementGenerators(combination.Generators, true)...)
+				found = append(found, s.placementGenerators(combination.Generators, &generator)...)
 			}
 		}
 	}
@@ -49,21 +50,6 @@ func (g *DecisionGenerator) Selects(name string, decisionLabels map[string]strin
 func selectorMatches(selector *metav1.LabelSelector, values map[string]string) bool {
 	compiled, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && compiled.Matches(labels.Set(values))
-}
-
-// DeletionGuard says how the ApplicationSet's owner asked for its objects to outlive a decision, if they did.
-func (f PlacementGenerator) DeletionGuard() string {
-	policy, finalizers := f.Set.Spec.SyncPolicy, f.template().Finalizers
-	cascades := slices.ContainsFunc(finalizers, func(name string) bool { return strings.HasPrefix(name, CascadeFinalizer) })
-	switch {
-	case policy.PreserveResourcesOnDeletion:
-		return "sets preserveResourcesOnDeletion"
-	case policy.ApplicationsSync == "create-only" || policy.ApplicationsSync == "create-update":
-		return "has the sync policy " + policy.ApplicationsSync + ", which never deletes"
-	case len(finalizers) > 0 && !cascades:
-		return "has template finalizers without " + CascadeFinalizer
-	}
-	return ""
 }
 
 // Pulls reports whether the generator's Applications use the pull model.

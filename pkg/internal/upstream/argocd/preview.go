@@ -3,6 +3,7 @@ package argocd
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -84,11 +85,23 @@ func (a *Application) Compared() bool {
 	return a.Status.Sync.Status != "" && a.IsEmpty() == isEmpty(a.Status.Sync.ComparedTo.Sources)
 }
 
+// sourceComplaint matches what Argo CD says of a source that it cannot load, or whose commit is not signed as the project demands.
+var sourceComplaint = regexp.MustCompile(`^(Failed to load target state|Target revision \S* in Git is not signed|` +
+	`Found (good )?signature made with |Could not verify commit signature on revision )`)
+
+// Nowhere is a destination that Argo CD does not know. It lets an Application that points there go, and deletes nothing.
+var Nowhere = Destination{Name: "failover-cleanup-nowhere"}
+
+// NameIsAmbiguous reports whether Argo CD refuses the destination because two of its Secrets have that cluster's name.
+func (a *Application) NameIsAmbiguous() bool {
+	return a.InvalidSpec() && strings.Contains(a.ListingError(), "clusters with the same name")
+}
+
 // ListingError says why the list of an Application with an EmptySpec cannot be trusted, or nothing when it can.
 // Complaints about the source do not touch the list.
 func (a *Application) ListingError() string {
 	return strings.Join(kube.Filter(a.Errors(), func(message string) bool {
-		return !strings.HasPrefix(message, "Failed to load target state") && !strings.Contains(message, "signature")
+		return !sourceComplaint.MatchString(message)
 	}), "; ")
 }
 

@@ -24,11 +24,33 @@ type AppProject struct {
 // +kubebuilder:object:generate=true
 type AppProjectSpec struct {
 	Destinations []Destination `json:"destinations,omitempty"`
+	SyncWindows  []SyncWindow  `json:"syncWindows,omitempty"`
 
 	ClusterResourceWhitelist   []metav1.GroupKind `json:"clusterResourceWhitelist,omitempty"`
 	ClusterResourceBlacklist   []metav1.GroupKind `json:"clusterResourceBlacklist,omitempty"`
 	NamespaceResourceWhitelist []metav1.GroupKind `json:"namespaceResourceWhitelist,omitempty"`
 	NamespaceResourceBlacklist []metav1.GroupKind `json:"namespaceResourceBlacklist,omitempty"`
+}
+
+// SyncWindow is a time in which syncs are allowed or denied.
+//
+// +kubebuilder:object:generate=true
+type SyncWindow struct {
+	Applications []string `json:"applications,omitempty"`
+	Namespaces   []string `json:"namespaces,omitempty"`
+	Clusters     []string `json:"clusters,omitempty"`
+	ManualSync   bool     `json:"manualSync,omitempty"`
+}
+
+// MayDenySync reports whether, at some time, a sync window could leave an operation on the Application hanging.
+// A window for any cluster counts, since we do not know all of a cluster's addresses.
+func (p *AppProject) MayDenySync(app *Application) bool {
+	anyMatches := func(patterns []string, value string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, value) })
+	}
+	return slices.ContainsFunc(p.Spec.SyncWindows, func(w SyncWindow) bool {
+		return !w.ManualSync && (len(w.Clusters) > 0 || anyMatches(w.Applications, app.Name) || anyMatches(w.Namespaces, app.Spec.Destination.Namespace))
+	})
 }
 
 // AppProjectList is a list of AppProjects.

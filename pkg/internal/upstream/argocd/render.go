@@ -22,6 +22,8 @@ type Rendered struct {
 	Name        string
 	Project     string
 	Destination Destination
+	// LocalNamespace is where the pull model puts the Application, if the template says.
+	LocalNamespace string
 }
 
 // server stands a made-up address in for one that is not known. Argo CD keeps the real one in a Secret.
@@ -45,6 +47,8 @@ func (f PlacementGenerator) template() Template {
 			Server:    cmp.Or(own.Destination.Server, base.Destination.Server),
 			Namespace: cmp.Or(own.Destination.Namespace, base.Destination.Namespace),
 		},
+		LocalNamespace:  cmp.Or(own.LocalNamespace, base.LocalNamespace),
+		DeletionOption:  cmp.Or(own.DeletionOption, base.DeletionOption),
 		Finalizers:      own.Finalizers,
 		Pull:            own.Pull || base.Pull,
 		VariesElsewhere: own.VariesElsewhere || base.VariesElsewhere,
@@ -60,6 +64,7 @@ func (f PlacementGenerator) parameters(entry Entry) map[string]string {
 	for key, value := range f.Values {
 		parameters["values."+key] = value
 	}
+	f.addElements(parameters)
 	return parameters
 }
 
@@ -74,8 +79,8 @@ func (f PlacementGenerator) Render(entry Entry) (Rendered, error) {
 	if entry.Server == "" && usesServer.MatchString(template.Name) {
 		return Rendered{}, fmt.Errorf("the name uses the address of %s, which is not known", entry.Cluster)
 	}
-	out := Rendered{Name: template.Name, Project: template.Project, Destination: template.Destination}
-	for _, field := range []*string{&out.Name, &out.Project, &out.Destination.Name, &out.Destination.Server, &out.Destination.Namespace} {
+	out := Rendered{Name: template.Name, Project: template.Project, Destination: template.Destination, LocalNamespace: template.LocalNamespace}
+	for _, field := range []*string{&out.Name, &out.Project, &out.Destination.Name, &out.Destination.Server, &out.Destination.Namespace, &out.LocalNamespace} {
 		if !strings.Contains(*field, "{{") {
 			continue
 		}
@@ -99,7 +104,7 @@ func (r Rendered) validate() error {
 		return fmt.Errorf("the %s renders as %.80q, which is not a valid name", what, value)
 	}
 	return errors.Join(invalid("name", r.Name), invalid("project", cmp.Or(r.Project, "default")),
-		invalid("namespace", cmp.Or(r.Destination.Namespace, "default")))
+		invalid("namespace", cmp.Or(r.Destination.Namespace, "default")), invalid("local namespace", cmp.Or(r.LocalNamespace, "default")))
 }
 
 var (

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
@@ -24,6 +25,7 @@ const (
 	syncOptionsAnnotation  = "argocd.argoproj.io/sync-options"
 	helmPolicyAnnotation   = "helm.sh/resource-policy"
 	keepOption             = "Delete=false"
+	confirmOption          = "Delete=confirm"
 )
 
 // Ignores reports the kinds that carry their parent's labels with no owner reference, and that Argo CD never
@@ -33,14 +35,9 @@ func Ignores(kind schema.GroupKind) bool {
 		slices.Contains([]string{"discovery.k8s.io", "metrics.k8s.io", "project.openshift.io", "authorization.openshift.io"}, kind.Group)
 }
 
-// Tracking is how one Argo CD marks its objects.
-type Tracking struct {
-	// Method is empty when the settings do not say. That means label in Argo CD 2 and annotation in 3,
-	// and nothing that we may read tells the two apart.
-	Method         string `json:"method,omitempty"`
-	LabelKey       string `json:"labelKey"`
-	InstallationID string `json:"installationID,omitempty"`
-}
+// Tracking is how one Argo CD marks its objects. An empty method means label in Argo CD 2 and annotation in 3,
+// and nothing that we may read tells the two apart.
+type Tracking v1alpha1.Tracking
 
 // TrackingOf reads the data of an Argo CD's settings, which may be nil.
 func TrackingOf(settings map[string]string) Tracking {
@@ -78,9 +75,8 @@ func MarksOf(ref kube.Ref, annotations map[string]string) Marks {
 	marks := Marks{
 		Annotated:    id != "",
 		Installation: annotations[installationAnnotation],
-		Keep: kube.KindOf(ref) == kube.CRD || hasOption(annotations[syncOptionsAnnotation], keepOption) ||
-			hasOption(annotations[helmPolicyAnnotation], "keep"),
-		Confirm: hasOption(annotations[syncOptionsAnnotation], "Delete=confirm"),
+		Keep:         kube.KindOf(ref) == kube.CRD || hasOption(annotations[syncOptionsAnnotation], keepOption) || HelmKeeps(annotations),
+		Confirm:      hasOption(annotations[syncOptionsAnnotation], confirmOption),
 	}
 	// The form is <application>:<group>/<kind>:<namespace>/<name>.
 	parts := strings.SplitN(id, ":", 3)
@@ -92,6 +88,16 @@ func MarksOf(ref kube.Ref, annotations map[string]string) Marks {
 	// A cluster-scoped object carries the Application's destination namespace.
 	marks.NamesItself = parts[1] == ref.Group+"/"+ref.Kind && name == ref.Name && (ref.Namespace == "" || namespace == ref.Namespace)
 	return marks
+}
+
+// IsHook reports whether Argo CD runs the object during a sync, rather than keeping it in place.
+func IsHook(annotations map[string]string) bool {
+	return annotations["argocd.argoproj.io/hook"] != "" || annotations["helm.sh/hook"] != ""
+}
+
+// HelmKeeps reports whether uninstalling its Helm release leaves the object.
+func HelmKeeps(annotations map[string]string) bool {
+	return hasOption(annotations[helmPolicyAnnotation], "keep")
 }
 
 func hasOption(list, option string) bool {

@@ -1,4 +1,4 @@
-// Package kube names and orders Kubernetes objects, and knows the few built-in kinds that the rules single out.
+// Package kube holds what we know of Kubernetes itself: how objects are named and ordered, and the few kinds that the rules single out.
 package kube
 
 import (
@@ -16,16 +16,24 @@ type Ref = v1alpha1.Resource
 
 // Kinds that rules single out.
 var (
-	Namespace = schema.GroupKind{Kind: "Namespace"}
-	Claim     = schema.GroupKind{Kind: "PersistentVolumeClaim"}
-	CRD       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	Namespace   = schema.GroupKind{Kind: "Namespace"}
+	Claim       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	Pod         = schema.GroupKind{Kind: "Pod"}
+	Secret      = schema.GroupKind{Kind: "Secret"}
+	ConfigMap   = schema.GroupKind{Kind: "ConfigMap"}
+	Job         = schema.GroupKind{Group: "batch", Kind: "Job"}
+	ReplicaSet  = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
+	StatefulSet = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	CRD         = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
 var podOwners = []schema.GroupKind{
 	{Group: "apps", Kind: "Deployment"},
-	{Group: "apps", Kind: "StatefulSet"},
+	StatefulSet,
+	ReplicaSet,
+	{Kind: "ReplicationController"},
 	{Group: "apps", Kind: "DaemonSet"},
-	{Group: "batch", Kind: "Job"},
+	Job,
 	{Group: "batch", Kind: "CronJob"},
 	{Group: "kubevirt.io", Kind: "VirtualMachine"},
 	{Group: "apps.openshift.io", Kind: "DeploymentConfig"},
@@ -49,6 +57,15 @@ func Compare(a, b Ref) int {
 // Sorted gives refs in order, each once.
 func Sorted(refs []Ref) []Ref {
 	return slices.Compact(slices.SortedFunc(slices.Values(refs), Compare))
+}
+
+// Set gives the refs for looking up.
+func Set(refs []Ref) map[Ref]bool {
+	set := make(map[Ref]bool, len(refs))
+	for _, ref := range refs {
+		set[ref] = true
+	}
+	return set
 }
 
 // Filter gives the items that keep accepts, leaving the slice as it is.
@@ -77,4 +94,10 @@ func ByKey[T metav1.Object](objects []T) []T {
 // IsCleanup reports whether an owner reference points at a FailoverCleanup.
 func IsCleanup(owner metav1.OwnerReference) bool {
 	return owner.Kind == "FailoverCleanup" && owner.APIVersion == v1alpha1.GroupVersion.String()
+}
+
+// OptsOut reports whether the skip annotation is there. Whoever wrote anything but a plain false meant it.
+func OptsOut(annotations map[string]string) bool {
+	value, set := annotations[v1alpha1.SkipAnnotation]
+	return set && value != "false"
 }

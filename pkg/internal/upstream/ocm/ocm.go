@@ -2,7 +2,6 @@
 package ocm
 
 import (
-	"cmp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -66,21 +65,4 @@ func ClusterAvailable(cluster *Cluster) bool {
 func AddOnAvailable(addOn *AddOn) bool {
 	return addOn != nil && addOn.DeletionTimestamp == nil &&
 		meta.IsStatusConditionTrue(addOn.Status.Conditions, addonv1alpha1.ManagedClusterAddOnConditionAvailable)
-}
-
-// Addresses gives the cluster's API server addresses.
-func Addresses(cluster *Cluster) []string {
-	if cluster == nil {
-		return nil
-	}
-	var addresses []string
-	for _, config := range cluster.Spec.ManagedClusterClientConfigs {
-		addresses = append(addresses, strings.TrimRight(config.URL, "/"))
-	}
-	return addresses
-}
-
-// Address gives the first of the cluster's Addresses, or nothing.
-func Address(cluster *Cluster) string {
-	return cmp.Or(Addresses(cluster)...)
 }

@@ -5,6 +5,7 @@ package ramen
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -36,6 +37,38 @@ func Home(drpc *DRPC) string {
 // IsFailover reports whether the last action asked for was a failover.
 func IsFailover(drpc *DRPC) bool {
 	return drpc.Spec.Action == ramenv1.ActionFailover
+}
+
+// IsRelocation reports whether the last action asked for was a relocation.
+func IsRelocation(drpc *DRPC) bool {
+	return drpc.Spec.Action == ramenv1.ActionRelocate
+}
+
+// IsRelocating reports a relocation that has not brought the workload to its target yet.
+func IsRelocating(drpc *DRPC) bool {
+	return IsRelocation(drpc) && drpc.Status.Phase != ramenv1.Relocated
+}
+
+// IsPaused reports a DRPC that waits for its user, as after a hub restore.
+func IsPaused(drpc *DRPC) bool {
+	return drpc.Status.Progression == ramenv1.ProgressionActionPaused
+}
+
+// IsComplete reports that Ramen sees nothing left to do.
+func IsComplete(drpc *DRPC) bool {
+	return drpc.Status.Progression == ramenv1.ProgressionCompleted && PeerReady(drpc)
+}
+
+// AwaitsCleanup reports whether Ramen waits for an old copy to go.
+func AwaitsCleanup(drpc *DRPC) bool {
+	return drpc.Status.Progression == ramenv1.ProgressionCleaningUp || AwaitsUser(drpc)
+}
+
+// AwaitsUser reports whether Ramen waits for a person to remove a discovered application. In a relocation older
+// versions show that as a final sync which does not end.
+func AwaitsUser(drpc *DRPC) bool {
+	progression := drpc.Status.Progression
+	return progression == ramenv1.ProgressionWaitOnUserToCleanUp || progression == ramenv1.ProgressionRunningFinalSync && IsDiscovered(drpc)
 }
 
 // IsRehearsal reports a test failover. Reverting one looks like a real clean-up but for the annotation.
@@ -71,11 +104,11 @@ func Unsettled(drpc *DRPC) string {
 	switch {
 	case drpc.DeletionTimestamp != nil:
 		return "is being deleted"
-	case status.Progression == ramenv1.ProgressionActionPaused:
+	case IsPaused(drpc):
 		return "is paused, as after a hub restore"
 	case want == "" || status.Phase != want:
 		return fmt.Sprintf("has action %q but is in phase %q", drpc.Spec.Action, status.Phase)
-	case status.Progression != ramenv1.ProgressionCleaningUp && status.Progression != ramenv1.ProgressionCompleted:
+	case status.Progression != ramenv1.ProgressionCompleted && !AwaitsCleanup(drpc):
 		return fmt.Sprintf("is at progression %q", status.Progression)
 	case available == nil || available.Status != metav1.ConditionTrue || available.ObservedGeneration != drpc.Generation:
 		return "is not Available for its current generation"
@@ -88,7 +121,11 @@ func PeerReady(drpc *DRPC) bool {
 	return meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
 }
 
-// IsSynchronous reports a Metro-DR policy, whose clusters share their storage.
+// IsSynchronous reports a Metro-DR policy, whose clusters share their storage. This is Ramen's own rule.
 func IsSynchronous(policy *Policy) bool {
-	return policy.Spec.SchedulingInterval == ""
+	if len(policy.Status.Sync.PeerClasses) > 0 {
+		return true
+	}
+	// An interval is a number and one of the units m, h and d.
+	return len(policy.Status.Async.PeerClasses) == 0 && strings.Trim(policy.Spec.SchedulingInterval, "0mhd") == ""
 }

@@ -1,0 +1,175 @@
+package v1alpha1
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// MaxInventoryObjects is the most objects that one clean-up can cover, so that etcd holds its lists.
+const MaxInventoryObjects = 2000
+
+// Inventory is what one cluster holds of one workload.
+type Inventory struct {
+	// ObservedGeneration is the generation of the question that this answers.
+	// +kubebuilder:validation:Minimum=0
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Problem says why the agent cannot answer. The lists then mean nothing.
+	// +kubebuilder:validation:MaxLength=2048
+	Problem string `json:"problem,omitempty"`
+	// TooLarge is set, and the lists are left out, when the workload has more objects than they can hold.
+	TooLarge bool `json:"tooLarge,omitempty"`
+	// Kinds are those, as Kind.group, in which the agent looked.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=512
+	Kinds []string `json:"kinds,omitempty"`
+	// Objects is what belongs to the workload, and the claims that may go with that.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	Objects []FoundObject `json:"objects,omitempty"`
+	// Group is the workload's VolumeReplicationGroup, if the cluster has it.
+	Group *GroupState `json:"group,omitempty"`
+	// Deployer is the local Application or Subscription, if there is one.
+	Deployer *Deployer `json:"deployer,omitempty"`
+	// Users are the top owners of the pods that use the group's claims.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	Users []Resource `json:"users,omitempty"`
+	// Shared is what something else on the cluster claims too.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	Shared []SharedObject `json:"shared,omitempty"`
+	// Order answers the spec's order.
+	Order *OrderStatus `json:"order,omitempty"`
+}
+
+// Mark is one fact about a found object.
+//
+// +kubebuilder:validation:MaxLength=32
+type Mark string
+
+// The marks.
+const (
+	// MarkEvidence shows that the copy is there.
+	MarkEvidence Mark = "Evidence"
+	// MarkKept is on what its owner asked to keep, or what a clean-up never deletes.
+	MarkKept Mark = "Kept"
+	// MarkUntracked is on what seems to belong to the workload, but which its tool would pass over.
+	MarkUntracked Mark = "Untracked"
+	// MarkConfirm is on what is marked Delete=confirm.
+	MarkConfirm Mark = "Confirm"
+	// MarkFinishedHook is on a hook's Job or Pod that has ended.
+	MarkFinishedHook Mark = "FinishedHook"
+	// MarkTerminating is on what is being deleted.
+	MarkTerminating Mark = "Terminating"
+	// MarkPodOwner is on what runs pods, or would.
+	MarkPodOwner Mark = "PodOwner"
+	// MarkOldName is on what, at home, carries the old copy's name.
+	MarkOldName Mark = "OldName"
+	// MarkOwned is on a claim that goes with its owner.
+	MarkOwned Mark = "Owned"
+	// MarkStatefulSet is on a claim that a StatefulSet made, and that Argo CD therefore does not list.
+	MarkStatefulSet Mark = "StatefulSet"
+	// MarkOwnerUnknown is on what has an owner that the agent cannot follow.
+	MarkOwnerUnknown Mark = "OwnerUnknown"
+	// MarkReplication is on a claim that is VolSync's or Ramen's own, or that VolSync writes to.
+	MarkReplication Mark = "Replication"
+	// MarkSelected is on what belongs to a discovered application only by its object selector.
+	MarkSelected Mark = "Selected"
+)
+
+// FoundObject is one object on the cluster.
+type FoundObject struct {
+	Resource `json:",inline"`
+	UID      types.UID    `json:"uid,omitempty"`
+	Created  *metav1.Time `json:"created,omitempty"`
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Marks []Mark `json:"marks,omitempty"`
+	// Finalizers are given while the object is terminating.
+	// +listType=atomic
+	Finalizers []string `json:"finalizers,omitempty"`
+	// Owner is the last of its owners that could be named.
+	Owner *Resource `json:"owner,omitempty"`
+	// Volume is a claim's PersistentVolume.
+	Volume string `json:"volume,omitempty"`
+	// Groups are all the VolumeReplicationGroups that select a claim.
+	// +listType=atomic
+	Groups []GroupRole `json:"groups,omitempty"`
+	// Users are the top owners of the pods that use a terminating claim.
+	// +listType=atomic
+	Users []Resource `json:"users,omitempty"`
+}
+
+// Has reports whether the object has a mark.
+func (o FoundObject) Has(mark Mark) bool { return slices.Contains(o.Marks, mark) }
+
+// Role is how far a VolumeReplicationGroup has been demoted.
+//
+// +kubebuilder:validation:Enum=Primary;FinalSync;Demoting;Secondary
+type Role string
+
+// The roles.
+const (
+	RolePrimary Role = "Primary"
+	// RoleFinalSync is a primary group on which Ramen has seen the request for a relocation's final sync.
+	RoleFinalSync Role = "FinalSync"
+	// RoleDemoting is a group that is secondary in its spec, before Ramen has acted on that.
+	RoleDemoting  Role = "Demoting"
+	RoleSecondary Role = "Secondary"
+)
+
+// GroupRole is a VolumeReplicationGroup, as namespace/name, and its role.
+type GroupRole struct {
+	Name string `json:"name"`
+	Role Role   `json:"role"`
+}
+
+// GroupState is the workload's own VolumeReplicationGroup.
+type GroupState struct {
+	GroupRole `json:",inline"`
+	// Synchronous is set for Metro-DR.
+	Synchronous bool `json:"synchronous,omitempty"`
+	// Captured is when the last capture of the workload's objects began.
+	Captured *metav1.Time `json:"captured,omitempty"`
+	// CleaningVMs is set while Ramen deletes the virtual machines itself.
+	CleaningVMs bool `json:"cleaningVMs,omitempty"`
+	// Claims are those, as namespace/name, that the group says it protects.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	Claims []string `json:"claims,omitempty"`
+}
+
+// Deployer is the Application or Subscription that deploys a workload from within its cluster.
+type Deployer struct {
+	Resource    `json:",inline"`
+	UID         types.UID    `json:"uid,omitempty"`
+	Created     *metav1.Time `json:"created,omitempty"`
+	Terminating bool         `json:"terminating,omitempty"`
+	// Works names the ManifestWorks whose AppliedManifestWorks own it.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Works []string `json:"works,omitempty"`
+	// EvictionStart is when OCM began to count towards evicting it.
+	EvictionStart *metav1.Time `json:"evictionStart,omitempty"`
+	// Listed is false when it has no list of its own objects.
+	Listed bool `json:"listed,omitempty"`
+	// Resources is that list.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	Resources []Resource `json:"resources,omitempty"`
+	// Health is Healthy, or what it says instead.
+	// +kubebuilder:validation:MaxLength=256
+	Health string `json:"health,omitempty"`
+	// Guard says how its owner asked for the objects to outlive it, if they did.
+	// +kubebuilder:validation:MaxLength=256
+	Guard string `json:"guard,omitempty"`
+}
+
+// SharedObject is an object, and who else claims it.
+type SharedObject struct {
+	Resource `json:",inline"`
+	// +kubebuilder:validation:MaxLength=512
+	By string `json:"by"`
+}

@@ -1,0 +1,169 @@
+package agent
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+)
+
+// executor carries out the manager's orders. It runs apart from any session with a hub, so that it can stop a
+// deletion when there is none.
+type executor struct {
+	lookout *lookout
+	clock   clock.PassiveClock
+	wake    signal
+	// progressed is called when an order's status has changed.
+	progressed func()
+
+	mutex  sync.Mutex
+	orders map[orderKey]*job
+}
+
+type orderKey struct {
+	inventory types.UID
+	id        string
+}
+
+// job is one order. Its question and order are replaced whole, never changed.
+type job struct {
+	question v1alpha1.Question
+	order    *v1alpha1.Order
+	status   v1alpha1.OrderStatus
+	// withdrawn is set when the hub no longer has the order.
+	withdrawn bool
+}
+
+func (j *job) ended() bool {
+	return j.status.State == v1alpha1.OrderDone || j.status.State == v1alpha1.OrderStopped
+}
+
+// take gives the executor the hub's present orders. One that it has begun, and that the hub no longer has, is stopped.
+func (e *executor) take(questions []*question) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	for _, j := range e.orders {
+		j.withdrawn = true
+	}
+	for _, q := range questions {
+		if q.spec.Order == nil {
+			continue
+		}
+		key := orderKey{inventory: q.uid, id: q.spec.Order.ID}
+		j, known := e.orders[key]
+		if !known {
+			j = &job{status: v1alpha1.OrderStatus{ID: key.id, State: v1alpha1.OrderPending}}
+			if q.order != nil && q.order.ID == key.id {
+				j.status = *q.order
+			}
+			e.orders[key] = j
+		}
+		j.question, j.order, j.withdrawn = q.spec.Question, q.spec.Order, false
+	}
+	// An order that has ended is remembered for as long as it could be played again.
+	maps.DeleteFunc(e.orders, func(_ orderKey, j *job) bool {
+		return j.withdrawn && j.ended() && e.clock.Now().After(j.order.Deadline.Time)
+	})
+	if len(e.orders) > 0 {
+		e.wake.send()
+	}
+}
+
+func (e *executor) statusOf(q *question) *v1alpha1.OrderStatus {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if q.spec.Order != nil {
+		if j := e.orders[orderKey{inventory: q.uid, id: q.spec.Order.ID}]; j != nil {
+			return ptr.To(j.status)
+		}
+	}
+	return nil
+}
+
+// open gives a copy of each job that has not ended.
+func (e *executor) open() map[orderKey]job {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	jobs := map[orderKey]job{}
+	for key, j := range e.orders {
+		if !j.ended() {
+			jobs[key] = *j
+		}
+	}
+	return jobs
+}
+
+func (e *executor) run(ctx context.Context) {
+	e.wake.serve(ctx, 5*time.Second, func() time.Duration {
+		if e.pass(ctx) {
+			// The grant is usually only a moment behind the order.
+			e.wake.send()
+			return 100 * time.Millisecond
+		}
+		return minPause
+	})
+}
+
+// pass takes each open order one step on, and reports whether a step failed.
+func (e *executor) pass(ctx context.Context) (failed bool) {
+	jobs, w := e.open(), e.lookout.current.Load()
+	if len(jobs) == 0 || w == nil {
+		return false
+	}
+	s := w.look()
+	for key, j := range jobs {
+		if s.syncing || s.blindTo(j.question) != "" || !w.interest.Covers(orphans.InterestIn(j.question)) {
+			continue
+		}
+		status, err := e.step(ctx, w, s, j)
+		if err != nil {
+			failed, status.Message = true, phrase.Clip(phrase.Plain(stable(err)), 2000)
+		}
+		if status != j.status {
+			e.mutex.Lock()
+			e.orders[key].status = status
+			e.mutex.Unlock()
+			e.progressed()
+		}
+	}
+	return failed
+}
+
+func (e *executor) step(ctx context.Context, w *watches, s sight, j job) (v1alpha1.OrderStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	found := orphans.Find(s.Cluster, roster.Listed{Question: j.question, Pinned: true}, false).Inventory
+	left, status := remaining(s.Cluster, j.order), v1alpha1.OrderStatus{ID: j.status.ID, State: j.status.State}
+	lapsed := e.clock.Now().After(j.order.Deadline.Time)
+	switch why := objection(j, found, lapsed); {
+	case len(left) == 0 && status.State == v1alpha1.OrderStarted:
+		status.State = v1alpha1.OrderDone
+	case why != "":
+		if err := halt(ctx, w, left); err != nil {
+			return status, err
+		}
+		log.FromContext(ctx).WithName("audit").Info("Stopped an order", "application", j.question.Application, "why", why)
+		status.State, status.Message = v1alpha1.OrderStopped, phrase.Clip(phrase.Plain(why), 2000)
+	case len(left) == 0:
+		status.State = v1alpha1.OrderDone
+	case lapsed:
+		status.Message = "The order has lapsed, so nothing more is deleted until the manager renews it."
+	default:
+		begun, err := deleteNext(ctx, w, s, j.question, left, found)
+		if begun {
+			status.State = v1alpha1.OrderStarted
+		}
+		return status, err
+	}
+	return status, nil
+}

@@ -1,0 +1,132 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/metadata"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+)
+
+// remaining gives the order's targets that are still there, and still to go. An object that has taken one's name is none.
+func remaining(c *cluster.Cluster, order *v1alpha1.Order) []*cluster.Object {
+	var left []*cluster.Object
+	for _, target := range order.Targets {
+		if o := c.Get(target.Resource); o != nil && o.UID == target.UID && !c.IsDestination(o) {
+			left = append(left, o)
+		}
+	}
+	return left
+}
+
+// objection is the check on the spot. It says why the order must not go on, or nothing.
+func objection(j job, found v1alpha1.Inventory, lapsed bool) string {
+	begun := j.status.State == v1alpha1.OrderStarted
+	switch {
+	case j.order.Stop || j.withdrawn:
+		return "the manager took the order back"
+	case found.Problem != "":
+		return found.Problem
+	case lapsed && !begun:
+		return "the order had lapsed before it could begin; compare the clocks of the hub and the cluster"
+	case found.Group == nil && !begun && !j.order.GroupGone:
+		return "VolumeReplicationGroup " + j.question.VolumeGroup + " is missing"
+	case found.Group != nil && found.Group.CleaningVMs:
+		return "Ramen is deleting the virtual machines itself"
+	}
+	var groups []v1alpha1.GroupRole
+	if found.Group != nil {
+		groups = append(groups, found.Group.GroupRole)
+	}
+	judged := sets.New(j.order.Judged...)
+	for _, o := range found.Objects {
+		kept := o.Has(v1alpha1.MarkKept) || o.Has(v1alpha1.MarkUntracked) && j.question.Kind != v1alpha1.KindDiscovered
+		switch {
+		case judged.Has(o.UID) && kept && !o.Has(v1alpha1.MarkReplication) && j.question.Kind == v1alpha1.KindDiscovered:
+			return o.Resource.String() + " is now marked to be kept"
+		case judged.Has(o.UID):
+			groups = append(groups, o.Groups...)
+		case found.Deployer != nil && !kept && !judge.GoesWithAnother(o):
+			// A deployer takes along whatever carries its name.
+			return o.Resource.String() + " would go too, and is not the object that was judged"
+		}
+	}
+	for _, group := range groups {
+		finalSync := group.Role == v1alpha1.RoleFinalSync && j.question.Kind == v1alpha1.KindDiscovered && group.Name == j.question.VolumeGroup
+		if group.Role != v1alpha1.RoleSecondary && !finalSync && (group.Role != v1alpha1.RoleDemoting || !begun) {
+			return "VolumeReplicationGroup " + group.Name + " is not secondary"
+		}
+	}
+	return ""
+}
+
+// deleteNext deletes what may go now: first what runs pods, and the claims only once that is gone. It reports whether
+// the deletion has begun.
+func deleteNext(ctx context.Context, w *watches, s sight, q v1alpha1.Question, left []*cluster.Object, found v1alpha1.Inventory) (begun bool, err error) {
+	next := kube.Filter(left, func(o *cluster.Object) bool { return !o.Is(kube.Claim) })
+	if len(next) == 0 {
+		next = left
+	}
+	fresh := kube.Filter(next, func(o *cluster.Object) bool { return !o.Terminating })
+	if begun = len(fresh) < len(next); len(fresh) == 0 {
+		return begun, nil
+	}
+	if err := w.confirmGroup(ctx, s, q.VolumeGroup); err != nil {
+		return begun, err
+	}
+	for _, o := range fresh {
+		if err := deleteByUID(ctx, w, o, found); err != nil {
+			return begun, fmt.Errorf("deleting %s: %w", o.Ref, err)
+		}
+		begun = true
+		log.FromContext(ctx).WithName("audit").Info("Deleted by order", "application", q.Application, "object", o.String(), "uid", o.UID)
+	}
+	return begun, nil
+}
+
+func (w *watches) clientFor(o *cluster.Object) metadata.ResourceInterface {
+	resource, _ := w.resourceOf(kube.KindOf(o.Ref))
+	return w.metadata.Resource(resource).Namespace(o.Namespace)
+}
+
+func deleteByUID(ctx context.Context, w *watches, o *cluster.Object, found v1alpha1.Inventory) error {
+	options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(o.UID))}
+	switch app, isApplication := o.Body.(*argocd.Application); {
+	case isApplication:
+		confirm := slices.ContainsFunc(found.Objects, func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkConfirm) })
+		if patch := argocd.ArmingPatch(app, o.UID, confirm); patch != nil {
+			if _, err := w.clientFor(o).Patch(ctx, o.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+				return client.IgnoreNotFound(err)
+			}
+		}
+	case found.Deployer == nil && !o.Is(kube.Claim) && !o.Is(kube.Pod):
+		// Its going then shows that its pods have gone.
+		options.PropagationPolicy = ptr.To(metav1.DeletePropagationForeground)
+	}
+	return client.IgnoreNotFound(w.clientFor(o).Delete(ctx, o.Name, options))
+}
+
+// halt ends a local Argo CD's cascade. All else that was deleted cannot be called back.
+func halt(ctx context.Context, w *watches, left []*cluster.Object) error {
+	for _, o := range left {
+		if o.Is(argocd.ApplicationKind.GroupKind()) && o.Terminating {
+			patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"finalizers":null}}`, o.UID)
+			if _, err := w.clientFor(o).Patch(ctx, o.Name, types.MergePatchType, patch, metav1.PatchOptions{}); client.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("stopping the deletion of %s: %w", o.Ref, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+)
+
+// sight is what the watches can tell at one moment.
+type sight struct {
+	*cluster.Cluster
+	// syncing is set while a first list is under way, since half a picture would say Gone.
+	syncing bool
+	// unreadable says what could not be read. Unreadable is never clean.
+	unreadable []string
+	// absent names the resources that matter and that the cluster does not have.
+	absent []string
+	// unseen says, by Kind.group, why a learnt kind cannot be read. That blinds only the workloads that are made of it.
+	unseen map[string]string
+	learnt []string
+}
+
+func (w *watches) look() sight {
+	w.mutex.Lock()
+	found, mirrors, fixed := w.served, maps.Clone(w.mirrors), w.fixed()
+	s := sight{unseen: map[string]string{}, learnt: w.learnt}
+	w.mutex.Unlock()
+
+	settings, problem := w.settings.read()
+	s.note("configmaps", problem)
+	_, problem = w.crds.read()
+	s.note(definitions.GroupResource().String(), problem)
+	s.note("the list of kinds", found.problem)
+	if found.problem == nil {
+		s.noteUnserved(found, fixed)
+	}
+	all, kinds := [][]*cluster.Object{settings}, []string{}
+	for kind, m := range mirrors {
+		items, problem := m.read()
+		name := found.byKind[kind].GroupResource()
+		switch {
+		case problem == nil:
+			all, kinds = append(all, items), append(kinds, kind.String())
+		case slices.Contains(fixed, name):
+			s.note(name.String(), problem)
+		default:
+			s.unseen[kind.String()] = fmt.Sprintf("%s (%s)", name, stable(problem))
+		}
+	}
+	for _, list := range [][]string{s.unreadable, s.absent, kinds} {
+		slices.Sort(list)
+	}
+	s.unreadable, s.Cluster = slices.Compact(s.unreadable), cluster.New(slices.Values(slices.Concat(all...)), kinds)
+	return s
+}
+
+func (s *sight) note(what string, problem error) {
+	if errors.Is(problem, errSyncing) {
+		s.syncing = true
+	} else if problem != nil {
+		s.unreadable = append(s.unreadable, fmt.Sprintf("%s (%s)", what, stable(problem)))
+	}
+}
+
+// noteUnserved tells a kind that is not there from one whose API group could not be asked.
+func (s *sight) noteUnserved(found served, fixed []schema.GroupResource) {
+	for _, name := range fixed {
+		if _, ok := found.byResource[name]; !ok && found.failed[name.Group] == nil {
+			s.absent = append(s.absent, name.String())
+		} else if !ok {
+			s.note(name.String(), found.failed[name.Group])
+		}
+	}
+	for _, name := range s.learnt {
+		kind := schema.ParseGroupKind(name)
+		if _, ok := found.byKind[kind]; !ok && found.failed[kind.Group] != nil {
+			s.unseen[name] = fmt.Sprintf("%s (%s)", name, stable(found.failed[kind.Group]))
+		}
+	}
+}
+
+// blind says why nothing can be told, or nothing.
+func (s *sight) blind() string {
+	if len(s.unreadable) == 0 {
+		return ""
+	}
+	return "The agent cannot read " + phrase.List(s.unreadable) + ". Check its ClusterRole and the API server."
+}
+
+// blindTo says why nothing can be told of one workload, or nothing.
+func (s *sight) blindTo(q v1alpha1.Question) string {
+	for _, kind := range q.Kinds {
+		if why := s.unseen[kind]; why != "" || !slices.Contains(s.learnt, kind) {
+			return "The agent cannot read " + cmp.Or(why, kind) + ", which " + q.Application + " is made of. The manager is giving it that right; " +
+				"if this lasts, add the resource as an extra kind."
+		}
+	}
+	return s.blind()
+}
+
+// confirmGroup asks the API server for a workload's group. It shows that the server answers, and that the watch on
+// the one fact which must not be late has caught up.
+func (w *watches) confirmGroup(ctx context.Context, s sight, key string) error {
+	groups, installed := w.resourceOf(ramen.VolumeGroupKind.GroupKind())
+	if !installed {
+		return nil
+	}
+	namespace, name, _ := strings.Cut(key, "/")
+	list, err := w.dynamic.Resource(groups).Namespace(namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+	if err != nil {
+		return fmt.Errorf("reading VolumeReplicationGroup %s: %w", key, err)
+	}
+	var latest *ramen.VolumeGroup
+	for i := range list.Items {
+		o, err := w.trimWhole(ramen.VolumeGroupKind.GroupKind(), &list.Items[i])
+		if err != nil {
+			return err
+		}
+		latest = cluster.BodyOf[ramen.VolumeGroup](o)
+	}
+	if !equality.Semantic.DeepEqual(latest, s.Group(key)) {
+		return errBehind
+	}
+	return nil
+}
+
+var errBehind = errors.New("the watch on the volume group is behind")
+
+// stable drops the request's URL from an error. It differs each time, and each difference would be a write.
+func stable(err error) string {
+	message := err.Error()
+	if _, cause, found := strings.Cut(message, `": `); found && strings.Contains(message, `"http`) {
+		return cause
+	}
+	return message
+}

@@ -1,0 +1,138 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
+)
+
+// Volumes is the Body of a claim, a pod, or what has a pod template.
+type Volumes struct {
+	// Volume is a claim's PersistentVolume.
+	Volume string
+	// Claims are the names of those that it mounts, and Templates of a StatefulSet's claim templates.
+	Claims, Templates []string
+	// Finished is set on a Pod or Job that has ended.
+	Finished bool
+}
+
+// BodyOf gives the object's Body, or an empty one if it has none of that type.
+func BodyOf[T any](o *Object) *T {
+	if body, ok := o.Body.(*T); ok {
+		return body
+	}
+	return new(T)
+}
+
+var bodies = map[schema.GroupKind]func(decode func(any) error) (any, error){
+	kube.Claim: readVolumes, kube.Pod: readVolumes, kube.Job: readVolumes,
+	ramen.VolumeGroupKind.GroupKind():  reader(ramen.TrimGroup),
+	argocd.ApplicationKind.GroupKind(): reader(trimApplication),
+	subscription.Kind: reader(func(s *subscription.Subscription) *subscription.Subscription {
+		return &subscription.Subscription{Status: s.Status}
+	}),
+	subscription.StatusKind: reader(func(s *subscription.Status) *subscription.Status { return s }),
+	ocm.AppliedWorkKind:     reader(func(w *ocm.AppliedWork) *ocm.AppliedWork { return w }),
+}
+
+// NeedsBody reports whether more than the metadata of a kind is read.
+func NeedsBody(kind schema.GroupKind, interest Interest) bool {
+	return bodies[kind] != nil || interest.Untracked && kube.OwnsPods(kube.Ref{Group: kind.Group, Kind: kind.Kind})
+}
+
+func readBody(kind schema.GroupKind, decode func(any) error) (any, error) {
+	if read := bodies[kind]; read != nil {
+		return read(decode)
+	}
+	return readVolumes(decode)
+}
+
+func reader[T any](trim func(*T) *T) func(func(any) error) (any, error) {
+	return func(decode func(any) error) (any, error) {
+		whole := new(T)
+		if err := decode(whole); err != nil {
+			return nil, err
+		}
+		return trim(whole), nil
+	}
+}
+
+// trimApplication keeps the list only of an Application that deploys to its own cluster.
+func trimApplication(app *argocd.Application) *argocd.Application {
+	app.ObjectMeta = metav1.ObjectMeta{Namespace: app.Namespace, Name: app.Name, Finalizers: app.Finalizers}
+	if !argocd.IsInCluster(app.Target()) {
+		app.Status = argocd.ApplicationStatus{ControllerNamespace: app.Status.ControllerNamespace}
+	}
+	return app
+}
+
+// volumeSpec reads a pod's spec, and finds one at any depth of templates. A virtual machine's has the same shape.
+type volumeSpec struct {
+	VolumeName string `json:"volumeName"`
+	Volumes    []struct {
+		Name  string `json:"name"`
+		Claim struct {
+			ClaimName string `json:"claimName"`
+		} `json:"persistentVolumeClaim"`
+		DataVolume struct {
+			Name string `json:"name"`
+		} `json:"dataVolume"`
+		Ephemeral *struct{} `json:"ephemeral"`
+	} `json:"volumes"`
+	Template       *volumeHolder  `json:"template"`
+	JobTemplate    *volumeHolder  `json:"jobTemplate"`
+	ClaimTemplates []volumeHolder `json:"volumeClaimTemplates"`
+}
+
+type volumeHolder struct {
+	Metadata struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+	Spec   volumeSpec `json:"spec"`
+	Status struct {
+		Phase      string             `json:"phase"`
+		Active     int32              `json:"active"`
+		Succeeded  int32              `json:"succeeded"`
+		Conditions []argocd.Condition `json:"conditions"`
+	} `json:"status"`
+}
+
+func readVolumes(decode func(any) error) (any, error) {
+	var whole volumeHolder
+	if err := decode(&whole); err != nil {
+		return nil, err
+	}
+	status := whole.Status
+	volumes := &Volumes{Volume: whole.Spec.VolumeName}
+	volumes.Finished = status.Phase == "Succeeded" || status.Phase == "Failed" || status.Succeeded > 0 && status.Active == 0 ||
+		slices.ContainsFunc(status.Conditions, func(c argocd.Condition) bool {
+			return c.Status == "True" && (c.Type == "Complete" || c.Type == "Failed")
+		})
+	for _, template := range whole.Spec.ClaimTemplates {
+		volumes.Templates = append(volumes.Templates, template.Metadata.Name)
+	}
+	for holder := &whole; holder != nil; holder = cmp.Or(holder.Spec.Template, holder.Spec.JobTemplate) {
+		for _, volume := range holder.Spec.Volumes {
+			if claim := cmp.Or(volume.Claim.ClaimName, volume.DataVolume.Name); claim != "" {
+				volumes.Claims = append(volumes.Claims, claim)
+			} else if volume.Ephemeral != nil && holder == &whole {
+				volumes.Claims = append(volumes.Claims, whole.Metadata.Name+"-"+volume.Name)
+			}
+		}
+	}
+	return volumes, nil
+}
+
+// Settings gives the Object for an Argo CD's settings. It has no kind, and so is nothing that could be deleted.
+func Settings(namespace string, data map[string]string) *Object {
+	return &Object{Ref: kube.Ref{Namespace: namespace}, Body: ptr.To(argocd.TrackingOf(data))}
+}

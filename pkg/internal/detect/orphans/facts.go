@@ -1,0 +1,105 @@
+package orphans
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
+)
+
+// Gather gives the hub's facts about a workload. Some are looked up only when the judge asks.
+func Gather(hub Hub, w *workload.Workload) judge.Facts {
+	return judge.Facts{
+		Workload: w, Kind: KindOf(w.Kind()), Backups: hub.Backups(),
+		Neighbours: func(refs []kube.Ref) []v1alpha1.SharedObject { return kind.Neighbours(hub, w, refs) },
+		HasWork:    func(name string) bool { return hub.HasWork(w.Old.Name, name) },
+	}
+}
+
+// ForCleanup gives the facts for a FailoverCleanup, but for the preview. It derives the workload afresh, and takes
+// the spec only as a hint where to look. With no facts and no gap, the hub has no such workload, or no longer.
+func ForCleanup(hub Hub, cleanup *v1alpha1.FailoverCleanup, learnKinds bool) (*judge.Facts, []workload.Gap) {
+	drpc := hub.DRPC(cleanup.Spec.DRPlacementControl)
+	if drpc == nil {
+		return nil, nil
+	}
+	workloads, gaps := Derive(hub, drpc)
+	at := slices.IndexFunc(workloads, func(w *workload.Workload) bool { return w.Describes(cleanup) })
+	if at < 0 {
+		return nil, gaps
+	}
+	f := Gather(hub, workloads[at])
+	f.Cleanup, f.Fallback = cleanup.Name, cleanup.Status.Fallback
+	if addOn := hub.AddOn(f.Old.Name); addOn != nil {
+		f.Report = report.Of(addOn.Status.Conditions, f.ID)
+	}
+	others := kube.Filter(hub.Cleanups(f.ID), func(other *v1alpha1.FailoverCleanup) bool { return other.Name != cleanup.Name })
+	for _, each := range append(kube.ByKey(others), cleanup) {
+		f.Deletions, f.Deleted = f.Deletions+int(each.Status.Deletions), append(f.Deleted, each.Status.History...)
+	}
+	for _, record := range cleanup.Status.History {
+		f.Recorded += len(record.Objects)
+	}
+	addAnswers(hub, &f, cleanup, learnKinds)
+	return &f, nil
+}
+
+func addAnswers(hub Hub, f *judge.Facts, cleanup *v1alpha1.FailoverCleanup, learnKinds bool) {
+	old, home := hub.Inventory(f.Old.Name, cleanup), hub.Inventory(f.Home.Name, cleanup)
+	for _, inventory := range []*v1alpha1.WorkloadInventory{old, home} {
+		if inventory != nil {
+			// What was once asked for stays, or a kind that the live copy has lost would make the old copy seem gone.
+			f.Question.Kinds = kind.Learn(slices.Concat(f.Question.Kinds, inventory.Spec.Kinds), namedIn(&inventory.Status)...)
+		}
+	}
+	if !learnKinds {
+		f.Question.Kinds = nil
+	}
+	f.HomeQuestion.Kinds = f.Question.Kinds
+	if old != nil {
+		f.Question.Claims = old.Spec.Claims
+	}
+	if home != nil {
+		AskForHomesClaims(f.Workload, &home.Status)
+	}
+	f.OldCopy = judge.AnswerIn(old, f.Question, cleanup.Status.Probe)
+	if addOn := hub.AddOn(f.Home.Name); addOn != nil && addOn.DeletionTimestamp == nil {
+		f.HomeCopy = judge.AnswerIn(home, f.HomeQuestion, HomeProbe(f, cleanup))
+	}
+}
+
+// HomeProbe is the probe for the home's inventory, which is asked anew only where the verdict cannot do without it.
+func HomeProbe(f *judge.Facts, cleanup *v1alpha1.FailoverCleanup) int64 {
+	if f.Kind.Traits().NeedsHome {
+		return cleanup.Status.Probe
+	}
+	return 0
+}
+
+// AskForHomesClaims adds to the question the claims that the home's group protects. A secondary group forgets some.
+func AskForHomesClaims(w *workload.Workload, home *v1alpha1.Inventory) {
+	if KindOf(w.Kind()).Traits().FoundByClaims && home.Group != nil && len(home.Group.Claims) > 0 {
+		claims := sets.List(sets.New(w.Question.Claims...).Insert(home.Group.Claims...))
+		w.Question.Claims = claims[:min(len(claims), v1alpha1.MaxInventoryObjects)]
+	}
+}
+
+// namedIn gives the objects that an inventory knows only by name.
+func namedIn(inventory *v1alpha1.Inventory) []kube.Ref {
+	var refs []kube.Ref
+	if inventory.Deployer != nil {
+		refs = slices.Clone(inventory.Deployer.Resources)
+	}
+	for _, o := range inventory.Objects {
+		if o.Has(v1alpha1.MarkOwnerUnknown) && o.Owner != nil {
+			refs = append(refs, *o.Owner)
+		}
+	}
+	return refs
+}

@@ -1,0 +1,126 @@
+package judge
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+)
+
+// These rules are about states in which Ramen waits for us and we for Ramen. Each says so, and gives the way out.
+
+// A backup from before a failover makes Ramen take the first cluster for the home again, and demote the later writes.
+func oldCopyIsNewer(c *Case) Result {
+	switch {
+	case ramen.IsFailover(c.DRPC) && !c.MoveAsked || c.Live.Absent != "":
+		return Skip
+	case !c.OldCopy.Known() || c.HomeCopy.Asked && !c.HomeCopy.Known():
+		return NotYet
+	}
+	for _, pick := range []func(Answer) []v1alpha1.FoundObject{podOwners, dataClaims} {
+		old, home := earliest(pick(c.OldCopy)), earliest(pick(c.HomeCopy))
+		switch {
+		case old != nil && !c.HomeCopy.Asked:
+			return CannotTell("DRPlacementControl %s records no failover, and without a look at %s nothing shows which copy has the later writes. "+
+				"Enable the add-on there, or give scan that cluster too.", kube.Key(c.DRPC), c.Home.Name)
+		case old == nil || home == nil:
+		case home.Before(old):
+			return Fail("DRPlacementControl %s records no failover, but the copy on %s (%s) is newer than the one on %s (%s). The hub's backup missed "+
+				"a failover, and this copy has the later writes: do not delete it. Set Failover to it again with %s.", kube.Key(c.DRPC),
+				c.Old.Name, stamp(old), c.Home.Name, stamp(home), c.patchDRPC(ramenv1.ActionFailover, "failoverCluster", c.Old.Name))
+		default:
+			return Pass
+		}
+	}
+	return Skip
+}
+
+func podOwners(a Answer) []v1alpha1.FoundObject {
+	return kube.Filter(a.With(v1alpha1.MarkPodOwner), func(o v1alpha1.FoundObject) bool {
+		return !o.Has(v1alpha1.MarkOldName) && !o.Has(v1alpha1.MarkFinishedHook) && !o.Has(v1alpha1.MarkUntracked)
+	})
+}
+
+func dataClaims(a Answer) []v1alpha1.FoundObject {
+	if !a.Known() {
+		return nil
+	}
+	return kube.Filter(a.Objects, func(o v1alpha1.FoundObject) bool {
+		return IsClaim(o) && !o.Has(v1alpha1.MarkReplication) && !o.Has(v1alpha1.MarkOwnerUnknown)
+	})
+}
+
+func earliest(objects []v1alpha1.FoundObject) (first *metav1.Time) {
+	for _, o := range objects {
+		if o.Created != nil && (first == nil || o.Created.Before(first)) {
+			first = o.Created
+		}
+	}
+	return first
+}
+
+func stamp(t *metav1.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// Ramen refuses, for ever, to move a workload to a cluster that still has its old copy.
+func moveAskedTooSoon(c *Case) Result {
+	switch {
+	case !c.MoveAsked:
+		return Pass
+	case oldCopyIsNewer(c).Outcome > Passed:
+		// To set the DRPC back would lead to deleting the later writes.
+		return Skip
+	}
+	back := c.patchDRPC(ramenv1.ActionFailover, "failoverCluster", c.Home.Name)
+	if c.DRPC.Status.Phase == ramenv1.Relocated {
+		back = c.patchDRPC(ramenv1.ActionRelocate, "preferredCluster", c.Home.Name)
+	}
+	return Fail("DRPlacementControl %s asks for %s, which still holds an old copy, so Ramen keeps the workload on %s. Set it back with %s. "+
+		"After the clean-up, ask for the move again.", kube.Key(c.DRPC), c.Old.Name, c.Home.Name, back)
+}
+
+// A deleted DRPC stays while the old pods run, and nothing then says which copy its owner wants.
+func protectionRemoved(c *Case) Result {
+	if c.DRPC.DeletionTimestamp == nil {
+		return Pass
+	}
+	message := fmt.Sprintf("DRPlacementControl %s is being deleted, and Ramen waits for the old pods on %s to go.", kube.Key(c.DRPC), c.Old.Name)
+	owners := Refs(podOwners(c.OldCopy))
+	if c.OldCopy.Known() && c.OldCopy.Deployer != nil {
+		// It would bring the pod owners back.
+		owners = []kube.Ref{c.OldCopy.Deployer.Resource}
+	}
+	if len(owners) == 0 {
+		return Fail("%s Nothing of the workload's runs pods there; its claims are yours to delete once the DRPlacementControl is gone.", message)
+	}
+	var commands []string
+	for _, owner := range owners {
+		commands = append(commands, c.Kubectl("delete", owner))
+	}
+	return Fail("%s If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete.",
+		message, c.Home.Name, strings.Join(commands, " and "), c.Old.Name)
+}
+
+// Ramen stays paused whatever is deleted, and the target has nothing to start from.
+func relocationInterrupted(c *Case) Result {
+	switch {
+	case !ramen.IsRelocation(c.DRPC) || !ramen.IsPaused(c.DRPC) || c.MoveAsked:
+		return Pass
+	case len(podOwners(c.HomeCopy)) > 0:
+		return Pass
+	}
+	return Fail("The relocation of DRPlacementControl %s to %s is paused, and no copy is known there. The one on %s may be the only one, and deleting "+
+		"it does not unpause Ramen. Keep it, and make it the home again with %s. If Ramen stays paused, its DRPlacementControl needs the vendor's support.",
+		kube.Key(c.DRPC), c.Home.Name, c.Old.Name, c.patchDRPC(ramenv1.ActionFailover, "failoverCluster", c.Old.Name))
+}
+
+func (f *Facts) patchDRPC(action ramenv1.DRAction, field, cluster string) string {
+	patch := fmt.Sprintf(`{"spec":{"action":%q,%q:%q}}`, action, field, cluster)
+	return fmt.Sprintf("`kubectl patch drplacementcontrol -n %s %s --type merge -p %s`", phrase.Shell(f.DRPC.Namespace), phrase.Shell(f.DRPC.Name), phrase.Shell(patch))
+}

@@ -1,0 +1,125 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+)
+
+const groupRemedy = "Deleting a volume now could delete its replica too. Wait for Ramen to demote the group; " +
+	"if it does not, read the DRPlacementControl's conditions."
+
+// groupsIn names the workload's own group, and each that selects a claim that would go, if it has one of the roles.
+func (c *Case) groupsIn(roles ...v1alpha1.Role) []string {
+	var groups []v1alpha1.GroupRole
+	if c.OldCopy.Group != nil {
+		groups = append(groups, c.OldCopy.Group.GroupRole)
+	}
+	for _, o := range c.Plan.Delete {
+		groups = append(groups, o.Groups...)
+	}
+	var names []string
+	for _, group := range groups {
+		// Only the workload's own relocation makes a final sync count as a demotion.
+		if group.Role == v1alpha1.RoleFinalSync && (!c.Moving || group.Name != c.Question.VolumeGroup) {
+			group.Role = v1alpha1.RolePrimary
+		}
+		if slices.Contains(roles, group.Role) {
+			names = append(names, group.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Ramen takes a claim deleted under a primary group as the user's wish, and drops the replica too.
+func groupIsPrimary(c *Case) Result {
+	if !c.OldCopy.Known() {
+		return NotYet
+	}
+	if primary := c.groupsIn(v1alpha1.RolePrimary); len(primary) > 0 {
+		return Fail("On %s, VolumeReplicationGroup %s is primary. %s", c.Old.Name, phrase.List(primary), groupRemedy)
+	}
+	return Pass
+}
+
+// This stops no deletion, since older Ramen deletes the group as soon as the pods are gone.
+func demotionUnseen(c *Case) Result {
+	if !c.OldCopy.Known() {
+		return NotYet
+	}
+	if c.OldCopy.Group == nil && !c.groupGone() {
+		return CannotTell("On %s, VolumeReplicationGroup %s is missing. %s", c.Old.Name, c.Question.VolumeGroup, groupRemedy)
+	}
+	if demoting := c.groupsIn(v1alpha1.RoleDemoting, ""); len(demoting) > 0 {
+		return CannotTell("On %s, VolumeReplicationGroup %s is secondary in its spec, but Ramen has not acted on that yet. %s",
+			c.Old.Name, phrase.List(demoting), groupRemedy)
+	}
+	return Pass
+}
+
+func (c *Case) groupGone() bool {
+	return c.OldCopy.Known() && c.OldCopy.Group == nil && ramen.IsComplete(c.DRPC)
+}
+
+// Older Ramen deletes the secondary group once no pod uses its claims, so nothing shows what it replicated.
+func groupGone(c *Case) Result {
+	switch {
+	case !c.OldCopy.Known():
+		return NotYet
+	case !c.groupGone():
+		return Pass
+	}
+	claims := ""
+	if refs := c.Plan.Where(IsClaim); len(refs) > 0 {
+		claims = " Nothing shows whether " + phrase.List(refs) + " was replicated."
+	}
+	return Fail("Ramen has finished, and has deleted VolumeReplicationGroup %s on %s.%s Check that %s has the data, then run %s.",
+		c.Question.VolumeGroup, c.Old.Name, claims, c.Home.Name, c.Approve())
+}
+
+func unreplicatedVolume(c *Case) Result {
+	if !c.OldCopy.Known() || c.OldCopy.Group == nil {
+		// With no group, another rule speaks for all the claims.
+		return Skip
+	}
+	var sentences []string
+	alone := c.Plan.Where(func(o v1alpha1.FoundObject) bool {
+		return IsClaim(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication)
+	})
+	if len(alone) > 0 {
+		sentences = append(sentences, "On "+c.Old.Name+": "+phrase.About(alone, "is not replicated, so this is its only copy.", "are not replicated, so these are their only copies."))
+	}
+	doubtful := Refs(kube.Filter(c.Plan.Doubtful, func(o v1alpha1.FoundObject) bool {
+		return len(o.Groups) == 0 || slices.ContainsFunc(o.Groups, func(g v1alpha1.GroupRole) bool {
+			return g.Role != v1alpha1.RoleSecondary && g.Name != c.Question.VolumeGroup
+		})
+	}))
+	outcome := Failed
+	if len(doubtful) > 0 {
+		outcome = Unknown
+		sentences = append(sentences, fmt.Sprintf("The owners of %s on %s cannot be followed, so it may go too, and no demoted group covers it. "+
+			"Give the agent the owner's kind as an extra kind to find out.", phrase.List(doubtful), c.Old.Name))
+	}
+	if len(sentences) == 0 {
+		return Pass
+	}
+	return Result{Outcome: outcome, Message: strings.Join(sentences, " ") + " Save what you need, then run " + c.Approve() + "."}
+}
+
+func synchronous(c *Case) Result {
+	subject := "DRPolicy " + c.Policy.Name
+	if !ramen.IsSynchronous(c.Policy) {
+		if !c.OldCopy.Known() || c.OldCopy.Group == nil || !c.OldCopy.Group.Synchronous {
+			return Pass
+		}
+		subject = "VolumeReplicationGroup " + c.Question.VolumeGroup
+	}
+	return Fail("%s is Metro-DR, so %s and %s share their storage. Check that deleting the old claims leaves the volumes, then run %s.",
+		subject, c.Old.Name, c.Home.Name, c.Approve())
+}

@@ -1,0 +1,96 @@
+package appset
+
+import (
+	"fmt"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
+)
+
+// Pull is the kind whose Application a ManifestWork carried to the cluster, for the cluster's own Argo CD to run.
+type Pull struct{}
+
+// Traits implements judge.Kind.
+func (Pull) Traits() judge.Traits {
+	return judge.Traits{Name: v1alpha1.KindPullApplicationSet, Keep: keep, Disown: disown, NeedsHome: true}
+}
+
+// Derive implements kind.Kind.
+func (Pull) Derive(hub kind.Hub, p workload.Protection) ([]*workload.Workload, error) {
+	return derive(hub, p, v1alpha1.KindPullApplicationSet)
+}
+
+// Interest implements kind.Kind. Any label may be the one that the cluster's own Argo CD tracks by.
+func (Pull) Interest(interest cluster.Interest, _ v1alpha1.Question) cluster.Interest {
+	interest.Untracked = true
+	return interest
+}
+
+// Locate implements kind.Kind.
+func (Pull) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
+	found := c.NewCopy(lookup)
+	local := c.Get(kube.Ref{Group: argocd.ApplicationKind.Group, Kind: argocd.ApplicationKind.Kind, Namespace: lookup.DeployerNamespace, Name: lookup.Application})
+	name, argoCD := lookup.Application, lookup.DeployerNamespace
+	if local != nil && local.Terminating && !lookup.Pinned {
+		// The work agent is deleting it, as in an ordinary failover.
+		return found
+	}
+	if local != nil {
+		app, deployer := cluster.BodyOf[argocd.Application](local), found.SetDeployer(local)
+		name, argoCD = app.InstanceName(), app.ControlNamespace()
+		deployer.Resources, deployer.Listed = app.Listed(), len(app.Status.Resources) > 0
+		deployer.Health, deployer.Guard = phrase.Clip(app.Status.Health.Status, 256), app.DeletionGuard()
+		if !argocd.Cascades(app.Finalizers) {
+			deployer.Guard = "lacks the finalizer " + argocd.CascadeFinalizer + ", so its objects were meant to outlive it"
+		}
+		if lookup.Live {
+			deployer.Resources = app.Deploys()
+		}
+	} else if len(c.Carrying(name)) == 0 {
+		// It may have stood outside its Argo CD's namespace.
+		name = argocd.InstanceName(argoCD, name, "elsewhere")
+	}
+	addTracked(c, found, lookup, name, c.Tracking(argoCD))
+	found.AddOwnedClaims()
+	found.AddLocalNeighbours(local)
+	return found
+}
+
+// Plan implements judge.Kind.
+func (Pull) Plan(f *judge.Facts) judge.Plan { return kind.DeployerPlan(f) }
+
+// LiveCopy implements judge.Kind. The hub's Application has no list, and its health can rest at Progressing.
+func (Pull) LiveCopy(f *judge.Facts) judge.LiveCopy {
+	return kind.DeployerLiveCopy(f, argocd.ApplicationKind.Kind, Of(f.Workload).atHome)
+}
+
+// Method implements judge.Kind.
+func (Pull) Method(*judge.Facts, *judge.Verdict) (v1alpha1.Method, string) {
+	return v1alpha1.MethodAgent, ""
+}
+
+// Rules implements judge.Kind.
+func (Pull) Rules() []judge.Rule {
+	return append(kind.DeployerRules(argocd.ApplicationKind.Kind, deleteLocalApplication),
+		judge.Rule{Verdict: v1alpha1.PhaseWaiting, Reason: judge.NoLiveDecision, Check: stillOnTheHub, Stops: true},
+		judge.Rule{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DeletionGuarded, Check: setGuarded})
+}
+
+// While the hub has an Application for the old cluster, it is carried there again.
+func stillOnTheHub(c *judge.Case) judge.Result {
+	d := Of(c.Workload)
+	switch {
+	case d.OldApplication == nil || d.OldTarget == c.Home.Name:
+		return judge.Pass
+	case Leftover(c.Workload) == nil:
+		return judge.Fail("The hub still has Application %s for %s. The clean-up goes on when that is gone.", kube.Key(d.OldApplication), c.Old.Name)
+	}
+	return judge.Fail("The hub still has Application %s for %s, and nothing will delete it.%s", kube.Key(d.OldApplication), c.Old.Name, kind.ByHand(c,
+		fmt.Sprintf("`kubectl delete -n %s %s %s`", phrase.Shell(d.OldApplication.Namespace), argocd.Applications, phrase.Shell(d.OldApplication.Name))))
+}

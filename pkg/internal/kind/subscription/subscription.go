@@ -1,0 +1,130 @@
+// Package subscription is the kind of workload that an ACM Subscription deploys, from Git or from a Helm repository.
+package subscription
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
+)
+
+// Kind implements kind.Kind.
+type Kind struct{}
+
+// Traits implements judge.Kind. The DRPC is a tenant's, who has no say over what the whole cluster uses.
+func (Kind) Traits() judge.Traits {
+	return judge.Traits{
+		Name: v1alpha1.KindSubscription, NeedsHome: true, NeverStanding: []string{judge.ClusterScopedResource},
+		Keep:   "To keep an object, annotate it there with " + subscription.KeepAnnotation + "=true, or if it is from a Helm repository with helm.sh/resource-policy=keep.",
+		Disown: "annotate it with " + subscription.KeepAnnotation + "=true",
+	}
+}
+
+// Derive implements kind.Kind. Each Subscription that follows the DRPC's placement is a workload.
+func (Kind) Derive(hub kind.Hub, p workload.Protection) (workloads []*workload.Workload, _ error) {
+	namespace, name := ramen.PlacementOf(p.DRPC)
+	placementKind := subscription.RuleKind
+	if p.Placement != nil {
+		placementKind = "Placement"
+	}
+	for _, s := range kube.ByKey(hub.SubscriptionsFollowing(name)) {
+		if s.Namespace != namespace || !s.Follows(placementKind, name) || ramen.IsDiscovered(p.DRPC) {
+			continue
+		}
+		w := workload.New(p, v1alpha1.KindSubscription, s.Name, subscription.Kind.Kind, kube.Key(s))
+		for q, site := range map[*v1alpha1.Question]workload.Site{&w.Question: p.Old, &w.HomeQuestion: p.Home} {
+			q.Application, q.DeployerNamespace, q.Namespaces, q.VolumeGroup = s.NameOn(site.Cluster), namespace, []string{namespace}, p.VolumeGroup(namespace)
+		}
+		if kube.OptsOut(s.Annotations) {
+			w.OptOuts = []string{"Subscription " + kube.Key(s)}
+		}
+		workloads = append(workloads, w)
+	}
+	return workloads, nil
+}
+
+// Interest implements kind.Kind. What Helm installed carries no mark of the Subscription's.
+func (Kind) Interest(interest cluster.Interest, _ v1alpha1.Question) cluster.Interest {
+	interest.Untracked = true
+	return interest
+}
+
+// Locate implements kind.Kind.
+func (Kind) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
+	found := c.NewCopy(lookup)
+	named := func(kind schema.GroupKind) *cluster.Object {
+		return c.Get(kube.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: lookup.DeployerNamespace, Name: lookup.Application})
+	}
+	// On the hub itself, objects may name either the local Subscription or the hub's.
+	own := slices.Compact([]string{lookup.DeployerNamespace + "/" + lookup.Application, lookup.DeployerNamespace + "/" + strings.TrimSuffix(lookup.Application, "-local")})
+	var candidates []*cluster.Object
+	for _, key := range own {
+		candidates = append(candidates, c.Hosted(key)...)
+	}
+	if local := named(subscription.Kind); local != nil {
+		for _, ref := range describe(found.SetDeployer(local), local, named(subscription.StatusKind)) {
+			if o := c.Get(ref); o != nil {
+				candidates = append(candidates, o)
+			}
+		}
+	}
+	for _, o := range candidates {
+		hosted := slices.Contains(own, o.Hosting)
+		switch {
+		case o.Is(subscription.Kind) && o.Name == lookup.Application, o.Is(subscription.StatusKind):
+		case o.FromHelm && o.HelmKeep, !o.FromHelm && (o.DoNotDelete || o.Hosting != "" && !hosted):
+			found.Add(o, v1alpha1.MarkKept)
+		case hosted && !c.IsDestination(o) && (lookup.Pinned || !o.Terminating):
+			found.Add(o, v1alpha1.MarkEvidence)
+		default:
+			found.Add(o)
+		}
+	}
+	found.AddOwnedClaims()
+	found.AddLocalNeighbours(nil)
+	return found
+}
+
+// describe fills in the list and the health of a local Subscription, whose SubscriptionStatus may be nil.
+func describe(deployer *v1alpha1.Deployer, local, status *cluster.Object) []kube.Ref {
+	deployer.Health = phrase.Clip(cluster.BodyOf[subscription.Subscription](local).Status.Phase, 256)
+	if status == nil {
+		return nil
+	}
+	listed, failed := cluster.BodyOf[subscription.Status](status).Listed()
+	deployer.Resources, deployer.Listed = listed, len(listed) > 0
+	if failed {
+		deployer.Health = "Failed"
+	} else if deployer.Health == "Subscribed" {
+		deployer.Health = judge.Healthy
+	}
+	return listed
+}
+
+// Plan implements judge.Kind.
+func (Kind) Plan(f *judge.Facts) judge.Plan { return kind.DeployerPlan(f) }
+
+// LiveCopy implements judge.Kind.
+func (Kind) LiveCopy(f *judge.Facts) judge.LiveCopy {
+	return kind.DeployerLiveCopy(f, subscription.Kind.Kind, func(ref kube.Ref) kube.Ref { return ref })
+}
+
+// Method implements judge.Kind.
+func (Kind) Method(*judge.Facts, *judge.Verdict) (v1alpha1.Method, string) {
+	return v1alpha1.MethodAgent, ""
+}
+
+// Rules implements judge.Kind.
+func (Kind) Rules() []judge.Rule {
+	return kind.DeployerRules(subscription.Kind.Kind, func(f *judge.Facts, local kube.Ref) string { return f.Kubectl("delete", local) })
+}
