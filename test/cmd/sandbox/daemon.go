@@ -41,14 +41,14 @@ func up(ctx context.Context) error {
 		return errors.New("the sandbox is already up; `make sandbox-down` ends it")
 	}
 	self, err := os.Executable()
-	if err = errors.Join(err, sandbox.Build(ctx), os.RemoveAll(file("")), os.MkdirAll(file(""), 0o750)); err != nil {
+	if err = errors.Join(err, build(ctx), os.RemoveAll(file("")), os.MkdirAll(file(""), 0o750)); err != nil {
 		return err
 	}
 	log, err := os.Create(file("sandbox.log"))
 	if err != nil {
 		return err
 	}
-	fmt.Println("Starting the hub, east and west, which takes under a minute…")
+	fmt.Println("Starting the hub, east and west, which takes about a minute…")
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), self, "serve")
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
@@ -104,6 +104,7 @@ func serve(ctx context.Context) error {
 	defer s.Stop()
 	ready := scenario.Play(ctx, func(t scenario.T) {
 		f := scenario.Fleet{T: t, Sandbox: s}
+		f.Must(errors.Join(s.StartPart(ctx, sandbox.PullModel), s.StartPart(ctx, sandbox.Subscriptions), os.WriteFile(file("repositories"), []byte(s.Repositories+"\n"), 0o600)))
 		f.Enable(s.East, s.West)
 		f.Must(errors.Join(s.StartPropagator(ctx), s.StartGovernance(ctx, s.East), s.StartGovernance(ctx, s.West), os.WriteFile(file("ready"), nil, 0o600)))
 	})
