@@ -144,7 +144,19 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		{
 			name: "Metro-DR", reason: "SynchronousReplication", phase: needsApproval, says: "DRPolicy metro", mend: approve,
 			spec: spec{DRPC: "spec: {drPolicyRef: {name: metro}}",
-				OnHub: "{apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPolicy, metadata: {name: metro}, spec: {drClusters: [east, west], schedulingInterval: ''}}"},
+				OnHub: "{apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPolicy, metadata: {name: metro}, spec: {drClusters: [east, west], schedulingInterval: 0m}}"},
+		},
+		{
+			name: "the Application's own Delete=false", reason: "DeletionGuarded", phase: needsApproval, says: "sync option Delete=false", mend: approve,
+			spec: spec{Set: "spec: {template: {spec: {syncPolicy: {syncOptions: [Delete=false]}}}}"}, method: byApplication,
+		},
+		{
+			name: "the Application's own Delete=confirm", reason: "DeletionGuarded", phase: needsApproval, says: "sync option Delete=confirm", mend: approve,
+			spec: spec{Set: "spec: {template: {spec: {syncPolicy: {syncOptions: [Delete=confirm]}}}}"}, method: byApplication,
+		},
+		{
+			name: "manual mode on the DRPC", reason: "ManualMode", phase: needsApproval, says: "DRPlacementControl openshift-gitops/NAME", mend: approve,
+			spec: spec{DRPC: "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}"},
 		},
 		{
 			name: "no failover on record", reason: "NoFailoverRecorded", phase: needsApproval, says: "records no failover", mend: approve, method: byApplication,

@@ -98,7 +98,7 @@ func (f Fleet) NewProxy() *Proxy {
 			p.Lists.Add(1)
 		case strings.Contains(in.URL.Path, "/events"):
 			p.Events.Add(1)
-		case in.Method != http.MethodGet && !strings.Contains(in.URL.Path, "/leases"):
+		case in.Method != http.MethodGet && !strings.Contains(in.URL.Path, "/leases") && !in.URL.Query().Has("dryRun"):
 			p.intercept(upstream, out, in)
 			return
 		}

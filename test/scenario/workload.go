@@ -20,6 +20,8 @@ type Spec struct {
 	Name, Namespace string
 	// InGit is more manifests.
 	InGit string
+	// OnlyInGit leaves the Deployment and the claim out.
+	OnlyInGit bool
 	// OnEast and OnHub are objects that exist before the failover, besides the workload's own.
 	OnEast, OnHub string
 	// These are merge patches.
@@ -89,6 +91,9 @@ func (w *Workload) patched(document, patch string) string {
 
 // Manifests is what Git holds.
 func (w *Workload) Manifests() string {
+	if w.OnlyInGit {
+		return w.Fill(w.InGit)
+	}
 	return w.patched(`
 apiVersion: v1
 kind: PersistentVolumeClaim

@@ -3,6 +3,7 @@
 package application
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,12 @@ func (m Method) Preview(ctx context.Context, job *removal.Job) error {
 	switch ours := Of(job); {
 	case app != nil && ours == nil && appset.Leftover(job.Facts.Workload) == nil, ours != nil && ours.DeletionTimestamp != nil:
 		return removal.NotYet("Application " + app.Name + " to go")
+	case ours != nil && IsTakenBack(ours) && !IsHarmless(ours):
+		return errArmed
+	case ours != nil && ours.IsEmpty() && argocd.Cascades(ours.Finalizers):
+		// Until it points nowhere, the garbage collector could start a cascade through it.
+		_, err := m.Editor(job).TakeBack(ctx, ours)
+		return cmp.Or(err, errArmed)
 	case ours != nil && nextDestination(ours, destinations) != nil:
 		return m.place(ctx, job, ours, *nextDestination(ours, destinations))
 	case ours != nil && IsHarmless(ours) && !IsTakenBack(ours) && slices.Contains(destinations, ours.Spec.Destination):

@@ -1,0 +1,84 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
+)
+
+func inventoryOf(cleanup *v1alpha1.FailoverCleanup, cluster string) *v1alpha1.WorkloadInventory {
+	return kube.Named(&v1alpha1.WorkloadInventory{}, cluster, cleanup.Name+"."+cleanup.Namespace)
+}
+
+func TestAnAgentAnswersOnlyItsOwnInventoriesAndLearnsNoSecrets(t *testing.T) {
+	f := beside(t)
+	f.Must(errors.Join(f.East.ApplyCRDs(t.Context(), databases), f.West.ApplyCRDs(t.Context(), databases)))
+	w := f.Orphan(spec{Name: unique("asked"), InGit: database + `
+---
+{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: NS}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader, namespace: NS}}`})
+	cleanup := w.Await(waiting, "VolumeGroupNotSecondary")
+	east, ctx, own, homes := asAgent(f, f.East), t.Context(), inventoryOf(cleanup, "east"), inventoryOf(cleanup, "west")
+	f.Must(errors.Join(east.Status().Patch(ctx, own, mergePatch("{}")), want(f.Exists(f.Hub, homes), "the home was not asked")))
+	for what, err := range map[string]error{
+		"read west's":        east.List(ctx, &v1alpha1.WorkloadInventoryList{}, client.InNamespace("west")),
+		"answer west's":      east.Status().Patch(ctx, homes, mergePatch("{}")),
+		"change a question":  east.Patch(ctx, own, mergePatch("{}")),
+		"ask itself its own": east.Create(ctx, kube.Named(&v1alpha1.WorkloadInventory{}, "east", "mine")),
+	} {
+		if !apierrors.IsForbidden(err) {
+			t.Errorf("east's agent could %s: %v", what, err)
+		}
+	}
+	oversized := `{"status":{"objects":[` + strings.Repeat(`{"kind":"ConfigMap","name":"a"},`, v1alpha1.MaxInventoryObjects) + `{"kind":"ConfigMap","name":"b"}]}}`
+	f.Must(want(apierrors.IsInvalid(east.Status().Patch(ctx, own, mergePatch(oversized))), "an oversized answer was taken"))
+
+	f.Eventually("the kind is learnt", func() error {
+		return want(f.Exists(f.Hub, own) && slices.Contains(own.Status.Kinds, "Database.example.com"), "the agent looks in %v", own.Status.Kinds)
+	})
+	f.Must(want(slices.Equal(own.Spec.Kinds, []string{"Database.example.com"}), "it was asked for %v", own.Spec.Kinds))
+	rules := rulesOf(f, f.East, agentNamespace, "failover-cleanup-agent", w.Namespace)
+	f.Must(want(!slices.ContainsFunc(rules, func(rule authorizationv1.ResourceRule) bool {
+		return slices.Contains(rule.Resources, "secrets") || slices.Contains(rule.Resources, "roles")
+	}), "the agent has %v", rules))
+}
+
+func TestAnAgentOfTheFirstReleaseMakesACleanUpWaitUntilItIsUpgraded(t *testing.T) {
+	f := fleet(t)
+	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
+	_, first, err := programs.Release(t.Context(), programs.FirstRelease)
+	f.Must(err)
+	run := func(binary string) {
+		f.UseBinary(binary)
+		earlier := f.East.Kubelet.Containers()[0]
+		earlier.Kill()
+		f.Eventually("the agent has started again", func() error {
+			now := f.East.Kubelet.Containers()
+			return want(len(now) == 1 && now[0] != earlier && now[0].Ready(context.WithoutCancel(t.Context())), "it has not")
+		})
+	}
+	present := f.Binary()
+	upgrade := sync.OnceFunc(func() { run(present) })
+	t.Cleanup(upgrade)
+	run(first)
+
+	w := f.Orphan(spec{Name: unique("elder")})
+	w.Demote().AwaitDemoted()
+	contains(t, messages(w.Held(waiting, "ClusterUnavailable")), "The agent on east has not answered", "earlier release")
+	f.Throughout(time.Second, "nothing is deleted on its report alone", func() error { return w.Intact(f.East) })
+	upgrade()
+	w.AwaitCleaned(byDecision)
+}
