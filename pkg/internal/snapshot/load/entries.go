@@ -30,7 +30,7 @@ type parser func() ([]entry, error)
 // parseInOrder parses pieces on all cores, and hands their entries on in order. It holds only a few at a time.
 func parseInOrder(ctx context.Context, cut func(submit func(parser) error) error, take func(*entry) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	pending := make(chan chan parser, 4*runtime.GOMAXPROCS(0))
+	pending := make(chan chan parser, 2*runtime.GOMAXPROCS(0))
 	submit := func(parse parser) error {
 		done := make(chan parser, 1)
 		select {
