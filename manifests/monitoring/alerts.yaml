@@ -13,6 +13,15 @@ spec:
       annotations:
         summary: An old copy of a workload has not been cleaned up for 15 minutes.
         description: That workload cannot fail over again. Run `failover-cleanup status` to see why, and what to do.
+    - alert: FailoverCleanupCannotFailOver
+      # Summed, so that a workload that goes from one cause to the next does not start the clock again.
+      expr: sum by (cluster) (failover_cleanup_workloads_unable_to_fail_over) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: Protected workloads have been unable to fail over for 15 minutes.
+        description: '{{ $value }} cannot go to cluster {{ $labels.cluster }}. Run `failover-cleanup status` to see why, and what to do.'
     - alert: FailoverCleanupDecisionLingers
       expr: max(failover_cleanup_oldest_decision_seconds) > 60
       labels:
