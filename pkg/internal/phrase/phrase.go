@@ -44,24 +44,23 @@ func Digest(digits int, parts ...string) string {
 	return hex.EncodeToString(hash.Sum(nil))[:digits]
 }
 
-// Clip shortens s to at most limit bytes. It ends with a digest of the whole, so that a change in the part
-// that was cut still changes the text, and still lapses an approval.
+// Clip shortens s to at most limit bytes.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	tail := "… [" + Digest(8, s) + "]"
+	const tail = "…"
 	return strings.ToValidUTF8(s[:limit-len(tail)], "") + tail
 }
 
-// List names the first few items and counts the rest, with a digest of them for the same reason as Clip.
+// List names the first few items and counts the rest.
 func List[T any](items []T) string {
 	const shown = 4
 	names := Strings(items)
 	if len(names) <= shown {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more [%s]", strings.Join(names[:shown], ", "), len(names)-shown, Digest(8, names...))
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 // Strings formats each item.
