@@ -159,7 +159,7 @@ func TestDegradedSaysWhatToDoAndClears(t *testing.T) {
 		return f.Hub.Status().Update(t.Context(), addOn)
 	})
 	f.AwaitMessage(f.East, "Degraded", metav1.ConditionTrue, w.Old(), "failover-cleanup status")
-	f.AwaitMetric(f.Leader(), `failover_cleanup_workloads{phase="Waiting",reason="VolumeGroupNotSecondary"}`, exactly(1))
+	f.AwaitMetric(f.Leader(), `failover_cleanup_workloads{cluster="east",kind="ApplicationSet",phase="Waiting",reason="VolumeGroupNotSecondary"}`, exactly(1))
 
 	w.Demote().AwaitCleaned(byDecision)
 	f.AwaitCondition(f.East, "Degraded", metav1.ConditionFalse)
@@ -168,9 +168,9 @@ func TestDegradedSaysWhatToDoAndClears(t *testing.T) {
 	}
 	alerts, err := os.ReadFile(filepath.Join(programs.Root(), "manifests", "monitoring", "alerts.yaml"))
 	f.Must(err)
+	served, _ := f.Leader().Fetch(t.Context(), "metrics", "/metrics")
 	for _, series := range regexp.MustCompile(`failover_cleanup_\w+`).FindAllString(string(alerts), -1) {
-		_, served := f.Metric(f.Leader(), series)
-		f.Must(want(served, "an alert uses %s, which the manager does not serve", series))
+		f.Must(want(strings.Contains(served, "# TYPE "+series+" "), "an alert uses %s, which the manager does not serve", series))
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
@@ -18,10 +17,12 @@ import (
 )
 
 var (
-	workloads = prometheus.NewDesc(prefix+"workloads", "FailoverCleanups by phase and first reason.", []string{"phase", "reason"}, nil)
-	oldest    = prometheus.NewDesc(prefix+"oldest_open_seconds", "Age of the oldest FailoverCleanup that has not ended.", nil, nil)
-	decision  = prometheus.NewDesc(prefix+"oldest_decision_seconds", "Age of the oldest PlacementDecision of ours.", nil, nil)
-	blind     = prometheus.NewDesc(prefix+"blind_agents", "Available clusters whose agent is silent or cannot see.", nil, nil)
+	workloads = prometheus.NewDesc(prefix+"workloads", "FailoverCleanups by phase, first reason, cluster and kind.", []string{"phase", "reason", "cluster", "kind"}, nil)
+	unable    = prometheus.NewDesc(prefix+"workloads_unable_to_fail_over", "DRPlacementControls that cannot fail over, by cause, peer cluster and kind.",
+		[]string{"cause", "cluster", "kind"}, nil)
+	oldest   = prometheus.NewDesc(prefix+"oldest_open_seconds", "Age of the oldest FailoverCleanup that has not ended.", nil, nil)
+	decision = prometheus.NewDesc(prefix+"oldest_decision_seconds", "Age of the oldest PlacementDecision of ours.", nil, nil)
+	blind    = prometheus.NewDesc(prefix+"blind_agents", "Available clusters whose agent is silent or cannot see.", nil, nil)
 )
 
 var phases = []v1alpha1.Phase{
@@ -46,7 +47,7 @@ func (f Fleet) Start(ctx context.Context) error {
 type fleetCollector func() hub.Reading
 
 func (fleetCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{workloads, oldest, decision, blind} {
+	for _, desc := range []*prometheus.Desc{workloads, unable, oldest, decision, blind} {
 		out <- desc
 	}
 }
@@ -56,11 +57,15 @@ func (read fleetCollector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
 	view := read()
+	known := knownLabels(view.View)
+	for series, count := range unableToFailOver(view.View, known) {
+		gauge(unable, count, series.why, series.cluster, series.kind)
+	}
 	var open []*v1alpha1.FailoverCleanup
 	for _, phase := range phases {
 		cleanups := index.Find[*v1alpha1.FailoverCleanup](view, index.Phase(phase))
-		for reason, count := range byFirstReason(cleanups) {
-			gauge(workloads, count, string(phase), reason)
+		for series, count := range byFirstReason(cleanups, known) {
+			gauge(workloads, count, string(phase), series.why, series.cluster, series.kind)
 		}
 		if !phase.Finished() {
 			open = append(open, cleanups...)
@@ -72,22 +77,6 @@ func (read fleetCollector) Collect(out chan<- prometheus.Metric) {
 	if err := view.Err(); err != nil {
 		out <- prometheus.NewInvalidMetric(workloads, err)
 	}
-}
-
-func byFirstReason(cleanups []*v1alpha1.FailoverCleanup) map[string]float64 {
-	known := map[string]string{}
-	for _, rule := range orphans.Reasons() {
-		known[rule.Reason] = rule.Reason
-	}
-	counts := map[string]float64{"": 0}
-	for _, cleanup := range cleanups {
-		reason := ""
-		if len(cleanup.Status.Reasons) > 0 {
-			reason = known[cleanup.Status.Reasons[0].Reason]
-		}
-		counts[reason]++
-	}
-	return counts
 }
 
 func greatestAge[T metav1.Object](objects []T) float64 {

@@ -1,4 +1,4 @@
-// Package metrics holds the manager's Prometheus metrics. No label takes a name from a cluster, so their number is bounded.
+// Package metrics holds the manager's Prometheus metrics. Each label has a bounded set of values, and none names a workload.
 package metrics
 
 import (

@@ -1,0 +1,131 @@
+// Package readiness tells whether a protected workload can fail over again, and whether its orphans would be seen.
+// The status command and the metrics both ask it.
+package readiness
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
+)
+
+// Cause is why a workload cannot fail over.
+type Cause string
+
+// The causes, in the order in which they are looked for.
+const (
+	CleanupOpen     Cause = "CleanupOpen"
+	PeerUnavailable Cause = "PeerUnavailable"
+	OrphanReported  Cause = "OrphanReported"
+	NotPeerReady    Cause = "NotPeerReady"
+	NotProtected    Cause = "NotProtected"
+)
+
+// Readiness is the answer for one DRPC.
+type Readiness struct {
+	// Cause is empty when it can fail over. Message then is too, and otherwise says what is so and what to do.
+	Cause   Cause
+	Message string
+	// Peer is the cluster that it would go to, and Kind its kind, where those can be told.
+	Peer      string
+	Kind      v1alpha1.WorkloadKind
+	Workloads []*workload.Workload
+	Gaps      []workload.Gap
+}
+
+// Of judges a DRPC, given all its FailoverCleanups. Ramen's PeerReady is not enough: it stays true while the peer is down.
+func Of(hub orphans.Hub, drpc *ramen.DRPC, cleanups []*v1alpha1.FailoverCleanup) Readiness {
+	var r Readiness
+	if r.Workloads, r.Gaps = orphans.Derive(hub, drpc); len(r.Workloads) > 0 {
+		r.Kind = r.Workloads[0].Kind()
+	}
+	peers := peersOf(hub, drpc)
+	if open := workload.Open(cleanups); open != nil {
+		return r.held(CleanupOpen, open.Spec.Cluster, "Clean-up %s has not ended.", kube.Key(open))
+	}
+	for _, peer := range peers {
+		if r.Peer = peer; !ocm.ClusterAvailable(hub.Cluster(peer)) {
+			return r.held(PeerUnavailable, peer, "ManagedCluster %s is not Available. Bring it back; `kubectl describe managedcluster %s` says what the hub knows.",
+				peer, phrase.Shell(peer))
+		}
+	}
+	for _, w := range r.Workloads {
+		if addOn := hub.AddOn(w.Old.Name); addOn != nil && report.Of(addOn.Status.Conditions, w.ID).State == report.Orphaned {
+			return r.held(OrphanReported, w.Old.Name, "%s", NoCleanup(w.Old.Name))
+		}
+	}
+	describe := fmt.Sprintf("Read its conditions with `kubectl describe drplacementcontrol -n %s %s`.", phrase.Shell(drpc.Namespace), phrase.Shell(drpc.Name))
+	switch {
+	case ramen.Unsettled(drpc) != "":
+		return r.held(NotPeerReady, r.Peer, "DRPlacementControl %s %s. %s", kube.Key(drpc), ramen.Unsettled(drpc), describe)
+	case !ramen.PeerReady(drpc) && ramen.AwaitsCleanup(drpc) && r.wasCleaned(cleanups):
+		return r.held(NotPeerReady, r.Peer, "The old copy on %s is gone, and Ramen has not finished with DRPlacementControl %s. If this lasts after a hub "+
+			"switch, the lost hub's AppliedManifestWork still owns the old VolumeReplicationGroup, and older Ramen waits until OCM evicts that work, "+
+			"by default after an hour. Newer Ramen waits for any claim of the group that was kept. %s", r.Peer, kube.Key(drpc), describe)
+	case !ramen.PeerReady(drpc):
+		return r.held(NotPeerReady, r.Peer, "DRPlacementControl %s is not PeerReady. %s", kube.Key(drpc), describe)
+	case len(peers) == 0:
+		return r.held(PeerUnavailable, "", "DRPolicy %s is missing, or names no second cluster. %s", drpc.Spec.DRPolicyRef.Name, describe)
+	case ramen.Unprotected(drpc):
+		return r.held(NotProtected, r.Peer, "DRPlacementControl %s is not Protected, so %s may lack its data. %s", kube.Key(drpc), r.Peer, describe)
+	}
+	return r
+}
+
+func (r Readiness) held(cause Cause, peer, format string, arguments ...any) Readiness {
+	r.Cause, r.Peer, r.Message = cause, peer, fmt.Sprintf(format, arguments...)
+	return r
+}
+
+// wasCleaned goes by the workloads' ids, since an earlier failover's clean-up says nothing of this one.
+func (r Readiness) wasCleaned(cleanups []*v1alpha1.FailoverCleanup) bool {
+	return slices.ContainsFunc(cleanups, func(c *v1alpha1.FailoverCleanup) bool {
+		return c.Status.Phase == v1alpha1.PhaseCleaned && slices.ContainsFunc(r.Workloads, func(w *workload.Workload) bool { return w.ID == c.Spec.WorkloadID })
+	})
+}
+
+func peersOf(hub orphans.Hub, drpc *ramen.DRPC) []string {
+	policy := hub.Policy(drpc.Spec.DRPolicyRef.Name)
+	if policy == nil {
+		return nil
+	}
+	return kube.Filter(policy.Spec.DRClusters, func(name string) bool { return name != ramen.Home(drpc) })
+}
+
+// NoCleanup is the message for a cluster whose agent reports an orphan for which no clean-up is open.
+func NoCleanup(cluster string) string {
+	return "The agent on " + cluster + " reports an orphan, but no clean-up is open. Check that the manager runs, with " +
+		"`kubectl get pods -A -l app.kubernetes.io/name=" + v1alpha1.AddOnName + "-manager`."
+}
+
+// ReportsOrphans reports whether a cluster's agent sees any orphan, even one that the hub no longer knows by its id.
+func ReportsOrphans(addOn *ocm.AddOn) bool {
+	return meta.IsStatusConditionTrue(addOn.Status.Conditions, report.OrphansFound)
+}
+
+// Blindness says why orphans on a cluster would go unseen, and is empty if they would be seen.
+func Blindness(hub orphans.Hub, cluster string) string {
+	addOn := hub.AddOn(cluster)
+	if addOn == nil {
+		return "the add-on is not enabled, so there is no agent; run `kubectl label --overwrite managedcluster " + phrase.Shell(cluster) + " " + v1alpha1.EnableLabel + "=enabled`"
+	}
+	switch found := meta.FindStatusCondition(addOn.Status.Conditions, report.OrphansFound); {
+	case !ocm.ClusterAvailable(hub.Cluster(cluster)):
+		return "the cluster is not Available; its orphans are found when it is back"
+	case !ocm.AddOnAvailable(addOn) || found == nil:
+		return "the agent is not reporting; read `kubectl describe managedclusteraddon " + v1alpha1.AddOnName + " -n " + phrase.Shell(cluster) + "`"
+	case found.Status == metav1.ConditionUnknown:
+		return "the agent cannot see: " + phrase.Clip(found.Message, 300)
+	}
+	return ""
+}
