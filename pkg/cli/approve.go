@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -19,36 +20,44 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
+// maxNote repeats the limit in the CRD.
+const maxNote = 1024
+
 type approval struct {
 	kube      connection
 	namespace func() string
 	cluster   string
 	reasons   []string
+	note      string
 	yes       bool
 }
 
 func approveCommand(kube connection) *cobra.Command {
 	a := &approval{kube: kube}
 	cmd := &cobra.Command{
-		Use:   "approve (NAME | --cluster CLUSTER --reason REASON)",
+		Use:   "approve (NAME... | --cluster CLUSTER --reason REASON)",
 		Short: "Show what will be deleted, ask, and approve just that",
-		Long: `Approve a clean-up in phase NeedsApproval. The approval covers the objects and reasons that are shown,
-and lapses if they change. It overrides nothing that is Blocked or Waiting.
+		Long: `Approve clean-ups in phase NeedsApproval, named as for explain. An approval covers the objects and
+reasons that are shown, and lapses if they change. It overrides nothing that is Blocked or Waiting.
 
 It exits with 0 when approved, 1 when you decline, and 2 for an error or a refusal.`,
-		Example: `  failover-cleanup approve shop-east-5f3a9c
+		Example: `  failover-cleanup approve shop-east-5f3a9c wiki-east --note "Change 4711; the uploads are saved"
   failover-cleanup approve --cluster east --reason ManualMode --yes`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: kube.completeCleanups, RunE: a.run,
+		ValidArgsFunction: kube.completeCleanups, RunE: a.run,
 	}
 	a.namespace = kube.namespaceFlag(cmd)
 	cmd.Flags().StringVar(&a.cluster, "cluster", "", "approve the clean-ups on this cluster that have no reason but those given")
 	cmd.Flags().StringSliceVar(&a.reasons, "reason", nil, "a reason to approve; repeat it")
+	cmd.Flags().StringVar(&a.note, "note", "", "why you approve, for the record")
 	cmd.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("reason", cobra.FixedCompletions(status.ApprovableReasons(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
 func (a *approval) run(cmd *cobra.Command, args []string) error {
+	if length := utf8.RuneCountInString(a.note); length > maxNote {
+		return fmt.Errorf("--note has %d characters: a record holds %d", length, maxNote)
+	}
 	chosen, err := a.choose(cmd, args)
 	if err != nil {
 		return err
@@ -75,7 +84,7 @@ func (a *approval) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("asking the hub who you are, for the record: %w", err)
 	}
 	for _, cleanup := range chosen {
-		if recordErr := record(cmd.Context(), hub, cleanup, review.Status.UserInfo.Username); recordErr != nil {
+		if recordErr := record(cmd.Context(), hub, cleanup, review.Status.UserInfo.Username, a.note); recordErr != nil {
 			err = errors.Join(err, recordErr)
 		} else {
 			page.Line("%s approved by %s", cleanup.Name, review.Status.UserInfo.Username)
@@ -85,7 +94,7 @@ func (a *approval) run(cmd *cobra.Command, args []string) error {
 }
 
 func (a *approval) choose(cmd *cobra.Command, args []string) ([]*v1alpha1.FailoverCleanup, error) {
-	if byName := len(args) == 1; byName == (a.cluster != "") || byName == (len(a.reasons) > 0) {
+	if byName := len(args) > 0; byName == (a.cluster != "") || byName == (len(a.reasons) > 0) {
 		return nil, errors.New("give either NAME, or both --cluster and --reason")
 	}
 	hub, err := a.kube.wholeSnapshot(cmd.Context(), index.Cleanups)
@@ -99,11 +108,7 @@ func (a *approval) choose(cmd *cobra.Command, args []string) ([]*v1alpha1.Failov
 		}
 		return chosen, err
 	}
-	cleanup, err := status.Named(hub.View(), a.namespace(), args[0])
-	if err != nil {
-		return nil, err
-	}
-	return []*v1alpha1.FailoverCleanup{cleanup}, status.Approvable(cleanup)
+	return status.ByName(hub.View(), a.namespace(), args)
 }
 
 func ask(cmd *cobra.Command, question string) error {
@@ -130,7 +135,7 @@ func ask(cmd *cobra.Command, question string) error {
 }
 
 // record names the digest that was shown. The manager would ignore a stale one; we say so at once instead.
-func record(ctx context.Context, hub client.Client, shown *v1alpha1.FailoverCleanup, by string) error {
+func record(ctx context.Context, hub client.Client, shown *v1alpha1.FailoverCleanup, by, note string) error {
 	current := &v1alpha1.FailoverCleanup{}
 	if err := hub.Get(ctx, client.ObjectKeyFromObject(shown), current); err != nil {
 		return err
@@ -139,7 +144,7 @@ func record(ctx context.Context, hub client.Client, shown *v1alpha1.FailoverClea
 		return fmt.Errorf("%s changed while you read it, and was not approved; run approve again", shown.Name)
 	}
 	approved := current.DeepCopy()
-	approved.Spec.Approval = &v1alpha1.Approval{Digest: shown.Status.Digest, By: by, At: ptr.To(metav1.Now())}
+	approved.Spec.Approval = &v1alpha1.Approval{Digest: shown.Status.Digest, By: by, Note: note, At: ptr.To(metav1.Now())}
 	if err := hub.Patch(ctx, approved, client.MergeFrom(current)); err != nil {
 		return fmt.Errorf("approving %s: %w", shown.Name, err)
 	}

@@ -36,7 +36,7 @@ type wantedWorkload struct {
 
 func TestCases(t *testing.T) {
 	answers, _ := filepath.Glob("../../test/cases/*/want.json")
-	if len(answers) < 30 {
+	if len(answers) < 60 {
 		t.Fatalf("found only %d cases", len(answers))
 	}
 	for _, answer := range answers {
@@ -83,6 +83,7 @@ func scanFolder(t *testing.T, folder string) (got scan.Result, code exitCode) {
 	var out bytes.Buffer
 	cmd := NewCommand()
 	cmd.SetOut(&out)
+	cmd.SetErr(t.Output())
 	cmd.SetArgs(args)
 	if err := cmd.Execute(); err != nil && !errors.As(err, &code) {
 		t.Fatal(err)

@@ -22,6 +22,7 @@ import (
 const (
 	exitFindings = 1
 	exitDeclined = 1
+	exitTimedOut = 1
 	exitError    = 2
 )
 
@@ -57,8 +58,8 @@ func NewCommand() *cobra.Command {
 		Short: "Find and remove the workloads that a disaster-recovery failover leaves behind",
 		Long: `Find and remove the workloads that a disaster-recovery failover leaves behind.
 
-Start with "scan", which needs nothing installed and changes nothing. With the add-on
-installed, "status" says whether you can fail over again, and if not, what to do.`,
+Start with "check" before a disaster, or "scan" after one: they need nothing installed and change
+nothing. With the add-on installed, "status" says whether you can fail over again, and what to do.`,
 		SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			if cmd.GroupID != serverGroup {
@@ -84,7 +85,8 @@ installed, "status" says whether you can fail over again, and if not, what to do
 			root.AddCommand(command)
 		}
 	}
-	add("diagnose", "After a failover:", scanCommand(hub), gatherCommand(hub), statusCommand(hub), explainCommand(hub), approveCommand(hub))
+	add("prepare", "At any time:", checkCommand(hub), gatherCommand(hub))
+	add("diagnose", "After a failover:", scanCommand(hub), statusCommand(hub), explainCommand(hub), approveCommand(hub), historyCommand(hub))
 	add("install", "On the hub:", installCommand(hub), uninstallCommand(hub))
 	add(serverGroup, "Servers:", managerCommand(hub), agentCommand(hub))
 	root.AddCommand(versionCommand())

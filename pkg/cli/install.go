@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -90,21 +93,27 @@ func installOnHub(cmd *cobra.Command, kube connection, options install.Options, 
 }
 
 func uninstallCommand(kube connection) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "End all clean-ups safely, and remove the add-on from the hub and its clusters",
 		Long: `Stop the manager, undo each clean-up without starting a deletion, disable the add-on on every cluster,
-and remove what install made. The FailoverCleanups go too, so save any that you want as a record.`,
+and remove what install made. The FailoverCleanups go too, so their history is first saved to a file.`,
 		Example: "  failover-cleanup uninstall --context hub",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			hub, config, err := kube.client()
-			if err != nil {
-				return err
-			}
-			return install.Uninstall(cmd.Context(), hub, snapshot.Live{Config: config}, printProgress(cmd))
-		},
 	}
+	file := cmd.Flags().String("history-file", "", "a new file for the history, as JSON (default failover-cleanup-history-TIME.json)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		hub, config, err := kube.client()
+		if err != nil {
+			return err
+		}
+		path, err := filepath.Abs(cmp.Or(*file, "failover-cleanup-history-"+time.Now().UTC().Format("20060102T150405Z")+".json"))
+		if err != nil {
+			return err
+		}
+		return install.Uninstall(cmd.Context(), hub, snapshot.Live{Config: config}, path, printProgress(cmd))
+	}
+	return cmd
 }
 
 func printProgress(cmd *cobra.Command) install.Progress {

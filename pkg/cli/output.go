@@ -19,8 +19,9 @@ type output struct {
 	format *choiceValue
 }
 
-func outputFlag(cmd *cobra.Command) output {
-	return output{cmd, choice(cmd, "output", "o", "the output format", "table", "json", "yaml")}
+// outputFlag takes the formats that a command has besides the usual three.
+func outputFlag(cmd *cobra.Command, more ...string) output {
+	return output{cmd, choice(cmd, "output", "o", "the output format", append([]string{"table", "json", "yaml"}, more...)...)}
 }
 
 func (o output) forPeople() bool { return o.format.value == "table" }

@@ -1,7 +1,17 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/print"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/status"
@@ -11,61 +21,127 @@ import (
 
 const fleetParts = index.Workloads | index.AddOns | index.Cleanups
 
+const (
+	defaultWait  = 30 * time.Minute
+	waitInterval = 2 * time.Second
+)
+
 func statusCommand(kube connection) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "status",
+		Use:   "status [--wait[=DURATION]]",
 		Short: "Say whether you can fail over again, and if not, what to do",
-		Long: `Show the open clean-ups by cluster and reason, and what the add-on does not cover: a cluster without
-its agent, a workload whose name cannot be told, and Subscription and discovered applications.
+		Long: `Show the open clean-ups by cluster and reason, what else keeps a workload from failing over, and what
+the add-on does not cover. The answer is Yes only when every peer is Available, every DRPlacementControl is
+PeerReady and none has Protected false, no clean-up is open, and no agent reports an orphan.
 
-It exits with 0 whatever the answer, and with 2 if part of the hub could not be read.`,
-		Example: "  failover-cleanup status\n  failover-cleanup status --context hub -o json",
+It exits with 0 whatever the answer, and with 2 if this is no hub or part of it could not be read.
+With --wait it prints progress on standard error, and exits with 0 at Yes and 1 if the time runs out.`,
+		Example: "  failover-cleanup status\n  failover-cleanup status --wait=10m\n  failover-cleanup status --context hub -o json",
 		Args:    cobra.NoArgs,
 	}
 	namespace, out := kube.namespaceFlag(cmd), outputFlag(cmd)
+	patience := cmd.Flags().Duration("wait", 0, "follow progress until the answer is Yes, for at most this long")
+	cmd.Flag("wait").NoOptDefVal = defaultWait.String()
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		hub, err := kube.snapshot(cmd.Context(), fleetParts)
-		if err != nil {
-			return err
+		if *patience < 0 {
+			return fmt.Errorf("--wait is %s: it cannot be negative", *patience)
 		}
-		fleet, page := status.Of(hub.View(), hub.Problems, namespace()), kube.page(cmd)
-		if err := out.write(fleet, page, func() { page.Status(fleet) }); err != nil || len(fleet.Incomplete) == 0 {
-			return err
+		look := func(ctx context.Context) (status.Status, error) {
+			hub, err := kube.snapshot(ctx, fleetParts)
+			if err != nil {
+				return status.Status{}, err
+			}
+			return status.Of(hub.View(), hub.Problems, namespace()), nil
 		}
-		return exitCode(exitError)
+		fleet, err := look(cmd.Context())
+		if err == nil && *patience > 0 && len(fleet.Incomplete) == 0 {
+			fleet, err = follow(cmd, fleet, *patience, look)
+		}
+		page := kube.page(cmd)
+		if err == nil {
+			err = out.write(fleet, page, func() { page.Status(fleet) })
+		}
+		switch {
+		case err != nil:
+			return err
+		case len(fleet.Incomplete) > 0:
+			return exitCode(exitError)
+		case cmd.Flag("wait").Changed && !fleet.CanFailOver:
+			return exitCode(exitTimedOut)
+		}
+		return nil
 	}
 	return cmd
 }
 
+// follow gives the last status that it saw. It outlasts a hub that does not answer for a while.
+func follow(cmd *cobra.Command, fleet status.Status, patience time.Duration, look func(context.Context) (status.Status, error)) (status.Status, error) {
+	var shown string
+	tell := func(line string) {
+		if line != shown {
+			shown = line
+			cmd.PrintErrln(time.Now().Format(time.TimeOnly), line)
+		}
+	}
+	if fleet.CanFailOver {
+		return fleet, nil
+	}
+	tell(print.Progress(fleet))
+	var failure error
+	_ = wait.PollUntilContextTimeout(cmd.Context(), waitInterval, patience, false, func(ctx context.Context) (bool, error) {
+		next, err := look(ctx)
+		switch {
+		case ctx.Err() != nil:
+		case err != nil:
+			failure = err
+			tell(phrase.Plain(err.Error()))
+		default:
+			fleet, failure = next, nil
+			tell(print.Progress(fleet))
+		}
+		return fleet.CanFailOver, nil
+	})
+	return fleet, cmp.Or(cmd.Context().Err(), failure)
+}
+
 func explainCommand(kube connection) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "explain NAME",
-		Short:             "Show one clean-up: the evidence, every check, what will go, and what to do",
-		Long:              "Show one clean-up. NAME is the FailoverCleanup's, or that of the old copy's Application.",
-		Example:           "  failover-cleanup explain shop-east-5f3a9c\n  failover-cleanup explain shop-east -o yaml",
+		Use:   "explain NAME",
+		Short: "Say what holds one workload, what to run next, and what will go",
+		Long: `Show one clean-up. NAME is the FailoverCleanup's, the old copy's, or the DRPlacementControl's.
+Of a DRPlacementControl with no open clean-up, it says whether that can fail over, and what was cleaned up.`,
+		Example:           "  failover-cleanup explain shop-east-5f3a9c\n  failover-cleanup explain shop-drpc --all\n  failover-cleanup explain shop-east -o yaml",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: kube.completeCleanups,
 	}
 	namespace, out := kube.namespaceFlag(cmd), outputFlag(cmd)
+	all := cmd.Flags().Bool("all", false, "list the checks that passed, too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		hub, err := kube.wholeSnapshot(cmd.Context(), fleetParts|index.Works)
 		if err != nil {
 			return err
 		}
-		cleanup, err := status.Named(hub.View(), namespace(), args[0])
+		cleanup, drpc, err := status.Named(hub.View(), namespace(), args[0])
 		if err != nil {
 			return err
 		}
-		explanation, page := status.Explain(hub.View(), cleanup), kube.page(cmd)
-		return out.write(explanation, page, func() { page.Explanation(explanation) })
+		page := kube.page(cmd)
+		if drpc != nil {
+			protection := status.ExplainDRPC(hub.View(), drpc)
+			return out.write(protection, page, func() { page.Protection(protection) })
+		}
+		explanation := status.Explain(hub.View(), cleanup)
+		return out.write(explanation, page, func() { page.Explanation(explanation, *all) })
 	}
 	return cmd
 }
 
 func (c connection) completeCleanups(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if hub, err := c.snapshot(cmd.Context(), index.Cleanups); err == nil && len(args) == 0 {
+	if hub, err := c.snapshot(cmd.Context(), index.Cleanups); err == nil {
 		for _, cleanup := range kube.ByKey(index.All[*v1alpha1.FailoverCleanup](hub)) {
-			names = append(names, cleanup.Name)
+			if !slices.Contains(args, cleanup.Name) {
+				names = append(names, cleanup.Name)
+			}
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp

@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -74,12 +77,37 @@ func TestTheCommandsAgainstALiveHub(t *testing.T) {
 		contains(t, fmt.Sprint(incomplete), "cluster east: cannot list persistentvolumeclaims", "hub: cannot list drplacementcontrols")
 	})
 
-	t.Run("transcripts", func(t *testing.T) {
-		testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
+	transcript(t, "fleet")
+	workloads[2].AwaitCleaned(byApplication, "precious")
+	transcript(t, "afterwards")
+}
+
+func transcript(t *testing.T, name string) {
+	t.Run("the transcript "+name, func(t *testing.T) {
+		f := scenario.Fleet{T: t, Sandbox: shared}
+		testscript.Run(t, testscript.Params{Files: []string{"testdata/" + name + ".txtar"}, Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Dir(f.Binary()))
-			env.Setenv("KUBECONFIG", f.Hub.Kubeconfig)
+			env.Setenv("KUBECONFIG", f.Hub.Kubeconfig+string(filepath.ListSeparator)+f.East.Kubeconfig)
 			return nil
 		}})
 	})
-	workloads[2].AwaitCleaned(byApplication, "precious")
+}
+
+func TestStatusWaitsForYes(t *testing.T) {
+	f := fleet(t)
+	w := f.Orphan(spec{Name: unique("wait")})
+	w.Await(waiting, "VolumeGroupNotSecondary")
+	f.AwaitMetric(f.Leader(), `failover_cleanup_workloads_unable_to_fail_over{cause="CleanupOpen",cluster="east",kind="ApplicationSet"}`, exactly(1))
+
+	cmd := exec.CommandContext(t.Context(), f.Binary(), "status", "--wait=2m", "--kubeconfig", f.Hub.Kubeconfig)
+	var answer strings.Builder
+	cmd.Stdout = &answer
+	progress, err := cmd.StderrPipe()
+	f.Must(errors.Join(err, cmd.Start()))
+	first, err := bufio.NewReader(progress).ReadString('\n')
+	f.Must(err)
+	contains(t, first, "0 of 1 ready, 1 Waiting on east (VolumeGroupNotSecondary)")
+	w.Demote()
+	f.Must(want(cmd.Wait() == nil, "status exited with %d:\n%s", cmd.ProcessState.ExitCode(), &answer))
+	contains(t, answer.String(), "Can I fail over again? Yes. 1 of 1")
 }

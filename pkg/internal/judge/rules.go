@@ -96,6 +96,8 @@ type Rule struct {
 	ReadsPlan bool
 	// NeedsLiveCopy is set when it does not apply to a workload that starts at home only after the deletion.
 	NeedsLiveCopy bool
+	// Disaster is set, on a reason's first rule, when it is about the disaster and not the workload, and so cannot be foreseen.
+	Disaster bool
 	// Polls is set when no watch tells that its fact has changed.
 	Polls bool
 }
@@ -107,36 +109,36 @@ const (
 )
 
 var shared = []Rule{
-	{Verdict: blocked, Reason: TestFailover, Check: testFailover, Stops: true,
+	{Verdict: blocked, Reason: TestFailover, Check: testFailover, Stops: true, Disaster: true,
 		Claim: "The failover is real, not a test", Remedy: "Finish or revert the test failover"},
-	{Verdict: blocked, Reason: "OldCopyIsNewer", Check: oldCopyIsNewer, Stops: true, NeedsLiveCopy: true,
+	{Verdict: blocked, Reason: "OldCopyIsNewer", Check: oldCopyIsNewer, Stops: true, NeedsLiveCopy: true, Disaster: true,
 		Claim: "The home has the later writes", Remedy: "Set Failover to this cluster again"},
-	{Verdict: blocked, Reason: "MoveAskedTooSoon", Check: moveAskedTooSoon, Stops: true,
+	{Verdict: blocked, Reason: "MoveAskedTooSoon", Check: moveAskedTooSoon, Stops: true, Disaster: true,
 		Claim: "No move to the old cluster was asked for", Remedy: "Set the DRPlacementControl back"},
-	{Verdict: blocked, Reason: "ProtectionRemoved", Check: protectionRemoved, Stops: true,
+	{Verdict: blocked, Reason: "ProtectionRemoved", Check: protectionRemoved, Stops: true, Disaster: true,
 		Claim: "The workload is still protected", Remedy: "Delete the old pods' owners"},
-	{Verdict: blocked, Reason: "RelocationInterrupted", Check: relocationInterrupted, Stops: true,
+	{Verdict: blocked, Reason: "RelocationInterrupted", Check: relocationInterrupted, Stops: true, Disaster: true,
 		Claim: "No relocation was cut short", Remedy: "Keep this copy; fail over to it"},
 	{Verdict: blocked, Reason: OptedOut, Check: optedOut, Stops: true,
 		Claim: "Nobody opted out", Remedy: "Remove the skip annotation"},
-	{Verdict: blocked, Reason: HubNotActive, Check: hubNotActive, Stops: true,
+	{Verdict: blocked, Reason: HubNotActive, Check: hubNotActive, Stops: true, Disaster: true,
 		Claim: "No second hub is alive", Remedy: "Shut the old hub down"},
 	{Verdict: blocked, Reason: "TooLarge", Check: tooLarge,
 		Claim: "The old copy can be listed whole", Remedy: "Delete the old copy by hand"},
 	{Verdict: blocked, Reason: report.SharedResource, Check: sharedResource, ReadsPlan: true,
 		Claim: "No Namespace and no neighbour's object would go", Remedy: "Mark the shared objects to be kept"},
-	{Verdict: blocked, Reason: OrphansReturned, Check: orphansReturned,
+	{Verdict: blocked, Reason: OrphansReturned, Check: orphansReturned, Disaster: true,
 		Claim: "The old copy does not keep coming back", Remedy: "Stop what recreates it"},
 
-	{Verdict: waiting, Reason: StepFailed, Check: stepFailed,
+	{Verdict: waiting, Reason: StepFailed, Check: stepFailed, Disaster: true,
 		Claim: "The manager's own steps succeed", Remedy: "Mend what the error names"},
-	{Verdict: waiting, Reason: "FailoverInProgress", Check: failoverInProgress, NeedsLiveCopy: true,
+	{Verdict: waiting, Reason: "FailoverInProgress", Check: failoverInProgress, NeedsLiveCopy: true, Disaster: true,
 		Claim: "The DRPlacementControl has settled", Remedy: "Wait for Ramen"},
-	{Verdict: waiting, Reason: NoLiveDecision, Check: noLiveDecision,
+	{Verdict: waiting, Reason: NoLiveDecision, Check: noLiveDecision, Disaster: true,
 		Claim: "One decision names the home", Remedy: "Wait for Ramen; remove added decisions"},
-	{Verdict: waiting, Reason: "NoLiveCopy", Check: noLiveCopy, Stops: true, NeedsLiveCopy: true,
+	{Verdict: waiting, Reason: "NoLiveCopy", Check: noLiveCopy, Stops: true, NeedsLiveCopy: true, Disaster: true,
 		Claim: "The home has its copy", Remedy: "See why the home has no copy"},
-	{Verdict: waiting, Reason: "ClusterUnavailable", Check: clusterUnavailable,
+	{Verdict: waiting, Reason: "ClusterUnavailable", Check: clusterUnavailable, Disaster: true,
 		Claim: "Both clusters are available, and their agents answer", Remedy: "Bring the cluster or its agent back"},
 	{Verdict: waiting, Reason: VolumeGroupNotSecondary, Check: groupIsPrimary, Stops: true,
 		Claim: "Every volume group of the old copy is secondary", Remedy: "Wait for Ramen to demote the group"},
@@ -144,15 +146,15 @@ var shared = []Rule{
 	{Verdict: waiting, Reason: PreviewFailed, Check: previewFailed, ReadsPlan: true,
 		Claim: "Both witnesses have listed the old copy", Remedy: "Mend what the message quotes"},
 
-	{Verdict: approval, Reason: "LiveCopyUnhealthy", Check: liveCopyUnhealthy, NeedsLiveCopy: true,
+	{Verdict: approval, Reason: "LiveCopyUnhealthy", Check: liveCopyUnhealthy, NeedsLiveCopy: true, Disaster: true,
 		Claim: "The live copy is healthy", Remedy: "Mend the live copy, or approve"},
 	{Verdict: approval, Reason: "NotInLiveCopy", Check: notInLiveCopy, ReadsPlan: true, NeedsLiveCopy: true,
 		Claim: "All that would go also exists at home", Remedy: "Check the extra objects, then approve"},
-	{Verdict: approval, Reason: VolumeGroupGone, Check: groupGone,
+	{Verdict: approval, Reason: VolumeGroupGone, Check: groupGone, Disaster: true,
 		Claim: "The old volume group is there", Remedy: "Check the home's data, then approve"},
 	{Verdict: approval, Reason: UnreplicatedVolume, Check: unreplicatedVolume, ReadsPlan: true,
 		Claim: "Every volume is replicated", Remedy: "Save the data, then approve"},
-	{Verdict: approval, Reason: report.NewerThanFailover, Check: newerThanFailover,
+	{Verdict: approval, Reason: report.NewerThanFailover, Check: newerThanFailover, Disaster: true,
 		Claim: "Nothing is newer than the failover", Remedy: "Check the new objects, then approve"},
 	{Verdict: approval, Reason: ClusterScopedResource, Check: clusterScoped, ReadsPlan: true,
 		Claim: "Nothing cluster-scoped would go", Remedy: "Check who uses them, then approve"},
@@ -160,7 +162,7 @@ var shared = []Rule{
 		Claim: "Nobody guarded the objects against deletion", Remedy: "Ask the owner, then approve"},
 	{Verdict: approval, Reason: SynchronousReplication, Check: synchronous,
 		Claim: "The clusters do not share storage", Remedy: "Check the storage, then approve"},
-	{Verdict: approval, Reason: "NoFailoverRecorded", Check: noFailoverRecorded, NeedsLiveCopy: true,
+	{Verdict: approval, Reason: "NoFailoverRecorded", Check: noFailoverRecorded, NeedsLiveCopy: true, Disaster: true,
 		Claim: "The last action was a failover", Remedy: "Check the home, then approve"},
 }
 

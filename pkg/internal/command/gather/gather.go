@@ -1,4 +1,4 @@
-// Package gather saves what a scan reads, so that a scan of the files says the same.
+// Package gather saves what scan and check read, so that they say the same of the files.
 package gather
 
 import (
@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/check"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -37,8 +39,8 @@ type Folder struct {
 	Problems []string
 }
 
-// Run saves the hub, which comes first in the result, and the clusters below dir. It saves by watching a scan,
-// and so cannot miss what one reads.
+// Run saves the hub, which comes first in the result, and the clusters below dir. It saves by watching what
+// scan and check read, and so cannot miss any of it.
 func Run(ctx context.Context, dir string, hub snapshot.Source, clusters map[string]snapshot.Source) ([]*Folder, error) {
 	folders := []*Folder{{Name: hubFolder, Path: filepath.Join(dir, hubFolder)}}
 	saved := map[string]snapshot.Source{}
@@ -56,7 +58,7 @@ func Run(ctx context.Context, dir string, hub snapshot.Source, clusters map[stri
 			return nil, err
 		}
 	}
-	_, err := scan.Run(ctx, saving{source: hub, folder: folders[0]}, saved)
+	_, _, err := check.Read(ctx, saving{source: hub, folder: folders[0]}, saved, scan.Parts)
 	return folders, err
 }
 

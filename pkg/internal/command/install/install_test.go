@@ -1,9 +1,15 @@
 package install
 
 import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
@@ -138,5 +144,20 @@ func TestEveryChangeGetsALine(t *testing.T) {
 		"spec.versions[v1].schema: replaced",
 	}, changes(before, after)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTheHistoryIsSavedAndOverwritesNothing(t *testing.T) {
+	path, said := filepath.Join(t.TempDir(), "history.json"), ""
+	progress := func(object, outcome string, _ ...string) { said = object + " " + outcome }
+	deleted := []*v1alpha1.FailoverCleanup{{Status: v1alpha1.FailoverCleanupStatus{History: []v1alpha1.Record{{Approval: &v1alpha1.Approval{By: "ann"}}}}}}
+	if err := errors.Join(saveHistory(nil, path, progress), saveHistory(deleted, path, progress)); err != nil {
+		t.Fatal(err)
+	}
+	if data, _ := os.ReadFile(path); !strings.Contains(string(data), `"approvedBy": "ann"`) || said != "the history of 1 deletion saved in "+path {
+		t.Errorf("it said %q, and saved %s", said, data)
+	}
+	if err := saveHistory(deleted, path, progress); !errors.Is(err, fs.ErrExist) {
+		t.Errorf("saving again gave %v", err)
 	}
 }

@@ -2,9 +2,15 @@ package install
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/history"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,9 +28,9 @@ import (
 
 const stopTimeout = 2 * time.Minute
 
-// Uninstall stops the manager, undoes every clean-up without starting a deletion, and only then removes the rest.
-// It may be run again after a failure.
-func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, progress Progress) error {
+// Uninstall stops the manager, saves the history, undoes every clean-up without starting a deletion, and only then
+// removes the rest. It may be run again after a failure.
+func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, historyFile string, progress Progress) error {
 	objects, err := installed(ctx, hub)
 	if err != nil {
 		return err
@@ -40,6 +46,10 @@ func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, progr
 	if len(state.Problems) > 0 {
 		return fmt.Errorf("the manager is stopped, but its clean-ups cannot be ended: %s", phrase.List(state.Problems))
 	}
+	// Before the undoing, which lets a FailoverCleanup that is being deleted go.
+	if err := saveHistory(index.All[*v1alpha1.FailoverCleanup](state), historyFile, progress); err != nil {
+		return fmt.Errorf("the manager is stopped, but its history cannot be saved; run uninstall again with another --history-file: %w", err)
+	}
 	if err := cleanup.UndoAll(ctx, hub, state); err != nil {
 		return err
 	}
@@ -54,6 +64,25 @@ func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, progr
 			return err
 		}
 	}
+	return nil
+}
+
+func saveHistory(cleanups []*v1alpha1.FailoverCleanup, path string, progress Progress) error {
+	past := history.Of(cleanups, history.Filter{})
+	if len(past.Deletions) == 0 {
+		progress("the history", "has no deletion, so no file is written")
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // The user names the file.
+	if err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(file)
+	encoder.SetIndent("", "  ")
+	if err := errors.Join(encoder.Encode(past), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	progress("the history of "+phrase.Count(len(past.Deletions), "deletion"), "saved in "+phrase.Plain(path))
 	return nil
 }
 

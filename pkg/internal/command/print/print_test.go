@@ -48,10 +48,10 @@ func TestSixtyWorkloadsFitOnOneScreen(t *testing.T) {
 func TestASuggestedCommandIsSafeToPaste(t *testing.T) {
 	const name = "a'; echo $(id) `id` #"
 	page := draw(t, func(p *Page) {
-		p.Explanation(status.Explanation{Name: name, Namespace: "n", Phase: v1alpha1.PhaseNeedsApproval, Evidence: "\x1b[2J\nfake line"})
+		p.Explanation(status.Explanation{Name: name, Namespace: "n", Phase: v1alpha1.PhaseNeedsApproval, Evidence: "\x1b[2J\nfake line"}, true)
 	})
-	lines := strings.Split(strings.TrimSpace(page), "\n")
-	words, err := exec.CommandContext(t.Context(), "sh", "-c", lines[len(lines)-1]).Output()
+	lines := strings.Split(page, "\n")
+	words, err := exec.CommandContext(t.Context(), "sh", "-c", lines[3]).Output()
 	if string(words) != "approve\n"+name+"\n-n\nn\n" || err != nil || strings.Contains(page, "\x1b") || strings.Contains(page, "\nfake") {
 		t.Errorf("the shell made %q (%v) of:\n%s", words, err, page)
 	}

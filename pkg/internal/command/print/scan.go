@@ -1,6 +1,7 @@
 package print
 
 import (
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
@@ -28,7 +29,7 @@ func (p *Page) Scan(result *scan.Result) {
 			p.Line("  %s on %s: %s", unowned.Application, unowned.Cluster, few(phrase.Strings(unowned.Resources), 3))
 		}
 	}
-	p.section("Not looked at", result.Notes)
+	p.section("Notes", result.Notes)
 	p.section("Incomplete: this is not the whole picture", result.Incomplete)
 	if !result.HasFindings() && len(result.Incomplete) == 0 {
 		p.heading("No orphans, stalled ApplicationSets or policy loops in what was scanned.")
@@ -46,21 +47,27 @@ func (p *Page) section(title string, lines []string) {
 
 func (p *Page) orphans(workloads []scan.Workload) {
 	p.heading("Orphaned workloads")
-	rows := [][]cell{header("CLUSTER", "APPLICATION", "VERDICT", "METHOD", "OBJECTS")}
+	rows := [][]cell{header("CLUSTER", "APPLICATION", "VERDICT", "METHOD", "OBJECTS", "KIND")}
 	for _, w := range workloads {
-		rows = append(rows, []cell{{text: w.Cluster}, {text: w.Application}, verdictCell(w.Verdict), {text: string(w.Method)}, plain("%d", len(w.Resources))})
+		rows = append(rows, []cell{
+			{text: w.Cluster}, {text: w.Application}, verdictCell(w.Verdict), {text: string(w.Method)}, plain("%d", len(w.Resources)), {text: string(w.Kind)},
+		})
 	}
 	p.table("  ", rows)
 	for _, w := range workloads {
-		p.heading("%s on %s", w.Application, w.Cluster)
+		p.heading("%s on %s, protected by %s", w.Application, w.Cluster, w.DRPlacementControl)
 		for _, reason := range w.Reasons {
 			p.Line("  %s: %s", reason.Reason, reason.Message)
 		}
-		if len(w.Reasons) == 0 {
+		if w.Verdict == v1alpha1.PhaseReady {
 			p.Line("  Every check passes. With the add-on enabled on %s, this copy is removed.", w.Cluster)
 		}
 		if len(w.Resources) > 0 {
-			p.Line("  Argo CD would delete %s.", few(phrase.Strings(w.Resources), 8))
+			p.Line("  Would be deleted: %s.", few(phrase.Strings(w.Resources), 8))
 		}
+		if len(w.Retained) > 0 {
+			p.Line("  Would stay: %s.", few(phrase.Strings(w.Retained), 8))
+		}
+		p.theRest(w.Kind, w.Cluster, w.Resources)
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+
 	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
@@ -16,18 +19,70 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
-// checkWorkloads judges the workloads that have departed from one cluster.
-func (s *scanner) checkWorkloads(name string, workloads []*workload.Workload) {
-	if s.clusters[name] == nil {
-		s.Notes = append(s.Notes, fmt.Sprintf("%s may hold orphans of %s, and was not scanned; add --cluster %s.",
-			name, phrase.Count(len(workloads), "workload"), phrase.Shell(name+"=SRC")))
-		return
-	}
-	for _, w := range workloads {
-		if facts := FactsOf(s.hub, w, s.clusters); facts.Report.State == report.Orphaned {
-			s.Workloads = append(s.Workloads, describe(w, judge.Workload(facts)))
+// inputIncomplete is a reason of scan's own, since a live agent sees all of its cluster or says that it cannot.
+const inputIncomplete = "InputIncomplete"
+
+func (s *scanner) checkWorkloads() {
+	unscanned := map[string]int{}
+	for _, w := range s.in.Workloads {
+		switch {
+		case s.in.Clusters[w.Old.Name] != nil:
+			s.checkWorkload(w)
+		case w.Departed:
+			unscanned[w.Old.Name]++
 		}
 	}
+	for name, count := range unscanned {
+		s.Notes = append(s.Notes, fmt.Sprintf("%s may hold orphans of %s, and was not scanned; add --cluster %s, or its files.",
+			name, phrase.Count(count, "workload"), phrase.Shell(name+"=context:"+name)))
+	}
+}
+
+func (s *scanner) checkWorkload(w *workload.Workload) {
+	var lacking []string
+	awaited := ramen.AwaitsCleanup(w.DRPC) && !w.MoveAsked
+	if awaited {
+		lacking = s.in.MissingGroup(w.Old.Name, w.Question)
+	}
+	if w.Departed {
+		lacking = append(lacking, s.in.MissingOwners(w.Old.Name, w.Question)...)
+	}
+	if s.in.Lacks("cluster "+w.Old.Name, lacking...); !w.Departed {
+		return
+	}
+	facts := FactsOf(s.in.Hub, w, s.in.Clusters)
+	if facts.Report.State != report.Orphaned {
+		if awaited && len(lacking) == 0 {
+			s.noOldCopy(w, facts.OldCopy.Inventory)
+		}
+		return
+	}
+	if s.in.Clusters[w.Home.Name] != nil {
+		atHome := s.in.MissingOwners(w.Home.Name, w.HomeQuestion)
+		s.in.Lacks("cluster "+w.Home.Name, atHome...)
+		lacking = append(lacking, atHome...)
+	}
+	verdict := judge.Workload(facts)
+	if len(lacking) > 0 && !verdict.Held() {
+		verdict.Phase = v1alpha1.PhaseWaiting
+		verdict.Reasons = append(verdict.Reasons, v1alpha1.Reason{Reason: inputIncomplete, Message: phrase.Plain(lacking[0]) + "."})
+	}
+	s.Workloads = append(s.Workloads, describe(w, verdict))
+}
+
+// noOldCopy says what Ramen may be waiting for, since it is nothing that we would delete.
+func (s *scanner) noOldCopy(w *workload.Workload, old *v1alpha1.Inventory) {
+	if old.Group != nil && old.Group.Role == v1alpha1.RolePrimary {
+		s.in.Lacks("cluster "+w.Old.Name, fmt.Sprintf("it has no old copy of %s, yet VolumeReplicationGroup %s is primary; check that this is not %s's input",
+			w.Application, old.Group.Name, w.Home.Name))
+		return
+	}
+	users := "Nothing uses its claims there; if this lasts, read its conditions."
+	if len(old.Users) > 0 {
+		users = "Its claims there are still used by " + phrase.List(old.Users) + ", which Ramen waits for and the add-on leaves alone."
+	}
+	s.Notes = append(s.Notes, fmt.Sprintf("DRPlacementControl %s waits for a clean-up, but no old copy of %s is in sight on %s. %s",
+		kube.Key(w.DRPC), w.Application, w.Old.Name, users))
 }
 
 // FactsOf plays both agents' part on clusters that were read once. The old one must be among them.

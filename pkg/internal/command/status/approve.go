@@ -18,8 +18,9 @@ func Approvable(cleanup *v1alpha1.FailoverCleanup) error {
 	switch {
 	case status.Phase == v1alpha1.PhaseNeedsApproval && status.Digest != "" && status.Preview != nil:
 		return nil
-	case (status.Phase == v1alpha1.PhaseBlocked || status.Phase == v1alpha1.PhaseWaiting) && len(status.Reasons) > 0:
-		return fmt.Errorf("%s is %s (%s), which no approval overrides. %s", cleanup.Name, status.Phase, status.Reasons[0].Reason, phrase.Plain(status.Reasons[0].Message))
+	case (status.Phase == v1alpha1.PhaseBlocked || status.Phase == v1alpha1.PhaseWaiting) && len(holding(status.Reasons)) > 0:
+		first := holding(status.Reasons)[0]
+		return fmt.Errorf("%s is %s (%s), which no approval overrides. %s", cleanup.Name, status.Phase, first.Reason, phrase.Plain(first.Message))
 	}
 	return fmt.Errorf("%s is in phase %q, so there is nothing to approve", cleanup.Name, status.Phase)
 }
@@ -35,7 +36,7 @@ func ByReason(hub index.View, namespace, cluster string, reasons []string) (chos
 	asked := func(r v1alpha1.Reason) bool { return slices.Contains(reasons, r.Reason) }
 	for _, cleanup := range kube.ByKey(index.Find[*v1alpha1.FailoverCleanup](hub, index.Cluster(cluster))) {
 		status := cleanup.Status
-		others := kube.Filter(status.Reasons, func(r v1alpha1.Reason) bool { return !asked(r) })
+		others := kube.Filter(holding(status.Reasons), func(r v1alpha1.Reason) bool { return !asked(r) })
 		switch {
 		case namespace != "" && cleanup.Namespace != namespace, status.Phase.Finished(), status.Phase.Active(), !slices.ContainsFunc(status.Reasons, asked):
 		case len(others) > 0:

@@ -4,17 +4,17 @@ package status
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/readiness"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -23,8 +23,8 @@ import (
 
 // Status is the JSON of the status command. Its keys are a promise to users.
 type Status struct {
-	// CanFailOver is true when Ramen says PeerReady for every protected workload, none has an open clean-up,
-	// and all could be read.
+	// CanFailOver is true when something is protected, all of it is ready, no clean-up is open, no agent reports
+	// an orphan, and all of the hub could be read.
 	CanFailOver bool `json:"canFailOver"`
 	Protected   int  `json:"protected"`
 	Ready       int  `json:"ready"`
@@ -33,8 +33,10 @@ type Status struct {
 	Groups []Group `json:"groups"`
 	// NotPeerReady names the DRPCs that Ramen holds back, though they have no open clean-up.
 	NotPeerReady []string `json:"notPeerReady"`
-	NotCovered   []Gap    `json:"notCovered"`
-	Incomplete   []string `json:"incomplete"`
+	// Obstacles holds what else stands in the way, by cause and cluster.
+	Obstacles  []Obstacle `json:"obstacles"`
+	NotCovered []Gap      `json:"notCovered"`
+	Incomplete []string   `json:"incomplete"`
 }
 
 // Group is clean-ups that stand at the same point.
@@ -45,6 +47,18 @@ type Group struct {
 	Remedy  string         `json:"remedy"`
 	// Cleanups holds namespace/name.
 	Cleanups []string `json:"cleanups"`
+	// FirstReasons are all the reasons of the first, which an approval must name.
+	FirstReasons []string `json:"-"`
+}
+
+// Obstacle is workloads that cannot fail over to one cluster for one cause, though they have no open clean-up.
+type Obstacle struct {
+	Cause   readiness.Cause `json:"cause"`
+	Cluster string          `json:"cluster"`
+	// Message is about the first of them.
+	Message string `json:"message"`
+	// DRPlacementControls holds namespace/name. It is empty for an orphan that matches none.
+	DRPlacementControls []string `json:"drPlacementControls"`
 }
 
 // Gap is clusters or workloads whose orphans would go unseen, for one cause.
@@ -56,46 +70,84 @@ type Gap struct {
 
 // Of sums up the workloads in a namespace, or in all if that is empty.
 func Of(hub index.View, problems []string, namespace string) Status {
-	s := Status{Groups: []Group{}, NotPeerReady: []string{}, NotCovered: []Gap{}, Incomplete: append([]string{}, problems...)}
-	open := map[string]bool{}
+	s := Status{Groups: []Group{}, NotPeerReady: []string{}, Obstacles: []Obstacle{}, NotCovered: []Gap{}, Incomplete: append([]string{}, problems...)}
+	if len(problems) == 0 && !scan.IsHub(hub) {
+		s.Incomplete = append(s.Incomplete, "this cluster was asked, but "+scan.NotAHub+"; check --context")
+	}
+	inScope := func(o metav1.Object) bool { return namespace == "" || o.GetNamespace() == namespace }
 	for _, cleanup := range kube.ByKey(index.All[*v1alpha1.FailoverCleanup](hub)) {
-		if !cleanup.Status.Phase.Finished() {
-			open[cleanup.Spec.DRPlacementControl] = true
-		}
-		if namespace == "" || cleanup.Namespace == namespace {
+		if inScope(cleanup) {
 			s.count(cleanup)
 		}
 	}
-	clusters := map[string]bool{}
+	clusters := sets.New[string]()
 	for _, drpc := range kube.ByKey(index.All[*ramen.DRPC](hub)) {
-		if namespace != "" && drpc.Namespace != namespace {
-			continue
-		}
-		switch s.Protected++; {
-		case open[kube.Key(drpc)]:
-		case ramen.PeerReady(drpc) && ramen.Unsettled(drpc) == "":
-			s.Ready++
-		default:
-			s.NotPeerReady = append(s.NotPeerReady, kube.Key(drpc))
-		}
-		workloads, gaps := orphans.Derive(hub, drpc)
-		for _, gap := range gaps {
-			s.gap("DRPlacementControl", gap.DRPC, gap.Message)
-		}
-		for _, w := range workloads {
-			clusters[w.Old.Name], clusters[w.Home.Name] = true, true
+		if inScope(drpc) {
+			clusters.Insert(s.judge(hub, drpc)...)
 		}
 	}
-	for _, cluster := range slices.Sorted(maps.Keys(clusters)) {
-		if why := blindness(hub, cluster); why != "" {
+	for _, cluster := range sets.List(clusters) {
+		if why := readiness.Blindness(hub, cluster); why != "" {
 			s.gap("ManagedCluster", cluster, why)
 		}
+	}
+	if namespace == "" {
+		s.findStrayOrphans(hub)
 	}
 	slices.SortFunc(s.Groups, func(a, b Group) int {
 		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(urgency(a.Phase), urgency(b.Phase)), cmp.Compare(a.Reason, b.Reason))
 	})
-	s.CanFailOver = s.Ready == s.Protected && len(s.Groups) == 0 && len(s.Incomplete) == 0
+	s.CanFailOver = s.Protected > 0 && s.Ready == s.Protected && len(s.Groups)+len(s.Obstacles)+len(s.Incomplete) == 0
 	return s
+}
+
+// judge counts one DRPC, and gives the clusters on which it needs an agent.
+func (s *Status) judge(hub index.View, drpc *ramen.DRPC) (clusters []string) {
+	r := readinessOf(hub, drpc)
+	switch s.Protected++; r.Cause {
+	case "":
+		s.Ready++
+	case readiness.CleanupOpen:
+	default:
+		o := s.obstacle(r.Cause, r.Peer, r.Message)
+		o.DRPlacementControls = append(o.DRPlacementControls, kube.Key(drpc))
+		if !ramen.PeerReady(drpc) || r.Cause == readiness.NotPeerReady {
+			s.NotPeerReady = append(s.NotPeerReady, kube.Key(drpc))
+		}
+	}
+	for _, gap := range r.Gaps {
+		s.gap("DRPlacementControl", gap.DRPC, gap.Message)
+	}
+	for _, w := range r.Workloads {
+		clusters = append(clusters, w.Old.Name, w.Home.Name)
+	}
+	return clusters
+}
+
+func readinessOf(hub index.View, drpc *ramen.DRPC) readiness.Readiness {
+	return readiness.Of(hub, drpc, cleanupsOf(hub, drpc))
+}
+
+func cleanupsOf(hub index.View, drpc *ramen.DRPC) []*v1alpha1.FailoverCleanup {
+	return kube.ByKey(index.Find[*v1alpha1.FailoverCleanup](hub, index.DRPC(kube.Key(drpc))))
+}
+
+// findStrayOrphans catches a report that matches no DRPC, as when one has changed while the manager was down.
+func (s *Status) findStrayOrphans(hub index.View) {
+	for _, addOn := range kube.ByKey(index.All[*ocm.AddOn](hub)) {
+		cluster := addOn.Namespace
+		if readiness.ReportsOrphans(addOn) && workload.Open(index.Find[*v1alpha1.FailoverCleanup](hub, index.Cluster(cluster))) == nil {
+			s.obstacle(readiness.OrphanReported, cluster, readiness.NoCleanup(cluster))
+		}
+	}
+}
+
+func (s *Status) obstacle(cause readiness.Cause, cluster, message string) *Obstacle {
+	at := slices.IndexFunc(s.Obstacles, func(o Obstacle) bool { return o.Cause == cause && o.Cluster == cluster })
+	if at < 0 {
+		at, s.Obstacles = len(s.Obstacles), append(s.Obstacles, Obstacle{Cause: cause, Cluster: cluster, Message: message, DRPlacementControls: []string{}})
+	}
+	return &s.Obstacles[at]
 }
 
 func urgency(phase v1alpha1.Phase) int {
@@ -112,10 +164,17 @@ func (s *Status) count(cleanup *v1alpha1.FailoverCleanup) {
 	}
 	group := Group{Cluster: cleanup.Spec.Cluster, Phase: cmp.Or(status.Phase, v1alpha1.PhaseWaiting)}
 	// A clean-up under way keeps the reasons that were approved, which hold nothing back.
-	if len(status.Reasons) > 0 && (!status.Phase.Active() || status.Reasons[0].Verdict == "") {
-		group.Reason = status.Reasons[0].Reason
+	shown := kube.Filter(status.Reasons, func(r v1alpha1.Reason) bool { return r.Verdict == "" })
+	if !status.Phase.Active() {
+		shown = append(holding(status.Reasons), shown...)
+	}
+	if len(shown) > 0 {
+		group.Reason = shown[0].Reason
 	}
 	group.Remedy = remedy(status.Phase, group.Reason)
+	for _, reason := range holding(status.Reasons) {
+		group.FirstReasons = append(group.FirstReasons, reason.Reason)
+	}
 	at := slices.IndexFunc(s.Groups, func(g Group) bool {
 		return g.Cluster == group.Cluster && g.Phase == group.Phase && g.Reason == group.Reason
 	})
@@ -124,6 +183,14 @@ func (s *Status) count(cleanup *v1alpha1.FailoverCleanup) {
 	}
 	s.Groups[at].Cleanups = append(s.Groups[at].Cleanups, kube.Key(cleanup))
 }
+
+// holding leaves out the notes, which hold nothing back.
+func holding(reasons []v1alpha1.Reason) []v1alpha1.Reason {
+	return kube.Filter(reasons, func(r v1alpha1.Reason) bool { return r.Verdict != "" })
+}
+
+// queued is the manager's note on a clean-up that waits for its turn.
+const queued = "Queued"
 
 func remedy(phase v1alpha1.Phase, reason string) string {
 	for _, rule := range orphans.Reasons() {
@@ -134,9 +201,9 @@ func remedy(phase v1alpha1.Phase, reason string) string {
 	switch {
 	case phase == "":
 		return "Check that the manager runs"
-	case phase == v1alpha1.PhaseReady:
+	case phase == v1alpha1.PhaseReady && reason != queued:
 		return "Take the manager out of report mode"
-	case phase == v1alpha1.PhaseDeleting && reason != "":
+	case reason != "" && reason != queued:
 		return "See what it waits for"
 	}
 	return "Nothing; it goes on by itself"
@@ -148,22 +215,4 @@ func (s *Status) gap(kind, name, why string) {
 		at, s.NotCovered = len(s.NotCovered), append(s.NotCovered, Gap{Kind: kind, Why: why})
 	}
 	s.NotCovered[at].Names = append(s.NotCovered[at].Names, name)
-}
-
-func blindness(hub index.View, cluster string) string {
-	addOn := hub.AddOn(cluster)
-	if addOn == nil {
-		return "the add-on is not enabled; run `kubectl label managedcluster NAME " + v1alpha1.EnableLabel + "=enabled`"
-	}
-	switch found := meta.FindStatusCondition(addOn.Status.Conditions, report.OrphansFound); {
-	case !ocm.ClusterAvailable(hub.Cluster(cluster)):
-		return "the cluster is not Available; its orphans are found when it is back"
-	case !ocm.AddOnAvailable(addOn) || found == nil:
-		return "the agent is not reporting; read `kubectl describe managedclusteraddon " + v1alpha1.AddOnName + " -n NAME`"
-	case found.Status == metav1.ConditionUnknown:
-		return "the agent cannot see: " + phrase.Clip(found.Message, 300)
-	case found.Status == metav1.ConditionTrue && workload.Open(index.Find[*v1alpha1.FailoverCleanup](hub, index.Cluster(cluster))) == nil:
-		return "the agent reports orphans, but no clean-up is open; check that the manager runs"
-	}
-	return ""
 }

@@ -20,7 +20,7 @@ func (Push) Rules() []judge.Rule {
 		{Verdict: v1alpha1.PhaseBlocked, Reason: judge.PullModel, Check: managedLocally, Claim: kind.PullModelClaim, Remedy: kind.PullModelRemedy},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.NoLiveDecision, Check: stillDeployed},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.PreviewFailed, Check: nothingListed, ReadsPlan: true},
-		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.PreviewMismatch, Check: previewMismatch, ReadsPlan: true,
+		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.PreviewMismatch, Check: previewMismatch, ReadsPlan: true, Disaster: true,
 			Claim: "Argo CD and the agent see the same old copy", Remedy: "Check Argo CD's Secret for the cluster"},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DeletionGuarded, Check: setGuarded},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: "StrayApplication", Check: strayApplication,

@@ -20,7 +20,7 @@ func (Kind) Rules() []judge.Rule {
 			Claim: "Every pod's owners can be followed", Remedy: "Let the agent read the owner's kind"},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: "NoCapture", Check: noCapture,
 			Claim: "A relocation has a capture to restore from", Remedy: "Check Ramen's object protection"},
-		{Verdict: v1alpha1.PhaseWaiting, Reason: "RamenIsCleaning", Check: ramenIsCleaning, Stops: true,
+		{Verdict: v1alpha1.PhaseWaiting, Reason: "RamenIsCleaning", Check: ramenIsCleaning, Stops: true, Disaster: true,
 			Claim: "Ramen leaves the clean-up to us", Remedy: "Wait for Ramen"},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DiscoveredApplication, Check: noGit,
 			Claim: "Git holds the workload", Remedy: "Read the list, then approve"},

@@ -1,0 +1,40 @@
+package print
+
+import (
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/check"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+)
+
+// Check writes what a failover of each workload would come to.
+func (p *Page) Check(result *check.Result) {
+	ready := 0
+	rows := [][]cell{header("DRPLACEMENTCONTROL", "KIND", "HOME", "VERDICT")}
+	for _, w := range result.Workloads {
+		rows = append(rows, []cell{{text: w.DRPlacementControl}, {text: string(w.Kind)}, {text: w.Home}, verdictCell(w.Verdict)})
+		if w.Verdict == v1alpha1.PhaseReady {
+			ready++
+		}
+	}
+	answer := cell{"Yes.", green}
+	if !result.AllReady() {
+		answer = cell{"No.", red}
+	} else if len(result.Incomplete) > 0 {
+		answer = cell{"Unknown.", yellow}
+	}
+	p.cells(plain("Would every old copy pass its checks? "), answer, plain(" %d of %s would be Ready.", ready, phrase.Count(len(result.Workloads), "checked workload")))
+	if len(result.Workloads) > 0 {
+		p.Line("")
+		p.table("", rows)
+	}
+	for _, w := range result.Workloads {
+		if len(w.Reasons) > 0 {
+			p.heading("After a failover of %s away from %s, its clean-up would say (this copy is live: delete nothing now)", w.DRPlacementControl, w.Home)
+		}
+		for _, reason := range w.Reasons {
+			p.Line("  %s: %s", reason.Reason, reason.Message)
+		}
+	}
+	p.section("Warnings", result.Warnings)
+	p.section("Incomplete: this is not the whole picture", result.Incomplete)
+}
