@@ -130,6 +130,12 @@ func TestEachTransition(t *testing.T) {
 }
 
 func TestEachDeadline(t *testing.T) {
+	argoListsASecret := func(s *story) {
+		argoLists(s)
+		edit(s, s.application(), func(app *argocd.Application) {
+			app.Status.Resources = append(app.Status.Resources, argocd.ResourceStatus{Ref: v1alpha1.Resource{Kind: "Secret", Namespace: "shop", Name: "key"}})
+		})
+	}
 	again := func(inPlace string) outcome { return outcome{"Previewing", "", inPlace, 0} }
 	for name, row := range map[string]struct {
 		steps         []step
@@ -153,6 +159,8 @@ func TestEachDeadline(t *testing.T) {
 		"the preview is refused": {then(steps(refuse("create Application")), previewing...), 15 * time.Second, again(""), outcome{"Waiting", "StepFailed", "", 0}, ""},
 		"the inventory is refused": {steps(refuse("create WorkloadInventory")), 15 * time.Second,
 			outcome{"Waiting", "ClusterUnavailable", "", 0}, outcome{"Waiting", "StepFailed", "", 0}, ""},
+		"a reason that only Argo CD sees is looked at again": {then(previewing, agentAnswers, argoListsASecret), lookAgain,
+			outcome{"NeedsApproval", "NotInLiveCopy", "", 0}, again("application"), ""},
 		"a record that deleted nothing expires": {then(previewing, agentReportsGone), 7 * day, outcome{"Withdrawn", "AlreadyGone", "", 0}, outcome{}, ""},
 		"one that deleted is kept for longer":   {cleaned, 90 * day, outcome{"Cleaned", "", "", 1}, outcome{commits: 1}, ""},
 	} {
