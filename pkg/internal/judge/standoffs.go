@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,9 +33,9 @@ func oldCopyIsNewer(c *Case) Result {
 				"Enable the add-on there, or give scan that cluster too.", kube.Key(c.DRPC), c.Home.Name)
 		case old == nil || home == nil:
 		case home.Before(old):
-			return Fail("DRPlacementControl %s records no failover, but the copy on %s (%s) is newer than the one on %s (%s). The hub's backup missed "+
-				"a failover, and this copy has the later writes: do not delete it. Set Failover to it again with %s.", kube.Key(c.DRPC),
-				c.Old.Name, stamp(old), c.Home.Name, stamp(home), c.patchDRPC(ramenv1.ActionFailover, "failoverCluster", c.Old.Name))
+			return Fail("Ramen has DRPlacementControl %s on %s, but the copy on %s (%s) is newer than the one there (%s). The hub's backup missed "+
+				"a failover, and this copy has the later writes: do not delete it. %s", kube.Key(c.DRPC),
+				c.Home.Name, c.Old.Name, stamp(old), stamp(home), c.homeAgain())
 		default:
 			return Pass
 		}
@@ -97,14 +98,28 @@ func protectionRemoved(c *Case) Result {
 		owners = []kube.Ref{c.OldCopy.Deployer.Resource}
 	}
 	if len(owners) == 0 {
-		return Fail("%s Nothing of the workload's runs pods there; its claims are yours to delete once the DRPlacementControl is gone.", message)
+		return Fail("%s Nothing of the workload's runs pods there; its claims are yours to delete once the DRPlacementControl is gone. %s", message, lostHubOwnsGroups)
 	}
 	var commands []string
 	for _, owner := range owners {
 		commands = append(commands, c.Kubectl("delete", owner))
 	}
-	return Fail("%s If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete.",
-		message, c.Home.Name, strings.Join(commands, " and "), c.Old.Name)
+	return Fail("%s If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete. %s",
+		message, c.Home.Name, strings.Join(commands, " and "), c.Old.Name, lostHubOwnsGroups)
+}
+
+// Ramen deletes a group by deleting its work, which does nothing while another work owns the group too.
+const lostHubOwnsGroups = "After a hub switch Ramen can delete a VolumeReplicationGroup only once OCM has evicted the lost hub's " +
+	"AppliedManifestWork that owns it too, by default after an hour. To end that wait, delete the group's owner that has status.evictionStartTime."
+
+// RamensHold explains a deletion that waits for Ramen to let go of a claim. It is empty for any other.
+func (f *Facts) RamensHold() string {
+	held := func(o v1alpha1.FoundObject) bool { return slices.Contains(o.Finalizers, ramen.ClaimFinalizer) }
+	if !slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), held) || f.OldCopy.Group == nil || f.OldCopy.Group.Role != v1alpha1.RoleSecondary {
+		return ""
+	}
+	return fmt.Sprintf("Ramen holds a claim until storage has demoted it, and older Ramen until it has deleted VolumeReplicationGroup %s. %s",
+		f.OldCopy.Group.Name, lostHubOwnsGroups)
 }
 
 // Ramen stays paused whatever is deleted, and the target has nothing to start from.
@@ -116,8 +131,25 @@ func relocationInterrupted(c *Case) Result {
 		return Pass
 	}
 	return Fail("The relocation of DRPlacementControl %s to %s is paused, and no copy is known there. The one on %s may be the only one, and deleting "+
-		"it does not unpause Ramen. Keep it, and make it the home again with %s. If Ramen stays paused, its DRPlacementControl needs the vendor's support.",
-		kube.Key(c.DRPC), c.Home.Name, c.Old.Name, c.patchDRPC(ramenv1.ActionFailover, "failoverCluster", c.Old.Name))
+		"it does not unpause Ramen. Keep it. %s", kube.Key(c.DRPC), c.Home.Name, c.Old.Name, c.homeAgain())
+}
+
+// homeAgain says how to keep the old copy. Ramen refuses a failover to a group that it has begun to demote, and
+// cannot end that demotion while the copy stands; so the group must be turned back by hand.
+func (f *Facts) homeAgain() string {
+	remedy := "Make " + f.Old.Name + " the home again with " + f.patchDRPC(ramenv1.ActionFailover, "failoverCluster", f.Old.Name) + "."
+	const refuses = " Ramen refuses that while the group there is secondary"
+	switch {
+	case !f.OldCopy.Known():
+		return remedy + refuses + "; this message says more once the agent has answered."
+	case f.OldCopy.Group == nil || f.OldCopy.Group.Role == v1alpha1.RolePrimary || f.OldCopy.Group.Role == v1alpha1.RoleFinalSync:
+		return remedy
+	case slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), IsClaim):
+		// Under a primary group Ramen would drop that claim's replica.
+		return remedy + refuses + " and has a claim that is being deleted. Save that volume's data, and ask the vendor's support."
+	}
+	return fmt.Sprintf("%s%s, so then set it primary in Ramen's own work: `kubectl patch manifestwork -n %s %s --type json -p %s`.",
+		remedy, refuses, phrase.Shell(f.Old.Name), phrase.Shell(ramen.WorkOf(f.Question.VolumeGroup)), phrase.Shell(ramen.PromoteInWork))
 }
 
 func (f *Facts) patchDRPC(action ramenv1.DRAction, field, cluster string) string {

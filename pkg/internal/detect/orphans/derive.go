@@ -104,5 +104,6 @@ func place(hub Hub, p *workload.Protection) (found bool) {
 
 func moveNotBegun(p workload.Protection) bool {
 	ramens := kube.Filter(p.Decisions, func(d *ocm.Decision) bool { return d.Labels[v1alpha1.CleanupLabel] == "" })
-	return p.DRPC.Spec.Action != "" && !ramen.PeerReady(p.DRPC) && ocm.Chosen(p.Old.Name, ramens) && !ocm.Chosen(p.Home.Name, ramens)
+	refused := p.DRPC.Spec.Action != "" && !ramen.PeerReady(p.DRPC) || ramen.RefusesFailover(p.DRPC)
+	return refused && ocm.Chosen(p.Old.Name, ramens) && !ocm.Chosen(p.Home.Name, ramens)
 }

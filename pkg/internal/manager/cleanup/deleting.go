@@ -120,7 +120,7 @@ func (p *pass) follow(ctx context.Context, method removal.Method, verdict judge.
 	if p.Await(status.DeletionStartedAt.Time, stalledAfter) {
 		old := p.Facts.Old.Name
 		p.note(deletionStalled, strings.Join(strings.Fields(fmt.Sprintf("%s %s Check that %s is reachable, and the controller behind each finalizer; "+
-			"the add-on removes none from a workload's objects.", waitsFor, leaving, old)), " "))
+			"the add-on removes none from a workload's objects. %s", waitsFor, leaving, old, p.Facts.RamensHold())), " "))
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func sameDepartures(change hub.Change) bool {
 		after := change.After.(*ramen.DRPC)
 		return sameSpec && maps.Equal(before.Annotations, after.Annotations) && ramen.Home(before) == ramen.Home(after) &&
 			before.Status.Phase == after.Status.Phase && ramen.AwaitsUser(before) == ramen.AwaitsUser(after) && ramen.PeerReady(before) == ramen.PeerReady(after) &&
-			before.Status.ActionStartTime.Equal(after.Status.ActionStartTime)
+			ramen.RefusesFailover(before) == ramen.RefusesFailover(after) && before.Status.ActionStartTime.Equal(after.Status.ActionStartTime)
 	}
 	return false
 }

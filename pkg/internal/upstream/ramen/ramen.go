@@ -71,6 +71,14 @@ func AwaitsUser(drpc *DRPC) bool {
 	return progression == ramenv1.ProgressionWaitOnUserToCleanUp || progression == ramenv1.ProgressionRunningFinalSync && IsDiscovered(drpc)
 }
 
+// RefusesFailover reports a failover that Ramen will not begin, as its target is not empty. Only this message says so:
+// the phase, the progression and PeerReady stay as they were.
+func RefusesFailover(drpc *DRPC) bool {
+	available := meta.FindStatusCondition(drpc.Status.Conditions, ramenv1.ConditionAvailable)
+	return IsFailover(drpc) && available != nil &&
+		strings.HasPrefix(available.Message, "unable to start failover, spec.FailoverCluster ("+drpc.Spec.FailoverCluster+")")
+}
+
 // IsRehearsal reports a test failover. Reverting one looks like a real clean-up but for the annotation.
 func IsRehearsal(drpc *DRPC) bool {
 	return drpc.Spec.DryRun || drpc.Annotations[testFailoverAnnotation] == "true"

@@ -3,6 +3,7 @@ package ramen
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,6 +23,18 @@ const (
 	clusterAnnotation = "drplacementcontrol.ramendr.openshift.io/destination-cluster"
 	autoCleanup       = "AutoCleanup"
 )
+
+// ClaimFinalizer is how Ramen holds a claim that it replicates.
+const ClaimFinalizer = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
+
+// WorkOf names the ManifestWork that carries a group, given as namespace/name, to its cluster.
+func WorkOf(group string) string {
+	namespace, name, _ := strings.Cut(group, "/")
+	return name + "-" + namespace + "-vrg-mw"
+}
+
+// PromoteInWork is the JSON patch that makes the group in such a work primary.
+const PromoteInWork = `[{"op":"replace","path":"/spec/workload/manifests/0/spec/replicationState","value":"primary"}]`
 
 // RoleOf does not ask for status.state, which changes only after the pods are gone.
 func RoleOf(group *VolumeGroup) v1alpha1.Role {
