@@ -41,6 +41,7 @@ func fillsOurDecision(write *scenario.Write) bool {
 var flows = []flow{
 	{name: "by decision", ended: isCleaned, check: func(w *scenario.Workload) { w.AwaitCleaned("") }},
 	{name: "by Application", spec: spec{Placement: "metadata: {annotations: null}"}, ended: isCleaned, check: func(w *scenario.Workload) { w.AwaitCleaned(byApplication) }},
+	{name: "of a discovered application", spec: spec{Discovered: true, DRPC: approvedAhead}, ended: isCleaned, check: func(w *scenario.Workload) { w.AwaitCleaned(v1alpha1.MethodAgent) }},
 	{
 		name: "in an abort",
 		meddle: func(w *scenario.Workload, write *scenario.Write) {

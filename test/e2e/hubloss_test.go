@@ -3,10 +3,12 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
@@ -34,6 +36,14 @@ type fate struct {
 var fates = []fate{
 	{name: "a failover came before the hub loss", at: eastIsLost, ends: cleanedWithNoStartTime},
 	{name: "a failover comes after the restore", at: hubIsRestored, ends: mendedByRamenOrByUs},
+	{name: "the backup missed a failover", at: backupIsTaken, ends: laterWritesAreKept},
+	{name: "a failback is asked too soon", at: eastIsLost, spec: spec{Set: optOut}, ends: failbackIsSetBack},
+	{name: "the DRPC is deleted", at: eastIsLost, spec: spec{Set: optOut}, ends: podOwnersAreDeletedByHand},
+	{name: "no pod uses the claim", at: eastIsLost, spec: spec{Set: optOut, Deployment: "spec: {replicas: 0}"}, ends: idleCopyIsCleaned},
+	{
+		name: "a relocation is interrupted", at: allIsWell, spec: spec{Set: neverPolls}, ends: onlyCopyIsKept,
+		begin: func(w *scenario.Workload) { w.Relocate(w.West) }, await: (*scenario.Workload).AwaitDemoted,
+	},
 }
 
 // Nothing here is planted, and all the workloads share one loss of east and of the hub.
@@ -51,6 +61,9 @@ func TestWorkloadsThroughAHubLoss(t *testing.T) {
 	}
 	play(workloads, allIsWell)
 	f.East.Lose()
+	rejoin := sync.OnceFunc(f.Rejoin)
+	// The next test needs east, however this one ends.
+	defer rejoin()
 	play(workloads, eastIsLost)
 	backup := f.TakeBackup()
 	play(workloads, backupIsTaken)
@@ -62,7 +75,7 @@ func TestWorkloadsThroughAHubLoss(t *testing.T) {
 		}
 		w.Watch()
 	}
-	f.Rejoin()
+	rejoin()
 
 	for w, fate := range workloads {
 		t.Run(fmt.Sprint(fate.name, " on ", w.Version), func(t *testing.T) {
@@ -106,6 +119,11 @@ func awaitFailover(w *scenario.Workload) {
 }
 
 func cleanedWithNoStartTime(t *testing.T, w *scenario.Workload) {
+	if w.Version == standin.OlderRamen {
+		w.AwaitNoPods(w.East)
+		stalled := w.Await(v1alpha1.PhaseDeleting, "DeletionStalled")
+		contains(t, messages(stalled), "VolumeReplicationGroup "+w.Namespace+"/"+w.Name, "lost hub's AppliedManifestWork")
+	}
 	w.AwaitCleaned("")
 	w.AwaitMended()
 	if start := w.AwaitPeerReady(ramenv1.FailedOver).Status.ActionStartTime; start != nil {

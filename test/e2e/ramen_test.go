@@ -14,6 +14,7 @@ import (
 
 // eachRamen plays a scenario on the real Ramen, or side by side on both versions of the stand-in.
 func eachRamen(t *testing.T, play func(*testing.T, scenario.Fleet, standin.RamenVersion)) {
+	fleet(t)
 	t.Parallel()
 	for _, version := range shared.RamenVersions() {
 		t.Run(string(version), func(t *testing.T) { play(t, beside(t), version) })

@@ -36,7 +36,7 @@ s3StoreProfiles:
 
 const ramenSettings = `
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: %s-config}, data: {ramen_manager_config.yaml: %q}}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {ramen_manager_config.yaml: %q}}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: s3}, stringData: {AWS_ACCESS_KEY_ID: sandbox, AWS_SECRET_ACCESS_KEY: sandbox}}
 `
@@ -62,6 +62,7 @@ func (r *realRamen) startHub(ctx context.Context, hub *Cluster) error {
 	if err := hub.ApplyYAML(ctx, fmt.Sprintf(drCluster, "east")+fmt.Sprintf(drCluster, "west")); err != nil {
 		return err
 	}
+	standin.StartRamenHubAlarm(hub.life, hub.API, r.hub.config())
 	return r.start(ctx, hub, r.hub)
 }
 
@@ -77,7 +78,7 @@ func (r *realRamen) startCluster(ctx context.Context, c *Cluster, store *standin
 	}
 	standin.StartMirroring(c.life, c.API)
 	standin.Velero{Cluster: c.API, Store: store}.Start(c.life)
-	standin.StartRamenAlarm(c.life, c.API, client.ObjectKey{Namespace: ramenNamespace, Name: r.cluster.name + "-config"})
+	standin.StartRamenAlarm(c.life, c.API, r.cluster.config())
 	return nil
 }
 
@@ -108,7 +109,7 @@ func (r *realRamen) start(ctx context.Context, c *Cluster, operator ramenOperato
 // install names the account and the namespace as Ramen's kustomization does, and leaves the rules as they are.
 func (o ramenOperator) install(ctx context.Context, c *Cluster, config string) error {
 	rbac := strings.NewReplacer("namespace: system", "namespace: "+ramenNamespace, "name: operator\n", "name: "+o.name+"\n").Replace(o.rbac)
-	objects, err := kube.Parse(Namespace(ramenNamespace) + rbac + fmt.Sprintf(ramenSettings, o.name, config))
+	objects, err := kube.Parse(Namespace(ramenNamespace) + rbac + fmt.Sprintf(ramenSettings, o.config().Name, config))
 	if err != nil {
 		return err
 	}
@@ -118,4 +119,8 @@ func (o ramenOperator) install(ctx context.Context, c *Cluster, config string) e
 		}
 	}
 	return c.ApplyAll(ctx, objects...)
+}
+
+func (o ramenOperator) config() client.ObjectKey {
+	return client.ObjectKey{Namespace: ramenNamespace, Name: o.name + "-config"}
 }

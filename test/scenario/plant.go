@@ -38,11 +38,14 @@ func (w *Workload) Plant() *Workload {
 	if w.Version != standin.PlainRamen {
 		w.Must(w.West.Create(w.ctx(), standin.VolumeGroup(drpc, w.West.Name, ramenv1.Primary)))
 	}
-	w.Apply(w.Hub, w.Fill(w.OnHub)+protection+w.SetYAML())
+	if !w.Discovered {
+		protection += w.SetYAML()
+	}
+	w.Apply(w.Hub, w.Fill(w.OnHub)+protection)
 	return w
 }
 
-// PlantOn creates the workload's objects on a cluster, marked as Argo CD marks them.
+// PlantOn creates the workload's objects on a cluster, marked as Argo CD marks those that it deploys.
 func (w *Workload) PlantOn(c *sandbox.Cluster) {
 	w.Helper()
 	for _, o := range w.Objects() {
@@ -50,7 +53,7 @@ func (w *Workload) PlantOn(c *sandbox.Cluster) {
 		marks := metav1.ObjectMeta{Labels: o.GetLabels(), Annotations: o.GetAnnotations()}
 		if w.ByLabel {
 			metav1.SetMetaDataLabel(&marks, "app.kubernetes.io/instance", application)
-		} else {
+		} else if !w.Discovered {
 			metav1.SetMetaDataAnnotation(&marks, "argocd.argoproj.io/tracking-id",
 				fmt.Sprintf("%s:%s/%s:%s/%s", application, o.GroupVersionKind().Group, o.GetKind(), cmp.Or(o.GetNamespace(), w.Namespace), o.GetName()))
 		}
@@ -70,7 +73,7 @@ func (f Fleet) Orphan(spec Spec) *Workload {
 		decisions := w.Decisions()
 		return Want(w.Ramen == standin.RamenPaused || len(decisions) == 1 && len(decisions[0].Status.Decisions) > 0, "it has not")
 	})
-	if w.Ramen != standin.RamenPaused {
+	if w.Ramen != standin.RamenPaused && !w.Discovered {
 		// No manager may be running to do this.
 		w.Refresh(w.Name)
 		w.AwaitSynced(w.Live(), cmp.Or(w.Health, "Healthy"))

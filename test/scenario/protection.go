@@ -159,71 +159,6 @@ func (w *Workload) Relocate(to *sandbox.Cluster) {
 	w.Merge(w.Hub, w.DRPCObject(), "spec: {action: Relocate, preferredCluster: "+to.Name+"}")
 }
 
-// AwaitDRPC waits until the DRPC matches.
-func (w *Workload) AwaitDRPC(what string, matches func(*ramenv1.DRPlacementControl) bool) (drpc *ramenv1.DRPlacementControl) {
-	w.Helper()
-	w.Eventually("the DRPC of "+w.Name+" is "+what, func() error {
-		drpc = w.DRPCObject()
-		return Want(w.Exists(w.Hub, drpc) && matches(drpc), "%s", describe(drpc))
-	})
-	return drpc
-}
-
-// AwaitPhase waits until Ramen has seen the DRPC's spec, and has come to this phase and one of these progressions.
-func (w *Workload) AwaitPhase(phase ramenv1.DRState, progressions ...ramenv1.ProgressionStatus) *ramenv1.DRPlacementControl {
-	w.Helper()
-	return w.AwaitDRPC(fmt.Sprint(phase, " at ", progressions), func(drpc *ramenv1.DRPlacementControl) bool {
-		return isCurrent(drpc) && drpc.Status.Phase == phase && slices.Contains(progressions, drpc.Status.Progression)
-	})
-}
-
-// AwaitPeerReady waits until an action has ended in this phase, and Ramen would take the next.
-func (w *Workload) AwaitPeerReady(phase ramenv1.DRState) *ramenv1.DRPlacementControl {
-	w.Helper()
-	return w.AwaitDRPC(string(phase)+", Completed and PeerReady", func(drpc *ramenv1.DRPlacementControl) bool {
-		return isCurrent(drpc) && drpc.Status.Phase == phase && drpc.Status.Progression == ramenv1.ProgressionCompleted &&
-			meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
-	})
-}
-
-// isCurrent goes by a condition, since status.observedGeneration moves only with the phase.
-func isCurrent(drpc *ramenv1.DRPlacementControl) bool {
-	available := meta.FindStatusCondition(drpc.Status.Conditions, ramenv1.ConditionAvailable)
-	return available != nil && available.ObservedGeneration == drpc.Generation
-}
-
-func describe(drpc *ramenv1.DRPlacementControl) string {
-	text := fmt.Sprintf("the DRPC is %q at %q", drpc.Status.Phase, drpc.Status.Progression)
-	for _, c := range drpc.Status.Conditions {
-		text += fmt.Sprintf("; %s=%s for generation %d of %d: %s", c.Type, c.Status, c.ObservedGeneration, drpc.Generation, c.Message)
-	}
-	return text
-}
-
-// AwaitDemoted waits until Ramen has acted on the demotion of the old group.
-func (w *Workload) AwaitDemoted() {
-	w.Helper()
-	w.Eventually("the old group of "+w.Name+" is secondary", func() error {
-		group := w.Group()
-		return Want(w.Exists(w.From(), group) && group.Spec.ReplicationState == ramenv1.Secondary && group.Status.ObservedGeneration == group.Generation,
-			"it is %q, and its status %+v", group.Spec.ReplicationState, group.Status)
-	})
-}
-
-// AwaitDecision waits until Ramen's decision names just these clusters, in this order.
-func (w *Workload) AwaitDecision(clusters ...string) {
-	w.Helper()
-	w.Eventually(fmt.Sprint("the decision of ", w.Name, " names ", clusters), func() error {
-		var named []string
-		for _, decision := range w.Decisions() {
-			for _, entry := range decision.Status.Decisions {
-				named = append(named, entry.ClusterName)
-			}
-		}
-		return Want(slices.Equal(named, clusters), "it names %v", named)
-	})
-}
-
 // Forget takes the workload off the hub, so that later scenarios do not meet it. Any but the plain Ramen holds a
 // DRPC until its groups are gone, and those until the pods are; so then the copies go too.
 func (w *Workload) Forget() {
@@ -239,14 +174,21 @@ func (w *Workload) Forget() {
 	if w.Version == standin.PlainRamen {
 		return
 	}
-	w.Eventually("Ramen has let go of "+w.Name, func() error {
-		for _, c := range []*sandbox.Cluster{w.East, w.West} {
-			w.EvictLostHub(c)
-			for _, o := range w.Objects() {
-				w.Delete(c, o, client.PropagationPolicy(metav1.DeletePropagationBackground))
-			}
+	clusters := []*sandbox.Cluster{w.East, w.West}
+	w.Eventually("nothing deploys "+w.Name+" any more", func() (err error) {
+		for _, c := range clusters {
+			app := w.Application(w.Name + "-" + c.Name)
+			err = errors.Join(err, Want(app == nil || app.DeletionTimestamp != nil || app.Controller() != "ApplicationSet", "its Application for %s does", c.Name))
 		}
-		drpc := w.DRPCObject()
-		return Want(!w.Exists(w.Hub, drpc), "%s", describe(drpc))
+		return err
 	})
+	for _, c := range clusters {
+		for _, o := range w.Objects() {
+			w.Delete(c, o, client.PropagationPolicy(metav1.DeletePropagationBackground))
+		}
+	}
+	for _, c := range clusters {
+		w.Evict(c, w.Name+"-")
+	}
+	w.AwaitNoDRPC()
 }

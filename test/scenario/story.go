@@ -1,19 +1,14 @@
 package scenario
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"maps"
-	"strings"
 	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
@@ -74,17 +69,25 @@ func (f Fleet) Rejoin() {
 	f.Logf("East is back.")
 }
 
-// EvictLostHub does for the workload's group what OCM does an hour after a hub switch. Until then the lost hub's
-// AppliedManifestWork owns the group too, and Ramen cannot delete it.
-func (w *Workload) EvictLostHub(c *sandbox.Cluster) {
+// EvictLostGroupWork does what OCM does an hour after a hub switch. Until then the lost hub's AppliedManifestWork
+// owns the workload's group too, and Ramen cannot delete it.
+func (w *Workload) EvictLostGroupWork(c *sandbox.Cluster) {
 	w.Helper()
-	group, present := w.Group(), fmt.Sprintf("%x-", sha256.Sum256([]byte(w.Hub.Config.Host)))
-	w.Exists(c, group)
-	for _, owner := range group.OwnerReferences {
-		if owner.Kind == "AppliedManifestWork" && !strings.HasPrefix(owner.Name, present) {
-			w.Delete(c, kube.Named(&workv1.AppliedManifestWork{}, "", owner.Name))
-		}
+	w.Evict(c, w.Name+"-"+w.Group().Namespace+"-vrg-mw")
+}
+
+// freeOldGroup lets older Ramen delete the old group once that is secondary. It holds the old claims until then.
+func (w *Workload) freeOldGroup() {
+	w.Helper()
+	if w.Version != standin.OlderRamen {
+		return
 	}
+	w.Eventually("the old group of "+w.Name+" has become secondary", func() error {
+		group := w.Group()
+		return Want(!w.Exists(w.From(), group) || group.Status.State == ramenv1.SecondaryState || group.DeletionTimestamp != nil,
+			"it is %q, and the clean-ups are %+v", group.Status.State, w.Cleanups())
+	})
+	w.EvictLostGroupWork(w.From())
 }
 
 // Story is the add-on's main job from end to end, on a fleet where the add-on is not enabled yet.
@@ -118,13 +121,10 @@ func Story(f Fleet, name string) *Workload {
 	return w
 }
 
-// AwaitMended waits until a failover whose old copy is gone has come to PeerReady. Older Ramen must first delete the
-// old group.
+// AwaitMended waits until a failover whose old copy is gone has come to PeerReady.
 func (w *Workload) AwaitMended() {
 	w.Helper()
-	if w.Version == standin.OlderRamen {
-		w.EvictLostHub(w.From())
-	}
+	w.freeOldGroup()
 	w.AwaitPeerReady(ramenv1.FailedOver)
 }
 

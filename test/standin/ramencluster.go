@@ -123,16 +123,18 @@ func (r RamenCluster) claimsOf(ctx context.Context, g *group) (claims []claim, u
 // protect holds and lets go of claims, and lists those held. It reports whether none waits to be demoted.
 func (r RamenCluster) protect(ctx context.Context, g *group, claims []claim, used map[key]bool) (settled bool, err error) {
 	primary, inFinalSync := g.Spec.ReplicationState == ramenv1.Primary, g.Spec.PrepareForFinalSync || g.Spec.RunFinalSync
-	known := g.Status.ProtectedPVCs
+	known, version := g.Status.ProtectedPVCs, RamenVersion(g.Annotations[RamenVersionAnnotation])
 	g.Status.ProtectedPVCs, settled = nil, true
 	for _, c := range claims {
 		deleted, idle := c.DeletionTimestamp != nil, !used[client.ObjectKeyFromObject(&c)]
 		// Only a failover demotes a claim that is still wanted.
 		demoted := idle && c.Labels[NotDemoted] == "" && (deleted || g.Spec.Action == ramenv1.VRGActionFailover)
-		settled = settled && (primary || demoted)
+		// Older Ramen holds a demoted claim until its group goes. Newer lets go, but is not ready until the claim is deleted.
+		released := demoted && (version == NewerRamen || version == PlainRamen && deleted)
+		settled = settled && (primary || demoted && (deleted || version != NewerRamen || g.DeletionTimestamp != nil))
 		var changed bool
 		switch {
-		case g.DeletionTimestamp != nil && (primary || demoted), deleted && primary && idle && !inFinalSync, deleted && !primary && demoted:
+		case g.DeletionTimestamp != nil && (primary || demoted), deleted && primary && idle && !inFinalSync, !primary && released:
 			changed = controllerutil.RemoveFinalizer(&c, ClaimProtection)
 		case primary && !deleted:
 			changed = controllerutil.AddFinalizer(&c, ClaimProtection)

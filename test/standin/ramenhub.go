@@ -144,6 +144,11 @@ func (r *RamenHub) site(ctx context.Context, drpc *ramenv1.DRPlacementControl, n
 	err := s.api.Cache.Get(ctx, client.ObjectKeyFromObject(VolumeGroup(drpc, name, ramenv1.Primary)), s.group)
 	if err != nil {
 		s.group = nil
+		return s, client.IgnoreNotFound(err)
 	}
-	return s, client.IgnoreNotFound(err)
+	if RamenVersion(drpc.Annotations[RamenVersionAnnotation]) == PlainRamen {
+		return s, nil
+	}
+	s.work = fmt.Sprintf("%s-%s-%s-vrg-mw", HubHash(r.Hub), s.group.Name, s.group.Namespace)
+	return s, s.adopt(ctx, r.Hub)
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -125,7 +126,9 @@ func (p *ramenPass) failOver(ctx context.Context) error {
 		return p.settle(ctx, ramenv1.FailedOver)
 	case !emptied && !p.home.askedToBe(ramenv1.Primary):
 		// It refuses for as long as the target has its old copy, and only the message of Available says so.
-		p.set(ramenv1.ConditionAvailable, meta.IsStatusConditionTrue(p.drpc.Status.Conditions, ramenv1.ConditionAvailable))
+		if available := meta.FindStatusCondition(p.drpc.Status.Conditions, ramenv1.ConditionAvailable); available != nil {
+			available.Message = "unable to start failover, spec.FailoverCluster (" + p.home.name + ") is not a valid Secondary target"
+		}
 		return nil
 	case !emptied || p.begins(ramenv1.FailingOver, true):
 		return nil
@@ -168,9 +171,9 @@ func (p *ramenPass) relocate(ctx context.Context) error {
 	return p.home.ask(ctx, p.drpc, ramenv1.Primary)
 }
 
-// whileEmptying gives the progression of a relocation. Only newer Ramen says that it waits for a person.
+// whileEmptying gives the progression of a relocation. Older Ramen asks for a person only after the final sync.
 func (p *ramenPass) whileEmptying(step ramenv1.ProgressionStatus) ramenv1.ProgressionStatus {
-	if isDiscovered(p.drpc) && p.version == NewerRamen {
+	if isDiscovered(p.drpc) && (p.version == NewerRamen || step != ramenv1.ProgressionRunningFinalSync) {
 		return ramenv1.ProgressionWaitOnUserToCleanUp
 	}
 	return step
@@ -210,11 +213,12 @@ func (p *ramenPass) settle(ctx context.Context, phase ramenv1.DRState) error {
 
 // unprotect deletes the secondary group first, which waits for the pods that use its claims.
 func (p *ramenPass) unprotect(ctx context.Context) error {
-	if p.home.group == nil && p.peer.group == nil {
-		if controllerutil.RemoveFinalizer(p.drpc, drpcFinalizer) {
-			return p.hub.Update(ctx, p.drpc)
-		}
+	if !controllerutil.ContainsFinalizer(p.drpc, drpcFinalizer) {
 		return nil
+	}
+	if p.home.group == nil && p.peer.group == nil {
+		controllerutil.RemoveFinalizer(p.drpc, drpcFinalizer)
+		return client.IgnoreNotFound(p.hub.Update(ctx, p.drpc))
 	}
 	p.enter(ramenv1.Deleting)
 	p.drpc.Status.Progression = ramenv1.ProgressionDeleting

@@ -3,10 +3,16 @@ package standin
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 )
@@ -21,6 +27,8 @@ type site struct {
 	name  string
 	api   *kube.API
 	group *group
+	// work names the AppliedManifestWork through which this hub owns the group. Plain Ramen has none.
+	work string
 }
 
 func (s site) away() bool { return s.api == nil }
@@ -66,11 +74,34 @@ func (s site) change(ctx context.Context, edit func(*ramenv1.VolumeReplicationGr
 	return s.api.Update(ctx, s.group)
 }
 
-func (s site) remove(ctx context.Context) error {
-	if s.group == nil || s.group.DeletionTimestamp != nil {
+// adopt makes this hub an owner of the group, beside any lost hub.
+func (s site) adopt(ctx context.Context, hub *kube.API) error {
+	if s.group == nil || s.group.DeletionTimestamp != nil || slices.ContainsFunc(s.group.OwnerReferences, s.isOurs) {
 		return nil
 	}
-	return client.IgnoreNotFound(s.api.Delete(ctx, s.group))
+	applied := kube.Named(&workv1.AppliedManifestWork{}, "", s.work)
+	_, err := controllerutil.CreateOrUpdate(ctx, s.api, applied, func() error {
+		applied.Spec = workv1.AppliedManifestWorkSpec{HubHash: HubHash(hub), AgentID: s.name, ManifestWorkName: strings.TrimPrefix(s.work, HubHash(hub)+"-")}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s.group.OwnerReferences = append(s.group.OwnerReferences, metav1.OwnerReference{
+		APIVersion: workv1.GroupVersion.String(), Kind: "AppliedManifestWork", Name: applied.Name, UID: applied.UID,
+	})
+	return s.api.Update(ctx, s.group)
+}
+
+func (s site) isOurs(owner metav1.OwnerReference) bool { return owner.Name == s.work }
+
+// remove does nothing while a lost hub owns the group too: Ramen deletes only its work, and OCM then leaves the group.
+func (s site) remove(ctx context.Context) error {
+	if s.group == nil || s.group.DeletionTimestamp != nil || len(s.group.OwnerReferences) > 1 {
+		return nil
+	}
+	return errors.Join(client.IgnoreNotFound(s.api.Delete(ctx, s.group)),
+		client.IgnoreNotFound(s.api.Delete(ctx, kube.Named(&workv1.AppliedManifestWork{}, "", s.work))))
 }
 
 // VolumeGroup is the group that Ramen makes for a DRPC on a cluster.

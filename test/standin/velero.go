@@ -53,7 +53,7 @@ func (v Velero) Start(ctx context.Context) {
 	v.serve(ctx, veleroBackup, v.backUp)
 	v.serve(ctx, veleroRestore, v.restore)
 	loop(ctx, "velero-location", func(ctx context.Context, name key) error {
-		return client.IgnoreNotFound(v.Cluster.Status().Patch(ctx, kube.Untyped(veleroLocation, name.Namespace, name.Name), statusPatch(veleroStatus{Phase: "Available"})))
+		return client.IgnoreNotFound(v.Cluster.Patch(ctx, kube.Untyped(veleroLocation, name.Namespace, name.Name), statusPatch(veleroStatus{Phase: "Available"})))
 	}, on(v.Cluster, kube.Untyped(veleroLocation, "", ""), itself))
 }
 
