@@ -161,7 +161,7 @@ func (e *executor) step(ctx context.Context, w *watches, s sight, j job) (v1alph
 	default:
 		begun, err := deleteNext(ctx, w, s, j.question, left, found)
 		if begun {
-			status.State = v1alpha1.OrderStarted
+			status.State, status.Message = v1alpha1.OrderStarted, stuckCascade(j.question, found)
 		}
 		return status, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
@@ -94,6 +95,23 @@ func deleteNext(ctx context.Context, w *watches, s sight, q v1alpha1.Question, l
 		log.FromContext(ctx).WithName("audit").Info("Deleted by order", "application", q.Application, "object", o.String(), "uid", o.UID)
 	}
 	return begun, nil
+}
+
+// stuckCascade says what to do if a claim was terminating before its users were asked to go, since Argo CD then deletes
+// nothing more. The agent does not prune them: it cannot see whether a sync window would leave that hanging.
+func stuckCascade(q v1alpha1.Question, found v1alpha1.Inventory) string {
+	waiting := map[kube.Ref]bool{}
+	for _, o := range found.Objects {
+		waiting[o.Resource] = !o.Has(v1alpha1.MarkTerminating) && !o.Has(v1alpha1.MarkKept)
+	}
+	var users []kube.Ref
+	for _, o := range found.Objects {
+		users = append(users, kube.Filter(o.Users, func(user kube.Ref) bool { return waiting[user] })...)
+	}
+	if q.Kind != v1alpha1.KindPullApplicationSet || len(users) == 0 {
+		return ""
+	}
+	return phrase.Clip(phrase.Plain("Argo CD waits for a terminating claim that is still in use: delete "+phrase.List(kube.Sorted(users))+" by hand."), 2000)
 }
 
 func (w *watches) clientFor(o *cluster.Object) metadata.ResourceInterface {

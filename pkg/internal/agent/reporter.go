@@ -40,6 +40,7 @@ type reporter struct {
 	records     *recorder
 	// annotated names the Applications whose last report had Annotated.
 	annotated map[string]bool
+	settling  settling
 	sent      map[types.UID]written
 }
 
@@ -175,18 +176,22 @@ func (r *reporter) survey(s sight, listed []roster.Listed, reported []metav1.Con
 	}
 	seen, onHub, annotated := report.Cluster{Absent: s.absent}, report.AnnotatedIDs(reported), map[string]bool{}
 	var found []orphans.Finding
+	stillSettling := settling{}
 	for _, entry := range listed {
 		wasAnnotated := onHub[entry.ID] || r.annotated[entry.Application]
 		finding := orphans.Finding{Listed: entry, Report: report.Report{Annotated: wasAnnotated}}
 		if finding.Inventory.Problem = s.blindTo(entry.Question); finding.Inventory.Problem == "" {
 			finding = orphans.Find(s.Cluster, entry, wasAnnotated)
 		}
+		if r.settling.hides(finding, time.Now(), stillSettling) {
+			finding = orphans.Finding{Listed: entry, Report: report.Report{Annotated: finding.Report.Annotated}}
+		}
 		seen.Unseen, annotated[entry.Application] = cmp.Or(seen.Unseen, finding.Inventory.Problem), finding.Report.Annotated
 		finding.Inventory = v1alpha1.Inventory{}
 		found = append(found, finding)
 		seen.Workloads = append(seen.Workloads, report.Workload{ID: entry.ID, Application: entry.Application, Pinned: entry.Pinned, Report: finding.Report})
 	}
-	r.annotated = annotated
+	r.annotated, r.settling = annotated, stillSettling
 	r.records.want(found, true)
 	return seen
 }

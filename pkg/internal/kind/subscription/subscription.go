@@ -2,6 +2,8 @@
 package subscription
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -62,29 +64,47 @@ func (Kind) Interest(interest cluster.Interest, _ v1alpha1.Question) cluster.Int
 // Locate implements kind.Kind.
 func (Kind) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 	found := c.NewCopy(lookup)
-	named := func(kind schema.GroupKind) *cluster.Object {
-		return c.Get(kube.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: lookup.DeployerNamespace, Name: lookup.Application})
+	// On the hub itself the list has the name of the hub's Subscription, and objects may name either.
+	names := slices.Compact([]string{lookup.Application, strings.TrimSuffix(lookup.Application, subscription.LocalSuffix)})
+	named := func(kind schema.GroupKind, name string) *cluster.Object {
+		return c.Get(kube.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: lookup.DeployerNamespace, Name: name})
 	}
-	// On the hub itself, objects may name either the local Subscription or the hub's.
-	own := slices.Compact([]string{lookup.DeployerNamespace + "/" + lookup.Application, lookup.DeployerNamespace + "/" + strings.TrimSuffix(lookup.Application, "-local")})
+	var own []string
 	var candidates []*cluster.Object
-	for _, key := range own {
-		candidates = append(candidates, c.Hosted(key)...)
+	var list *cluster.Object
+	for _, name := range names {
+		key := lookup.DeployerNamespace + "/" + name
+		own, list = append(own, key), cmp.Or(list, named(subscription.StatusKind, name))
+		// The hub's ManifestWork marks the Subscription's own Namespace too, and never deletes it. Only a listed one goes.
+		candidates = append(candidates, kube.Filter(c.Hosted(key), func(o *cluster.Object) bool { return !o.Is(kube.Namespace) })...)
 	}
-	if local := named(subscription.Kind); local != nil {
-		for _, ref := range describe(found.SetDeployer(local), local, named(subscription.StatusKind)) {
+	installed := installedBy(c, lookup)
+	if local := named(subscription.Kind, lookup.Application); local != nil {
+		for _, ref := range describe(found.SetDeployer(local), local, list) {
 			if o := c.Get(ref); o != nil {
 				candidates = append(candidates, o)
 			}
 		}
 	}
-	for _, o := range candidates {
-		hosted := slices.Contains(own, o.Hosting)
+	if lookup.Live && found.Deployer != nil {
+		// After the Subscription's agent has restarted, its list may have the HelmRelease alone.
+		for o := range installed {
+			if !o.Terminating {
+				found.Deployer.Resources = append(found.Deployer.Resources, o.Ref)
+			}
+		}
+		found.Deployer.Resources = kube.Sorted(found.Deployer.Resources)
+	}
+	for _, o := range slices.Concat(candidates, slices.Collect(maps.Keys(installed))) {
+		ours := slices.Contains(own, o.Hosting) || installed[o]
 		switch {
 		case o.Is(subscription.Kind) && o.Name == lookup.Application, o.Is(subscription.StatusKind):
-		case o.FromHelm && o.HelmKeep, !o.FromHelm && (o.DoNotDelete || o.Hosting != "" && !hosted):
+		case o.FromHelm && o.HelmKeep, !o.FromHelm && !installed[o] && (o.DoNotDelete || o.Hosting != "" && !ours):
 			found.Add(o, v1alpha1.MarkKept)
-		case hosted && !c.IsDestination(o) && (lookup.Pinned || !o.Terminating):
+		case o.Is(subscription.ReleaseKind) && o.Terminating:
+			// It outlasts its objects by up to a minute.
+			found.Add(o)
+		case ours && !c.IsDestination(o) && (lookup.Pinned || !o.Terminating):
 			found.Add(o, v1alpha1.MarkEvidence)
 		default:
 			found.Add(o)
@@ -93,6 +113,26 @@ func (Kind) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 	found.AddOwnedClaims()
 	found.AddLocalNeighbours(nil)
 	return found
+}
+
+// installedBy gives the HelmReleases that the Subscription owns or owned, and what those own. That has no mark of the
+// Subscription's, and is on no list once the Subscription has gone.
+func installedBy(c *cluster.Cluster, lookup cluster.Lookup) map[*cluster.Object]bool {
+	ownedBy := func(kind schema.GroupKind, name string) []*cluster.Object {
+		return kube.Filter(c.In(lookup.DeployerNamespace), func(o *cluster.Object) bool {
+			return slices.ContainsFunc(o.Owners, func(owner cluster.Owner) bool { return owner.GroupKind == kind && owner.Name == name })
+		})
+	}
+	installed := map[*cluster.Object]bool{}
+	for _, release := range ownedBy(subscription.Kind, lookup.Application) {
+		if release.Is(subscription.ReleaseKind) {
+			installed[release] = true
+			for _, o := range ownedBy(subscription.ReleaseKind, release.Name) {
+				installed[o] = true
+			}
+		}
+	}
+	return installed
 }
 
 // describe fills in the list and the health of a local Subscription, whose SubscriptionStatus may be nil.

@@ -77,7 +77,11 @@ func (p *pass) deleting(ctx context.Context) error {
 	}
 	switch stage := method.Stage(&p.Job); {
 	case stage == removal.Finished && p.Facts.Report.State == report.Gone:
+		// Tidying up removes what shows that the deletion was ours, so that is written down first.
 		p.deletionBegan()
+		if err := p.save(ctx); err != nil {
+			return err
+		}
 		return p.cleaned(ctx)
 	case p.Facts.Wanted(p.Key.Name):
 		return p.withdraw(ctx, "HomeMovingBack", "The workload may be moving back to "+p.Facts.Old.Name+", so the deletion was stopped. Nothing is left to do.")

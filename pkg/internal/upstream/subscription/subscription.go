@@ -26,6 +26,8 @@ var (
 const (
 	// RuleKind is the kind of a PlacementRule.
 	RuleKind = "PlacementRule"
+	// LocalSuffix ends the name of a local Subscription on the hub itself.
+	LocalSuffix = "-local"
 	// HostingAnnotation names, as namespace/name, the Subscription that deployed an object.
 	HostingAnnotation = "apps.open-cluster-management.io/hosting-subscription"
 	// KeepAnnotation, if "true", makes an object from Git outlive its Subscription.
@@ -89,7 +91,7 @@ func (s *Subscription) Follows(kind, name string) bool {
 // NameOn gives the name of the local Subscription. On the hub itself it must differ from the hub's.
 func (s *Subscription) NameOn(cluster *ocm.Cluster) string {
 	if ocm.IsHub(cluster) {
-		return s.Name + "-local"
+		return s.Name + LocalSuffix
 	}
 	return s.Name
 }
