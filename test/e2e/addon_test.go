@@ -63,6 +63,7 @@ func TestClusteradmEnablesAndDisables(t *testing.T) {
 	agent := f.East.Kubelet.Containers()[0]
 	enable(f)
 	f.AwaitCondition(f.East, "ManifestApplied", metav1.ConditionTrue)
+	f.AwaitCondition(f.East, "Available", metav1.ConditionTrue)
 	f.AwaitCondition(f.East, "RegistrationApplied", metav1.ConditionTrue)
 	contains(t, f.Run(f.Hub, programs.Clusteradm, "get", "addon", "failover-cleanup"), "east", "Available", "ManifestApplied", "RegistrationApplied", "true")
 	f.Must(want(!agent.Exited(), "enabling twice restarted the agent"))

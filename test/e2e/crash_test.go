@@ -99,6 +99,7 @@ func (fl flow) run(f scenario.Fleet, proxy *scenario.Proxy, crashAfter func(writ
 // CI kills the manager after every write of one clean-up. The soak also gives each write a clean-up of its own,
 // which then runs on undisturbed.
 func TestCrashes(t *testing.T) {
+	plantsOrphans(t)
 	f := fleet(t)
 	f.StopManagers()
 	proxy := f.NewProxy()
@@ -121,6 +122,7 @@ func TestCrashes(t *testing.T) {
 
 // Each write meets each fault once before it is let through.
 func TestWritesThatFailOrLoseTheirReply(t *testing.T) {
+	plantsOrphans(t)
 	f := fleet(t)
 	f.StopManagers()
 	proxy := f.NewProxy()
@@ -187,6 +189,7 @@ func at(proxy *scenario.Proxy, w *scenario.Workload, matches func(*scenario.Writ
 }
 
 func TestEndingACleanUpInAnyPhaseLeavesNothingAndDeletesNothing(t *testing.T) {
+	plantsOrphans(t)
 	f := fleet(t)
 	f.StopManagers()
 	proxy := f.NewProxy()

@@ -54,16 +54,23 @@ func TestUninstallRemovesTheAgentsAndInstallBringsThemBack(t *testing.T) {
 	out := f.Command("", "uninstall")
 	f.Must(want(out.Code == 0, "uninstall failed: %+v", out))
 	f.AwaitNoAgent(f.East)
-	f.AwaitNoAgent(f.West)
 	awaitNoTrace(f, agentNamespace)
+	reinstall(f)
+	f.Enable(f.East, f.West)
+}
+
+// reinstall waits until an uninstall has removed all, and installs again.
+func reinstall(f scenario.Fleet) {
+	f.Helper()
+	f.AwaitNoAgent(f.East)
+	f.AwaitNoAgent(f.West)
+	installed := byName(f, f.Command("", "install").Stdout)
 	f.Eventually("all that install made is gone", func() (err error) {
-		for name, o := range byName(f, f.Command("", "install").Stdout) {
+		for name, o := range installed {
 			err = errors.Join(err, want(!f.Exists(f.Hub, o), "%s is there", name))
 		}
 		return err
 	})
-
-	out = f.Command("", "install", "--image", "failover-cleanup:latest", "--apply")
+	out := f.Command("", "install", "--image", "failover-cleanup:latest", "--apply")
 	f.Must(want(out.Code == 0, "install failed: %+v", out))
-	f.Enable(f.East, f.West)
 }

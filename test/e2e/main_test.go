@@ -116,6 +116,12 @@ func beside(t *testing.T) scenario.Fleet {
 	return fleet(t)
 }
 
+// plantsOrphans leaves a test out on real Ramen. Its subtests would each be, and it would then seem to have passed.
+func plantsOrphans(t *testing.T) {
+	t.Helper()
+	scenario.Fleet{T: t, Sandbox: shared}.NeedsRamenStandIn("it plants the state that a disaster leaves")
+}
+
 // unique gives a name that no other workload's begins with.
 func unique(stem string) string { return fmt.Sprintf("%s%03d", stem, serial.Add(1)) }
 

@@ -28,6 +28,7 @@ metadata: {name: farewell, namespace: NS, annotations: {argocd.argoproj.io/hook:
 spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: busybox}]}}}`
 
 func TestMethodApplicationIsChosenWhereADecisionWouldDoHarm(t *testing.T) {
+	plantsOrphans(t)
 	t.Parallel()
 	for _, row := range []struct {
 		name, says    string
@@ -89,6 +90,7 @@ func TestMethodApplicationIsChosenWhereADecisionWouldDoHarm(t *testing.T) {
 // The sandbox has no helm, so the live copies of these are Unknown and ask for approval. What counts here is that the
 // preview lists the old copy, within a project that allows only that repository, and without fetching from it.
 func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
+	plantsOrphans(t)
 	t.Parallel()
 	for name, row := range map[string]struct{ repository, source string }{
 		"Helm repository": {"http://127.0.0.1:1/charts", "source: {repoURL: 'http://127.0.0.1:1/charts', chart: shop, targetRevision: 1.0.0, path: null}"},

@@ -40,6 +40,7 @@ func (r round) when(point func(*scenario.Write) bool, act func()) {
 }
 
 func TestRaces(t *testing.T) {
+	plantsOrphans(t)
 	f := fleet(t)
 	f.StopManagers()
 	proxy := f.NewProxy()

@@ -31,6 +31,7 @@ spec: {project: default, source: {repoURL: 'REPO', path: %s, targetRevision: mai
 
 // Each row stops with its reason and deletes nothing; what ends the cause, or an approval, then lets it go on.
 func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
+	plantsOrphans(t)
 	t.Parallel()
 	approve := func(w *scenario.Workload) { w.Approve(&w.Cleanups()[0]) }
 	for _, row := range []struct {

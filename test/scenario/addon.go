@@ -59,10 +59,9 @@ func (f Fleet) Enable(clusters ...*sandbox.Cluster) {
 	}
 }
 
-// AwaitAgent waits until a cluster's agent is Available and can see.
+// AwaitAgent waits until a cluster's agent reports, and can see. OCM sets Available up to 30 s later.
 func (f Fleet) AwaitAgent(c *sandbox.Cluster) {
 	f.Helper()
-	f.AwaitCondition(c, "Available", metav1.ConditionTrue)
 	f.Eventually("the agent on "+c.Name+" reports", func() error {
 		found := meta.FindStatusCondition(f.AddOn(c).Status.Conditions, "OrphansFound")
 		return Want(found != nil && found.Status != metav1.ConditionUnknown && len(c.Kubelet.Containers()) == 1, "OrphansFound is %v", found)

@@ -99,13 +99,19 @@ func (f Fleet) Refresh(name string) {
 	f.Merge(f.Hub, Set(name), fmt.Sprintf(`metadata: {annotations: {argocd.argoproj.io/application-set-refresh: "%d"}}`, time.Now().UnixNano()))
 }
 
-// TrackByLabel gives Argo CD the default of its version 2, until the scenario ends.
+// TrackByLabel gives the hub's Argo CD the default of its version 2, until the scenario ends.
 func (f Fleet) TrackByLabel() {
 	f.Helper()
+	f.TrackByLabelOn(f.Hub)
+}
+
+// TrackByLabelOn is TrackByLabel for any cluster's Argo CD.
+func (f Fleet) TrackByLabelOn(c *sandbox.Cluster) {
+	f.Helper()
 	set := func(value string) {
-		f.Merge(f.Hub, kube.Named(&corev1.ConfigMap{}, GitOps, "argocd-cm"), "data: {application.resourceTrackingMethod: "+value+"}")
+		f.Merge(c, kube.Named(&corev1.ConfigMap{}, GitOps, "argocd-cm"), "data: {application.resourceTrackingMethod: "+value+"}")
 		// Its cache of each cluster holds the old owners until it is built anew.
-		f.Must(f.Hub.Replace(sandbox.ApplicationController, f.Hub.Process(sandbox.ApplicationController).Spec))
+		f.Must(c.Replace(sandbox.ApplicationController, c.Process(sandbox.ApplicationController).Spec))
 	}
 	set("label")
 	f.Cleanup(func() { set("null") })

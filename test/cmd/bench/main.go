@@ -43,7 +43,7 @@ type section struct {
 
 func sections(size sizes) []section {
 	all := []section{
-		{"one", []func(bench){bench.oneWorkload}}, {"rejoin", rejoinSteps(size.rejoins)},
+		{"one", []func(bench){bench.oneWorkload}}, {"delivered", []func(bench){bench.delivered}}, {"rejoin", rejoinSteps(size.rejoins)},
 		{"agent", []func(bench){bench.agent}}, {"fleet", []func(bench){bench.fleet}},
 	}
 	if size == full {
@@ -54,7 +54,7 @@ func sections(size sizes) []section {
 
 func main() {
 	fullSize := flag.Bool("full", false, "use the full sizes, which takes about an hour on two cores")
-	only := flag.String("only", ".", "run only the sections that match: one, rejoin, agent, fleet, waits, flood")
+	only := flag.String("only", ".", "run only the sections that match: one, delivered, rejoin, agent, fleet, waits, flood")
 	informer := flag.String("informer", "", "internal: be the plain informer, on this kubeconfig")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

@@ -53,9 +53,11 @@ func demo(ctx context.Context) error {
 			return scenario.Play(ctx, func(t scenario.T) { play(scenario.Fleet{T: t, Sandbox: s}) })
 		}
 		return act("1. Orphans after a failover", func(f scenario.Fleet) { scenario.Story(f, "shop") }) &&
-			act("2. Compliance", func(f scenario.Fleet) { scenario.ComplianceAct(f, "till") }) &&
-			act("3. The three-minute wait", func(f scenario.Fleet) { scenario.PromptAct(f, "news") }) &&
-			act("4. The policy prune loop", func(f scenario.Fleet) {
+			act("2. The pull model", func(f scenario.Fleet) { scenario.PullAct(f, "cart") }) &&
+			act("3. A discovered application", func(f scenario.Fleet) { scenario.DiscoveredAct(f, "ledger") }) &&
+			act("4. Compliance", func(f scenario.Fleet) { scenario.ComplianceAct(f, "till") }) &&
+			act("5. The three-minute wait", func(f scenario.Fleet) { scenario.PromptAct(f, "news") }) &&
+			act("6. The policy prune loop", func(f scenario.Fleet) {
 				f.Must(f.StartPropagator(ctx))
 				scenario.PolicyAct(f, "common")
 			})
