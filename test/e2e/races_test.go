@@ -22,6 +22,7 @@ import (
 // round is one try of a race.
 type round struct {
 	*scenario.Workload
+	number int
 	proxy  *scenario.Proxy
 	random *rand.Rand
 }
@@ -61,6 +62,7 @@ func TestRaces(t *testing.T) {
 		{name: "the runbook is run by hand", ci: 3, soak: 20, play: runbookByHand},
 		{name: "the old cluster drops out mid-deletion", ci: 2, soak: 5, play: oldClusterDropsOut},
 		{name: "the agent dies with a stale report", ci: 2, soak: 10, play: agentDies},
+		{name: "the inventory is deleted", ci: 3, soak: 15, play: inventoryGoes},
 		{name: "the leader changes", ci: 2, soak: 10, play: leaderChanges, alone: true},
 	} {
 		t.Run(race.name, func(t *testing.T) {
@@ -70,7 +72,7 @@ func TestRaces(t *testing.T) {
 			rounds := map[bool]int{false: race.ci, true: race.soak}[*soak]
 			for n := range rounds {
 				t.Run(fmt.Sprint(n), func(t *testing.T) {
-					race.play(round{fleet(t).Orphan(spec{Name: unique("race"), InGit: race.inGit}), proxy, rand.New(rand.NewPCG(1, uint64(n)))})
+					race.play(round{fleet(t).Orphan(spec{Name: unique("race"), InGit: race.inGit}), n, proxy, rand.New(rand.NewPCG(1, uint64(n)))})
 				})
 			}
 		})
@@ -200,6 +202,16 @@ func agentDies(r round) {
 	r.Throughout(time.Second, "nothing is deleted on the stale report", func() error { return r.Intact(r.East) })
 	agent.Kill()
 	r.Held(needsApproval, "UnreplicatedVolume")
+}
+
+func inventoryGoes(r round) {
+	points := []func(*scenario.Write) bool{inPreviewing, inAdopting, beforeDeleting}
+	name := r.Await(waiting, "VolumeGroupNotSecondary").Name + "." + gitops
+	r.when(points[r.number%len(points)], func() {
+		r.Delete(r.Hub, kube.Named(&v1alpha1.WorkloadInventory{}, "east", name))
+		r.jitter(50 * time.Millisecond)
+	})
+	r.AwaitCleaned("")
 }
 
 func leaderChanges(r round) {
