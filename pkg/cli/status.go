@@ -99,7 +99,7 @@ func follow(cmd *cobra.Command, fleet status.Status, patience time.Duration, loo
 			fleet, failure = next, nil
 			tell(print.Progress(fleet))
 		}
-		return fleet.CanFailOver, nil
+		return fleet.CanFailOver, ctx.Err()
 	})
 	return fleet, cmp.Or(cmd.Context().Err(), failure)
 }

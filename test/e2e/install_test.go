@@ -94,7 +94,7 @@ func TestAnUpgradeKeepsWhatItDoesNotName(t *testing.T) {
 	t.Cleanup(func() { install("--image", shipped.Image, "--apply"); setArgs(shipped.Args) })
 
 	contains(t, install("--mode", "manual", "--apply"), "args: removed --mode=automatic", "args: added --mode=manual")
-	byHand := append(container().Args, "--guard-policies=false", "--expire-after", "48h")
+	byHand := slices.Concat(container().Args, []string{"--guard-policies=false", "--expire-after", "48h"})
 	setArgs(byHand)
 
 	const upgraded = "failover-cleanup:upgraded"

@@ -90,11 +90,10 @@ func (c *Cluster) startRamen(ctx context.Context) error {
 	return nil
 }
 
-func (s *Sandbox) joinRamen(_ context.Context, c *Cluster) error {
+func (s *Sandbox) joinRamen(c *Cluster) {
 	if s.RealRamen() {
 		standin.StartViews(c.link, s.Hub.API, c.API, c.Name)
 	} else {
 		s.ramen.hub.Join(c.link, c.Name, c.API, ArgoCDNamespace)
 	}
-	return nil
 }

@@ -174,7 +174,8 @@ func (s *Sandbox) Join(ctx context.Context, c *Cluster) error {
 	if err := s.ocm.join(ctx, s.Hub, c); err != nil {
 		return err
 	}
-	return errors.Join(s.joinRamen(ctx, c), s.eachPart(func(part *Part) error { return part.join(ctx, s.Hub, c) }))
+	s.joinRamen(c)
+	return s.eachPart(func(part *Part) error { return part.join(ctx, s.Hub, c) })
 }
 
 // Leave cuts a cluster off from OCM and Ramen on the hub, and marks it there as the hub would after five minutes.

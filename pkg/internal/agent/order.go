@@ -56,12 +56,12 @@ func objection(j job, found v1alpha1.Inventory, lapsed bool) string {
 		kept := o.Has(v1alpha1.MarkKept) || o.Has(v1alpha1.MarkUntracked) && j.question.Kind != v1alpha1.KindDiscovered
 		switch {
 		case judged.Has(o.UID) && kept && !o.Has(v1alpha1.MarkReplication) && j.question.Kind == v1alpha1.KindDiscovered:
-			return o.Resource.String() + " is now marked to be kept"
+			return o.String() + " is now marked to be kept"
 		case judged.Has(o.UID):
 			groups = append(groups, o.Groups...)
 		case found.Deployer != nil && !kept && !judge.GoesWithAnother(o):
 			// A deployer takes along whatever carries its name.
-			return o.Resource.String() + " would go too, and is not the object that was judged"
+			return o.String() + " would go too, and is not the object that was judged"
 		}
 	}
 	for _, group := range groups {

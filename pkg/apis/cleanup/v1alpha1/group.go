@@ -21,12 +21,12 @@ const (
 	RosterName = "failover-cleanup-roster"
 	// EnableLabel turns the add-on on for a ManagedCluster on which it is "enabled".
 	EnableLabel = GroupName + "/failover-cleanup"
-	// SkipAnnotation, with any value but "false", blocks the clean-ups of a DRPlacementControl, ApplicationSet,
-	// Subscription or ManagedCluster. On an object of a discovered application it keeps that object.
+	// SkipAnnotation blocks the clean-ups of a DRPlacementControl, ApplicationSet, Subscription or ManagedCluster,
+	// unless it is "false". On an object of a discovered application it keeps that object.
 	SkipAnnotation = GroupName + "/skip"
 	// ApproveAnnotation on a DRPlacementControl lists the reasons that are approved ahead of time.
 	ApproveAnnotation = GroupName + "/approve"
-	// ModeAnnotation, set to "manual" on a DRPlacementControl or a ManagedCluster, asks for approval of each clean-up there.
+	// ModeAnnotation set to "manual" on a DRPlacementControl or a ManagedCluster asks for approval of each clean-up there.
 	ModeAnnotation = GroupName + "/mode"
 	// GrantName names the ManifestWork that lends a cluster's agent the right to delete.
 	GrantName = "failover-cleanup-grant"

@@ -30,7 +30,7 @@ const (
 	LocalSuffix = "-local"
 	// HostingAnnotation names, as namespace/name, the Subscription that deployed an object.
 	HostingAnnotation = "apps.open-cluster-management.io/hosting-subscription"
-	// KeepAnnotation, if "true", makes an object from Git outlive its Subscription.
+	// KeepAnnotation set to "true" makes an object from Git outlive its Subscription.
 	KeepAnnotation = "apps.open-cluster-management.io/do-not-delete"
 	// ReleaseAnnotation is on each object that Helm installed.
 	ReleaseAnnotation = "meta.helm.sh/release-name"
