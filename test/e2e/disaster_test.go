@@ -86,7 +86,7 @@ func TestLabelTracking(t *testing.T) {
 func TestAGroupThatIsStillPrimaryHoldsTheCleanUp(t *testing.T) {
 	f := beside(t)
 	w := f.Orphan(spec{Name: unique("primary")})
-	contains(t, messages(w.Held(waiting, "VolumeGroupNotSecondary")), w.Name+"/"+w.Name, `"primary"`)
+	contains(t, messages(w.Held(waiting, "VolumeGroupNotSecondary")), w.Name+"/"+w.Name+" is primary")
 	if w.Seen.Previewed() {
 		t.Error("there was a preview while a check was waiting")
 	}

@@ -154,7 +154,7 @@ func TestASettledHubGetsNoWrites(t *testing.T) {
 	})
 	manager, status := f.RunManager(proxy.Config), f.AddOn(f.East).ResourceVersion
 	f.Eventually("it has looked at the fleet", func() error {
-		passes, _ := f.Metric(manager, `controller_runtime_reconcile_total{controller="cleanup",result="success"}`)
+		passes, _ := f.Metric(manager, `controller_runtime_reconcile_total{controller="cleanup",result="requeue_after"}`)
 		return want(passes > 0, "it has not")
 	})
 	f.Throughout(2*time.Second, "the agent writes nothing either", func() error { return want(f.AddOn(f.East).ResourceVersion == status, "it wrote") })
