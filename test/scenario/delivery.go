@@ -147,6 +147,10 @@ func (w *Workload) undeliver() {
 				w.Delete(c, o)
 				err = errors.Join(err, Want(!w.Exists(c, o), "%s %s is on %s", o.GetKind(), o.GetName(), c.Name))
 			}
+			// A claim in a later sync wave would hold Argo CD's cascade for ever.
+			for _, o := range w.Objects() {
+				w.Delete(c, o)
+			}
 		}
 		return err
 	})
