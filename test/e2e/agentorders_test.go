@@ -129,8 +129,9 @@ func TestTheAgentChecksItsOrders(t *testing.T) {
 
 		local.SetUID("")
 		local.SetResourceVersion("")
+		delete(local.Object, "status")
 		f.Must(f.East.Create(t.Context(), local))
-		w.AwaitRunningOn(f.East)
+		f.Eventually("Argo CD has deployed it anew", func() error { return w.Intact(f.East) })
 		deadline(2 * time.Minute)
 		awaitAnswer(w)
 		localSurvives(w, local)
