@@ -45,7 +45,7 @@ conformance: ## Run the scenarios on real OCM and Ramen, from OCM_ASSETS and RAM
 	go test -count=1 -timeout 60m -v ./test/e2e -conformance
 
 soak: programs ## Run the races and the crash sweep at their full counts
-	go test -count=1 -timeout 180m -v -run 'TestRaces|TestCrashes' ./test/e2e -soak
+	go test -count=1 -timeout 180m -v -run 'TestRaces|TestCrashes|TestPullModelAndSubscriptionsThrough' ./test/e2e -soak
 
 bench: programs ## Measure against the baselines; BENCH=-full for the full sizes
 	go run ./test/cmd/bench $(BENCH)

@@ -100,6 +100,14 @@ func TestPullModelAndSubscriptionsThroughAHubLoss(t *testing.T) {
 			checkRecord(t, w, w.AwaitCleanedByAgent())
 			w.AwaitMended()
 			w.CheckInvariants()
+			if !w.Pull && w.Subscribed.Helm {
+				// The old HelmRelease stays for a minute, and would uninstall a copy that came back within it.
+				if !*soak {
+					return
+				}
+				release := kube.Untyped(scenario.SubscriptionKind.GroupVersion().WithKind("HelmRelease"), w.Namespace, w.Name)
+				w.Eventually("the HelmRelease is gone", func() error { return want(!w.Exists(w.East, release), "it is not") })
+			}
 			failBack(w)
 		})
 	}
