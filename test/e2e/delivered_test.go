@@ -8,7 +8,6 @@ import (
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -119,7 +118,7 @@ func checkRecord(t *testing.T, w *scenario.Workload, cleanup *v1alpha1.FailoverC
 	w.Must(want(cleanup.Spec.Kind == kind && len(cleanup.Status.History) == 1, "it is of kind %q, with the records %+v", cleanup.Spec.Kind, cleanup.Status.History))
 	var recorded []string
 	for _, o := range cleanup.Status.History[0].Objects {
-		recorded = append(recorded, o.Resource.String())
+		recorded = append(recorded, o.String())
 		w.Must(want(o.UID != "" || o.Kind == "HelmRelease", "%s is recorded with no UID", o.Resource))
 	}
 	contains(t, fmt.Sprint(recorded), w.Fill("Deployment NS/NAME"), w.Fill("PersistentVolumeClaim NS/NAME-data"))
@@ -235,11 +234,10 @@ func showsEverywhere(s spec, kind v1alpha1.WorkloadKind) func(*testing.T, scenar
 }
 
 // terminating waits until the agent has deleted the local Application, which a frozen Argo CD then holds.
-func terminating(w *scenario.Workload) *unstructured.Unstructured {
+func terminating(w *scenario.Workload) {
 	w.Helper()
 	local := w.Delivered(w.East)[0]
 	w.Eventually("the agent has deleted the local Application", func() error {
 		return want(w.Exists(w.East, local) && local.GetDeletionTimestamp() != nil, "the clean-ups are %+v", w.Cleanups())
 	})
-	return local
 }
