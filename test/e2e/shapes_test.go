@@ -17,11 +17,9 @@ import (
 
 const chart = "{apiVersion: v2, name: chart, version: 1.0.0}"
 
-// deployed is Orphan for a workload that Argo CD itself has rendered and deployed on east, from these files besides
-// the usual manifests.
-func deployed(f scenario.Fleet, s spec, files map[string]string) *scenario.Workload {
+// inGit gives a workload whose repository has these files besides the usual manifests.
+func inGit(f scenario.Fleet, s spec, files map[string]string) *scenario.Workload {
 	f.Helper()
-	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
 	s.Repository = ptr.To(f.NewRepository(s.Name))
 	w, usual := f.Workload(s), "/all.yaml"
 	if files["Chart.yaml"] != "" {
@@ -32,6 +30,15 @@ func deployed(f scenario.Fleet, s spec, files map[string]string) *scenario.Workl
 		committed[w.Name+"/"+name] = w.Fill(content)
 	}
 	s.Repository.Commit(committed)
+	return w
+}
+
+// deployed is Orphan for a workload that Argo CD itself has rendered and deployed on east.
+func deployed(f scenario.Fleet, s spec, files map[string]string) *scenario.Workload {
+	f.Helper()
+	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
+	w := inGit(f, s, files)
+	s.Repository = w.Repository
 	f.Apply(f.East, sandbox.Namespace(w.Namespace))
 	f.Apply(f.Hub, w.Fill(otherApplication("NAME-east", "east", "NAME")))
 	f.Merge(f.Hub, scenario.App(w.Old()), "spec: {syncPolicy: {automated: {}}}")
@@ -58,63 +65,67 @@ func makeFor(w *scenario.Workload, apiVersion, kind, name, document string) {
 		fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %s, controller: true}]", apiVersion, kind, name, owner.GetUID()), 1))
 }
 
-func TestWorkloadsOfManyShapesAreCleanedUnattended(t *testing.T) {
-	t.Parallel()
-	for name, row := range map[string]struct {
-		crds  string
-		spec  spec
-		files map[string]string
-		// operate makes what the workload's operator would.
-		operate func(*scenario.Workload)
-		// recorded are parts of the record, and approved the reason that the owner must accept, if there is one.
-		recorded []string
-		approved string
-		method   v1alpha1.Method
-	}{
-		"only a custom resource": {crds: databases, spec: spec{OnlyInGit: true, InGit: database + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: NS}}"},
-			recorded: []string{"Database NS/db", "Secret NS/key"}},
-		"a Helm release named after its Application": {recorded: []string{"ConfigMap NS/NAME-east-settings"}, files: map[string]string{
-			"Chart.yaml": chart, "templates/settings.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-settings",
-		}},
-		"a kustomization with a generated name": {recorded: []string{"ConfigMap NS/settings-"}, files: map[string]string{
-			"kustomization.yaml": "{resources: [all.yaml], configMapGenerator: [{name: settings, literals: [colour=green]}]}",
-		}},
-		"a finished hook": {recorded: []string{"Job NS/schema-"}, files: map[string]string{"hook.yaml": `
+type shape struct {
+	crds  string
+	spec  spec
+	files map[string]string
+	// operate makes what the workload's operator would.
+	operate func(*scenario.Workload)
+	// recorded are parts of the record, and approved the reason that the owner must accept, if there is one.
+	recorded []string
+	approved string
+	method   v1alpha1.Method
+}
+
+var shapes = map[string]shape{
+	"only a custom resource": {crds: databases, spec: spec{OnlyInGit: true, InGit: database + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: NS}}"},
+		recorded: []string{"Database NS/db", "Secret NS/key"}},
+	"a Helm release named after its Application": {recorded: []string{"ConfigMap NS/NAME-east-settings"}, files: map[string]string{
+		"Chart.yaml": chart, "templates/settings.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-settings",
+	}},
+	"a kustomization with a generated name": {recorded: []string{"ConfigMap NS/settings-"}, files: map[string]string{
+		"kustomization.yaml": "{resources: [all.yaml], configMapGenerator: [{name: settings, literals: [colour=green]}]}",
+	}},
+	"a finished hook": {recorded: []string{"Job NS/schema-"}, files: map[string]string{"hook.yaml": `
 apiVersion: batch/v1
 kind: Job
 metadata: {generateName: schema-, annotations: {argocd.argoproj.io/hook: PreSync}}
 spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: busybox}]}}}`}},
-		"another Application of the set on east": {method: byApplication, recorded: []string{"Deployment NS/NAME"}, spec: spec{Set: `spec: {generators: [
+	"another Application of the set on east": {method: byApplication, recorded: []string{"Deployment NS/NAME"}, spec: spec{Set: `spec: {generators: [
   {clusterDecisionResource: {configMapRef: acm-placement, labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}},
   {list: {elements: [{name: monitor}], template: {metadata: {}, spec: {project: default, source: {repoURL: 'REPO', path: NAME/monitor}, destination: {server: 'EAST'}}}}}]}`},
-			files: map[string]string{"monitor/probe.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe}}"}},
-		"a virtual machine with a disk template": {
-			crds: virtualMachines, recorded: []string{"VirtualMachine NS/vm", "PersistentVolumeClaim NS/disk"},
-			spec: spec{OnlyInGit: true, InGit: `{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: vm, namespace: NS},
+		files: map[string]string{"monitor/probe.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe}}"}},
+	"a virtual machine with a disk template": {
+		crds: virtualMachines, recorded: []string{"VirtualMachine NS/vm", "PersistentVolumeClaim NS/disk"},
+		spec: spec{OnlyInGit: true, InGit: `{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: vm, namespace: NS},
   spec: {dataVolumeTemplates: [{metadata: {name: disk}}]}, status: {created: true, ready: true, conditions: [{type: Ready, status: 'True'}]}}`},
-			operate: func(w *scenario.Workload) {
-				makeFor(w, "kubevirt.io/v1", "VirtualMachine", "vm", "{apiVersion: cdi.kubevirt.io/v1beta1, kind: DataVolume, metadata: {name: disk, namespace: NS, OWNER}}")
-				makeFor(w, "cdi.kubevirt.io/v1beta1", "DataVolume", "disk",
-					"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk, namespace: NS, labels: {app: NAME}, OWNER}, "+claimSpec+"}")
-			},
+		operate: func(w *scenario.Workload) {
+			makeFor(w, "kubevirt.io/v1", "VirtualMachine", "vm", "{apiVersion: cdi.kubevirt.io/v1beta1, kind: DataVolume, metadata: {name: disk, namespace: NS, OWNER}}")
+			makeFor(w, "cdi.kubevirt.io/v1beta1", "DataVolume", "disk",
+				"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk, namespace: NS, labels: {app: NAME}, OWNER}, "+claimSpec+"}")
 		},
-		"an operator's database with a volume outside the group": {
-			crds: databases, spec: spec{InGit: database}, recorded: []string{"Database NS/db", "PersistentVolumeClaim NS/wal-db-0"}, approved: "UnreplicatedVolume",
-			operate: func(w *scenario.Workload) {
-				makeFor(w, "example.com/v1", "Database", "db", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: NS, OWNER}, spec: {
+	},
+	"an operator's database with a volume outside the group": {
+		crds: databases, spec: spec{InGit: database}, recorded: []string{"Database NS/db", "PersistentVolumeClaim NS/wal-db-0"}, approved: "UnreplicatedVolume",
+		operate: func(w *scenario.Workload) {
+			makeFor(w, "example.com/v1", "Database", "db", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: NS, OWNER}, spec: {
   persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: wal}, `+claimSpec+`}],
   template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: busybox}]}}}}`)
-				w.Eventually("the set owns its claim", func() error {
-					claim := claimOf(w, "wal-db-0")
-					return want(w.Exists(w.East, claim) && len(claim.OwnerReferences) > 0, "it does not")
-				})
-			},
+			w.Eventually("the set owns its claim", func() error {
+				claim := claimOf(w, "wal-db-0")
+				return want(w.Exists(w.East, claim) && len(claim.OwnerReferences) > 0, "it does not")
+			})
 		},
-		"a cache under a standing approval": {recorded: []string{"PersistentVolumeClaim NS/cache", "annotation " + v1alpha1.ApproveAnnotation}, spec: spec{
-			InGit: "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: cache, namespace: NS}, " + claimSpec + "}",
-			DRPC:  "metadata: {annotations: {" + v1alpha1.ApproveAnnotation + ": UnreplicatedVolume}}",
-		}},
-	} {
+	},
+	"a cache under a standing approval": {recorded: []string{"PersistentVolumeClaim NS/cache", "annotation " + v1alpha1.ApproveAnnotation}, spec: spec{
+		InGit: "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: cache, namespace: NS}, " + claimSpec + "}",
+		DRPC:  "metadata: {annotations: {" + v1alpha1.ApproveAnnotation + ": UnreplicatedVolume}}",
+	}},
+}
+
+func TestWorkloadsOfManyShapesAreCleanedUnattended(t *testing.T) {
+	t.Parallel()
+	for name, row := range shapes {
 		t.Run(name, func(t *testing.T) {
 			f := beside(t)
 			f.NeedsRamenStandIn("it plants the state that a disaster leaves")
