@@ -100,7 +100,24 @@ var (
 	portMutex sync.Mutex
 	// Ports are taken from below the range that the kernel hands to clients, so that a stopped server gets its own back.
 	nextPort = 10000 + os.Getpid()*131%20000
+	// claims has a listener on the first port of each block that this process takes ports from. That keeps another
+	// sandbox from taking one before its program has started, or while it is stopped.
+	claims = map[int]net.Listener{}
 )
+
+const portsInBlock = 100
+
+func listen(port int) (net.Listener, error) {
+	return new(net.ListenConfig).Listen(context.Background(), "tcp", fmt.Sprintf("127.0.0.1:%d", port))
+}
+
+func claimBlockOf(port int) bool {
+	first := port - port%portsInBlock
+	if claims[first] == nil {
+		claims[first], _ = listen(first)
+	}
+	return claims[first] != nil
+}
 
 // FreePort gives a loopback port that nothing listens on.
 func FreePort() string {
@@ -108,8 +125,10 @@ func FreePort() string {
 	defer portMutex.Unlock()
 	for {
 		nextPort = 10000 + (nextPort-9999)%22000
-		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", fmt.Sprintf("127.0.0.1:%d", nextPort))
-		if err == nil && listener.Close() == nil {
+		if !claimBlockOf(nextPort) {
+			continue
+		}
+		if listener, err := listen(nextPort); err == nil && listener.Close() == nil {
 			return strconv.Itoa(nextPort)
 		}
 	}
