@@ -1,0 +1,124 @@
+package e2e
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+const (
+	firstImage   = "failover-cleanup:first"
+	presentImage = "failover-cleanup:latest"
+)
+
+func installWith(f scenario.Fleet, binary string, args ...string) string {
+	f.Helper()
+	f.UseBinary(binary)
+	out := f.Command("", append([]string{"install", "--apply"}, args...)...)
+	f.Must(want(out.Code == 0, "install %v: %+v", args, out))
+	return out.Stdout
+}
+
+func awaitAgentsOf(f scenario.Fleet, image string) {
+	f.Helper()
+	f.Eventually("both agents run "+image, func() error {
+		agents := slices.Concat(f.East.Kubelet.Containers(), f.West.Kubelet.Containers())
+		return want(len(agents) == 2 && !slices.ContainsFunc(agents, func(c *standin.Container) bool {
+			return c.Pod.Spec.Containers[0].Image != image || !c.Ready(f.Context())
+		}), "they do not")
+	})
+}
+
+// The first release is installed over the present one, which is the manual's rollback, since its manager would
+// approve no new certificate.
+func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
+	f := fleet(t)
+	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
+	_, first, err := programs.Release(t.Context(), programs.FirstRelease)
+	f.Must(err)
+	present := f.Binary()
+	installWith(f, first, "--image", firstImage, "--mode", "manual")
+	f.StopManagers()
+	t.Cleanup(func() { installWith(f, present, "--image", presentImage, "--mode", "automatic") })
+
+	held, optedOut, unapproved := f.Orphan(spec{Name: unique("up")}), f.Orphan(spec{Name: unique("up"), Set: optOut}), f.Orphan(spec{Name: unique("up")})
+	ready, adopting := f.Orphan(spec{Name: unique("up")}), f.Orphan(spec{Name: unique("up")})
+	deleting := f.Orphan(spec{Name: unique("up"), Claim: "metadata: {finalizers: [example.com/slow-storage]}"})
+	all := []*scenario.Workload{held, optedOut, unapproved, ready, adopting, deleting}
+	openWithTheFirstRelease(f, optedOut, unapproved, ready, adopting, deleting)
+	before := map[*scenario.Workload]*v1alpha1.FailoverCleanup{}
+	for i, phase := range []v1alpha1.Phase{waiting, blocked, needsApproval, v1alpha1.PhaseReady, v1alpha1.PhaseAdopting, v1alpha1.PhaseDeleting} {
+		before[all[i]] = all[i].AwaitCleanup(string(phase), func(c *v1alpha1.FailoverCleanup) bool { return c.Status.Phase == phase && c.Spec.Kind == "" })
+	}
+
+	changes := installWith(f, present, "--image", presentImage)
+	contains(t, changes, "containers[manager].image: "+firstImage+" -> "+presentImage)
+	f.Must(want(!strings.Contains(changes, "--mode"), "the upgrade changed the mode:\n%s", changes))
+	f.Merge(f.Hub, scenario.ManagerDeployment(), "spec: {replicas: 2}")
+	awaitAgentsOf(f, presentImage)
+
+	held.Held(waiting, "VolumeGroupNotSecondary", "ManualMode")
+	optedOut.Held(blocked, "OptedOut", "ManualMode")
+	for _, w := range []*scenario.Workload{unapproved, ready, adopting} {
+		w.Held(needsApproval, "ManualMode")
+	}
+	f.Merge(f.East, claimOf(deleting, deleting.Name+"-data"), "metadata: {finalizers: null}")
+	deleting.AwaitCleaned("")
+	contains(t, f.Command("", "history", "--cluster", "east").Stdout, deleting.Old(), "Deployment "+deleting.Name+"/"+deleting.Name)
+
+	held.Demote()
+	f.Merge(f.Hub, scenario.Set(optedOut.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+	installWith(f, present, "--mode", "automatic")
+	for _, w := range all {
+		after := w.AwaitCleaned("")
+		f.Must(errors.Join(want(after.UID == before[w].UID && len(w.Cleanups()) == 1, "%s did not go on, but was opened anew", after.Name),
+			want(after.Spec.Kind == v1alpha1.KindApplicationSet, "%s has the kind %q", after.Name, after.Spec.Kind)))
+	}
+}
+
+// openWithTheFirstRelease leaves each workload's clean-up in the phase that it is named for, and no manager running.
+func openWithTheFirstRelease(f scenario.Fleet, optedOut, unapproved, ready, adopting, deleting *scenario.Workload) {
+	f.Helper()
+	manager := f.RunManager(nil)
+	awaitAgentsOf(f, firstImage)
+	optedOut.Demote().AwaitDemoted()
+	unapproved.Demote().Await(needsApproval, "ManualMode")
+	manager.Kill()
+
+	// Each later manager has another mode, and must not move the clean-ups that rest already.
+	proxy := f.NewProxy()
+	var decided atomic.Bool
+	freeze := func(frozen ...*scenario.Workload) {
+		proxy.Intercept(func(write *scenario.Write) {
+			switch about := func(w *scenario.Workload) bool { return write.About(w.Name) }; {
+			case slices.ContainsFunc(frozen, about), about(adopting) && decided.Load():
+				write.Refuse(http.StatusServiceUnavailable)
+			case write.Pass() && about(adopting) && fillsOurDecision(write):
+				decided.Store(true)
+			}
+		})
+	}
+	freeze(unapproved)
+	manager = f.RunManager(proxy.Config, "--mode=report")
+	ready.Demote().Await(v1alpha1.PhaseReady)
+	manager.Kill()
+
+	freeze(unapproved, ready)
+	manager = f.RunManager(proxy.Config, "--mode=automatic")
+	deleting.Demote()
+	f.Eventually("the deletion is under way", func() error {
+		claim := claimOf(deleting, deleting.Name+"-data")
+		return want(f.Exists(f.East, claim) && claim.DeletionTimestamp != nil, "it is not")
+	})
+	adopting.Demote()
+	f.Eventually("the decision is in place", func() error { return want(decided.Load(), "it is not") })
+	manager.Kill()
+}
