@@ -99,7 +99,7 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 	eachRamen(t, func(t *testing.T, f scenario.Fleet, version standin.RamenVersion) {
 		w := f.Workload(spec{
 			Name: unique("found"), Version: version, Discovered: true, InGit: manyShapes, OnEast: bystanders, Deployment: "metadata: {labels: {app: NAME}}",
-			DRPC: "spec: {protectedNamespaces: [NS, NS-db], kubeObjectProtection: {kubeObjectSelector: {matchLabels: {app: NAME}}}}",
+			DRPC: "spec: {protectedNamespaces: [NS, NS-db], kubeObjectProtection: {captureInterval: 20s, kubeObjectSelector: {matchLabels: {app: NAME}}}}",
 		})
 		f.Apply(f.East, sandbox.Namespace(w.Namespace+"-db"))
 		f.Apply(f.West, sandbox.Namespace(w.Namespace+"-db"))
@@ -121,6 +121,7 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 		w.AwaitProtectedOn(f.West)
 		w.CheckInvariants()
 		f.Must(others())
+		awaitOwnCapture(w, f.West)
 
 		back := w.Reversed()
 		back.Watch()
@@ -142,6 +143,20 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 		}).Status.History
 		contains(t, fmt.Sprint(record[0].StandingApproval), "DiscoveredApplication")
 		f.Must(errors.Join(others(), want(!f.Exists(f.East, deploymentOf(w)), "the old Deployment is still there")))
+	})
+}
+
+// awaitOwnCapture outwaits the capture that a cluster was restored from. Real Ramen shows that one for the rest of its
+// interval, and a relocation in that time has the restored objects count as newer.
+func awaitOwnCapture(w *scenario.Workload, c *sandbox.Cluster) {
+	w.Helper()
+	restored := kube.Named(&appsv1.StatefulSet{}, w.Namespace+"-db", "db")
+	w.Exists(c, restored)
+	w.Eventually(c.Name+" has a capture of its own", func() error {
+		group := w.Group()
+		w.Exists(c, group)
+		capture := group.Status.KubeObjectProtection.CaptureToRecoverFrom
+		return want(capture != nil && !capture.StartTime.Before(&restored.CreationTimestamp), "its capture is %v", capture)
 	})
 }
 
