@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -17,7 +18,7 @@ const (
 )
 
 // EmptySpec is a spec that renders nothing, so that Argo CD lists just what it tracks at the destination.
-// Its one source is a reference to a commit that is never fetched, so it works alike for Git, Helm and OCI
+// Each source is a reference to a commit that is never fetched, so it works alike for Git, Helm and OCI
 // repositories, and while they are down. It borrows the address of like only to pass the project's list of sources.
 func EmptySpec(project string, destination Destination, like *Application) ApplicationSpec {
 	address := like.Spec.repository()
@@ -28,7 +29,11 @@ func EmptySpec(project string, destination Destination, like *Application) Appli
 	return ApplicationSpec{
 		Project:     project,
 		Destination: destination,
-		Sources:     []Source{{RepoURL: address, TargetRevision: emptyRevision, Ref: emptyRef}},
+		// Argo CD 3.4 panics on a reference that is the only source.
+		Sources: []Source{
+			{RepoURL: address, TargetRevision: emptyRevision, Ref: emptyRef},
+			{RepoURL: address, TargetRevision: emptyRevision, Ref: emptyRef + "-2"},
+		},
 	}
 }
 
@@ -71,8 +76,9 @@ func ComparisonSpec(live json.RawMessage, destination Destination) (json.RawMess
 	return json.Marshal(spec)
 }
 
+// isEmpty also knows the first release's spec, which has one source.
 func isEmpty(sources []Source) bool {
-	return len(sources) == 1 && sources[0].Ref == emptyRef
+	return len(sources) > 0 && !slices.ContainsFunc(sources, func(s Source) bool { return !strings.HasPrefix(s.Ref, emptyRef) })
 }
 
 // IsEmpty reports whether the Application has an EmptySpec.

@@ -29,3 +29,17 @@ func TestAnOpenShiftProjectIsListedAsItsNamespace(t *testing.T) {
 		t.Errorf("it lists %v", listed)
 	}
 }
+
+func TestAPreviewHasTwoReferencesAndOneOfTheFirstReleaseIsKnown(t *testing.T) {
+	app := &Application{Spec: EmptySpec("default", Nowhere, &Application{})}
+	sources := app.Spec.Sources
+	if len(sources) != 2 || sources[0].Ref == sources[1].Ref || !app.IsEmpty() {
+		t.Fatalf("its sources are %+v", sources)
+	}
+	if app.Spec.Sources = []Source{{Ref: "failover-cleanup-preview"}}; !app.IsEmpty() {
+		t.Error("the first release's preview is not known")
+	}
+	if app.Spec.Sources = append(app.Spec.Sources, Source{}); app.IsEmpty() {
+		t.Error("a real source passes for none")
+	}
+}
