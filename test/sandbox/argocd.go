@@ -32,6 +32,7 @@ metadata: {name: argocd-cm, namespace: openshift-gitops, labels: {app.kubernetes
 data:
   # A part of what Argo CD's own manifests exclude.
   resource.exclusions: '[{apiGroups: [coordination.k8s.io, certificates.k8s.io, discovery.k8s.io], kinds: ["*"]}, {apiGroups: [""], kinds: [Endpoints]}]'
+  %s
 ---
 apiVersion: v1
 kind: Secret
@@ -57,6 +58,15 @@ var argoCDAssets = assets{
 	holds:    "the program argocd, as Argo CD releases it, and a copy of its manifests/crds as crds/",
 	programs: []string{"argocd"},
 	files:    []string{"crds/application-crd.yaml", "crds/applicationset-crd.yaml", "crds/appproject-crd.yaml"},
+}
+
+// UsualTracking is the setting that tracks by annotation, as scenarios expect. That is the default from Argo CD 3 on,
+// and a supplied one may be older.
+func (s *Sandbox) UsualTracking() string {
+	if s.argoCD != "" {
+		return "annotation"
+	}
+	return ""
 }
 
 func (c *Cluster) installArgoCD(ctx context.Context) error {
@@ -115,7 +125,11 @@ func (c *Cluster) runArgoCDServer(ctx context.Context, name, address string, arg
 func (c *Cluster) startArgoCD(ctx context.Context, withSets bool) error {
 	redisPort, repoPort := process.FreePort(), process.FreePort()
 	redis, repo := "127.0.0.1:"+redisPort, "127.0.0.1:"+repoPort
-	err := errors.Join(c.ApplyYAML(ctx, argoCDSettings), os.MkdirAll(c.file("argocd"), 0o750),
+	tracking := c.sandbox.UsualTracking()
+	if tracking != "" {
+		tracking = "application.resourceTrackingMethod: " + tracking
+	}
+	err := errors.Join(c.ApplyYAML(ctx, fmt.Sprintf(argoCDSettings, tracking)), os.MkdirAll(c.file("argocd"), 0o750),
 		kube.WriteKubeconfig(c.file("argocd.kubeconfig"), c.Name, c.admin, ArgoCDNamespace), c.run(ctx, "redis", programs.Redis, nil, redis))
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -114,5 +115,5 @@ func (f Fleet) TrackByLabelOn(c *sandbox.Cluster) {
 		f.Must(c.Replace(sandbox.ApplicationController, c.Process(sandbox.ApplicationController).Spec))
 	}
 	set("label")
-	f.Cleanup(func() { set("null") })
+	f.Cleanup(func() { set(cmp.Or(f.UsualTracking(), "null")) })
 }
