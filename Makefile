@@ -6,7 +6,7 @@ MODULE := github.com/failover-cleanup/failover-cleanup
 LINT_VERSION := v2.12.2
 LINT := $(CURDIR)/bin/lint-$(LINT_VERSION)/golangci-lint
 UNIT = $(shell go list ./... | grep -v /test/e2e)
-PINNED := argocd clusteradm subscription
+PINNED := argocd clusteradm prometheus subscription
 # The linter caches findings with their paths, so a cache shared by two checkouts defeats the exclusions by path.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
@@ -32,7 +32,7 @@ programs: bin/sandbox ## Build the sandbox's programs into your cache, once
 	@bin/sandbox build
 
 test: programs ## Run all tests
-	go test -count=1 -p 1 -timeout 60m ./...
+	go test -count=1 -p 1 -timeout 70m ./...
 
 test-unit: ## Run the tests that need no sandbox
 	go test $(UNIT)
