@@ -46,6 +46,7 @@ func CacheOptions(has index.Feature) (cache.Options, error) {
 	options := cache.Options{
 		DefaultUnsafeDisableDeepCopy: ptr.To(true),
 		DefaultTransform:             trim,
+		NewInformer:                  newInformer,
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.ConfigMap{}: named(v1alpha1.RosterName),
 			&ocm.Work{}:         named(v1alpha1.GrantName),
@@ -99,11 +100,4 @@ func NewCache(ctx context.Context, mgr manager.Manager, has index.Feature) (*Cac
 		}
 	}
 	return &Cache{Has: has, Objects: mgr.GetCache(), Settings: settings.GetCache(), Live: mgr.GetAPIReader()}, mgr.Add(settings)
-}
-
-func trim(in any) (any, error) {
-	if o, ok := in.(metav1.Object); ok {
-		index.Trim(o)
-	}
-	return in, nil
 }
