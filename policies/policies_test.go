@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -72,7 +73,8 @@ func TestThePoliciesJudgeAClustersObjects(t *testing.T) {
 		cmd.SetOut(&out)
 		cmd.SetErr(&out)
 		cmd.SetArgs([]string{"--policy", policy, "--mappings-file", mappingsFile, "--no-colors", objects})
-		err = cmd.Execute()
+		// dryrun leaves a watcher behind that logs as it ends, and the next run replaces the logger. This waits for it.
+		synctest.Test(t, func(*testing.T) { err = cmd.Execute() })
 		if (err == nil) != row.compliant || err != nil && !errors.Is(err, dryrun.ErrNonCompliant) || !strings.Contains(out.String(), row.says) {
 			t.Errorf("%s gave %v; want %q in:\n%s", row.policy, err, row.says, &out)
 		}

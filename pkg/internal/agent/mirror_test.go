@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -19,6 +20,8 @@ import (
 
 // scriptedResource lists "a" and "b", each on a page of its own.
 type scriptedResource struct {
+	// mutex orders the test and the mirror, between which only the clock stands.
+	mutex             sync.Mutex
 	secondPage, watch error
 	events            *watch.FakeWatcher
 	// from holds the version at which each watch began.
@@ -30,6 +33,8 @@ func named(name, version string) *corev1.ConfigMap {
 }
 
 func (r *scriptedResource) List(_ context.Context, options metav1.ListOptions) (*corev1.ConfigMapList, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	if options.Continue == "" {
 		return &corev1.ConfigMapList{ListMeta: metav1.ListMeta{ResourceVersion: "2", Continue: "b"}, Items: []corev1.ConfigMap{*named("a", "1")}}, nil
 	}
@@ -37,6 +42,8 @@ func (r *scriptedResource) List(_ context.Context, options metav1.ListOptions) (
 }
 
 func (r *scriptedResource) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	r.events, r.from = watch.NewFake(), append(r.from, options.ResourceVersion)
 	context.AfterFunc(ctx, r.events.Stop)
 	return r.events, r.watch
@@ -53,14 +60,14 @@ func TestAMirrorIsCurrentOrSaysWhyNot(t *testing.T) {
 		return func(r *scriptedResource) { r.events.Error(&err.ErrStatus) }
 	}
 	for name, row := range map[string]struct {
-		resource scriptedResource
-		then     func(*scriptedResource)
+		secondPage, watch error
+		then              func(*scriptedResource)
 		// want is the items, or the problem. from is the versions that were watched from.
 		want, from string
 	}{
 		"a list of two pages":       {want: "a b", from: "2"},
-		"half a list":               {resource: scriptedResource{secondPage: denied}, want: "denied"},
-		"a list that has no watch":  {resource: scriptedResource{watch: denied}, want: "denied", from: "2"},
+		"half a list":               {secondPage: denied, want: "denied"},
+		"a list that has no watch":  {watch: denied, want: "denied", from: "2"},
 		"an object goes":            {then: func(r *scriptedResource) { r.events.Delete(named("a", "3")) }, want: "b", from: "2"},
 		"a watch that ends resumes": {then: endsLater, want: "a b c", from: "2 7"},
 		"one that ends at once":     {then: func(r *scriptedResource) { r.events.Stop() }, want: errSyncing.Error(), from: "2"},
@@ -69,7 +76,7 @@ func TestAMirrorIsCurrentOrSaysWhyNot(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				m, resource := newMirror[string](func() {}), &row.resource
+				m, resource := newMirror[string](func() {}), &scriptedResource{secondPage: row.secondPage, watch: row.watch}
 				go m.keep(t.Context(), func(ctx context.Context) error {
 					return follow(ctx, m, resource, "", func(o runtime.Object) (*string, error) { return ptr.To(keyOf(o).name), nil })
 				})
@@ -77,11 +84,14 @@ func TestAMirrorIsCurrentOrSaysWhyNot(t *testing.T) {
 					row.then(resource)
 					synctest.Wait()
 				}
+				resource.mutex.Lock()
 				if got, from := contents(m), strings.Join(resource.from, " "); got != row.want || from != row.from {
 					t.Errorf("it has %q, and watched from %q", got, from)
 				}
 				resource.secondPage, resource.watch = nil, nil
+				resource.mutex.Unlock()
 				time.Sleep(maxBackOff)
+				synctest.Wait()
 				if _, problem := m.read(); problem != nil {
 					t.Errorf("it does not recover from %v", problem)
 				}
