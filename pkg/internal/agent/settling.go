@@ -3,7 +3,6 @@ package agent
 import (
 	"time"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 )
@@ -17,8 +16,7 @@ type settling map[string]time.Time
 
 // hides reports whether a finding is too young to tell from that, and notes it in next.
 func (s settling) hides(f orphans.Finding, now time.Time, next settling) bool {
-	delivered := f.Listed.Kind == v1alpha1.KindPullApplicationSet || f.Listed.Kind == v1alpha1.KindSubscription
-	if !delivered || f.Listed.Pinned || f.Report.State != report.Orphaned {
+	if kind := orphans.KindOf(f.Listed.Kind); kind == nil || !kind.Traits().Delivered || f.Listed.Pinned || f.Report.State != report.Orphaned {
 		return false
 	}
 	// OCM counts towards an eviction only where no work of this hub's will remove the copy.

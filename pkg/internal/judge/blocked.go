@@ -99,8 +99,3 @@ func orphansReturned(c *Case) Result {
 	return Fail("%s was deleted from %s %d times and is back, so something recreates it, perhaps the old hub. Stop that, then start afresh with %s.",
 		c.Application, c.Old.Name, c.Deletions, c.StartAfresh())
 }
-
-// StartAfresh is the command that drops the workload's FailoverCleanups, with their records.
-func (f *Facts) StartAfresh() string {
-	return fmt.Sprintf("`kubectl delete failovercleanups -n %s -l %s=%s`", phrase.Shell(f.Namespace), v1alpha1.WorkloadLabel, f.ID)
-}

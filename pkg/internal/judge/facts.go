@@ -1,15 +1,9 @@
 package judge
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -93,69 +87,4 @@ type Listing struct {
 	Confirm []kube.Ref
 	// Error is why there is no list.
 	Error string
-}
-
-// Kind is what the judge needs of one kind of workload.
-type Kind interface {
-	Traits() Traits
-	// Rules are those that the kind adds. One may share its reason with another, whose message it then extends.
-	Rules() []Rule
-	// Plan says what would go and what would stay.
-	Plan(*Facts) Plan
-	LiveCopy(*Facts) LiveCopy
-	// Method chooses how to delete, and says why where there is a choice.
-	Method(*Facts, *Verdict) (method v1alpha1.Method, reason string)
-}
-
-// Traits are a kind's constants.
-type Traits struct {
-	Name v1alpha1.WorkloadKind
-	// Keep says how to keep one object, and Disown how to show that one is somebody else's.
-	Keep, Disown string
-	// NeedsHome is set when only the home's agent can tell that there is a live copy.
-	NeedsHome bool
-	// FoundByClaims is set when the search starts from the claims that either cluster's group protects.
-	FoundByClaims bool
-	// NeverStanding names the reasons that this kind's DRPC cannot approve ahead of time.
-	NeverStanding []string
-}
-
-// LiveCopy is the workload at home.
-type LiveCopy struct {
-	// Known is false while nobody has said. Absent says why there is none, and what to do.
-	Known  bool
-	Absent string
-	// Name is for messages.
-	Name string
-	// Health is Healthy, another word, or NoHealth.
-	Health string
-	// Has reports whether the home has its own version of an object on the old cluster.
-	Has func(kube.Ref) bool
-	// Created is when its Application or Subscription was made, if that is known.
-	Created *metav1.Time
-}
-
-// The healths that the rules know.
-const (
-	Healthy = "Healthy"
-	// NoHealth is for a kind that has no such notion.
-	NoHealth = "NotAssessed"
-)
-
-// Approve is the end of a remedy that needs consent.
-func (f *Facts) Approve() string {
-	return "`failover-cleanup approve " + phrase.Shell(cmp.Or(f.Cleanup, f.Application)) + "`"
-}
-
-// Kubectl gives a command for one object on the old cluster.
-func (f *Facts) Kubectl(verb string, ref kube.Ref, more ...string) string {
-	resource := strings.TrimSuffix(strings.ToLower(ref.Kind)+"."+ref.Group, ".")
-	if slices.Contains([]string{"Application", "Subscription"}, ref.Kind) {
-		resource = strings.ToLower(ref.Kind) + "s." + ref.Group
-	}
-	words := append([]string{"kubectl", verb, "--context", f.Old.Name, "-n", ref.Namespace, resource, ref.Name}, more...)
-	for i, word := range words {
-		words[i] = phrase.Shell(word)
-	}
-	return "`" + strings.Join(words, " ") + "`"
 }

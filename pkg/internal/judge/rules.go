@@ -34,6 +34,9 @@ const (
 // WorkloadUnknown is the reason, given with no verdict, of a clean-up whose workload the hub cannot derive for now.
 const WorkloadUnknown = "WorkloadUnknown"
 
+// Queued is the note on a clean-up that waits for its turn.
+const Queued = "Queued"
+
 // The notes that a verdict may have.
 const (
 	EvictionPending         = "EvictionPending"

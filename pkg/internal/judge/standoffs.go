@@ -151,8 +151,3 @@ func (f *Facts) homeAgain() string {
 	return fmt.Sprintf("%s%s, so then set it primary in Ramen's own work: `kubectl patch manifestwork -n %s %s --type json -p %s`.",
 		remedy, refuses, phrase.Shell(f.Old.Name), phrase.Shell(ramen.WorkOf(f.Question.VolumeGroup)), phrase.Shell(ramen.PromoteInWork))
 }
-
-func (f *Facts) patchDRPC(action ramenv1.DRAction, field, cluster string) string {
-	patch := fmt.Sprintf(`{"spec":{"action":%q,%q:%q}}`, action, field, cluster)
-	return fmt.Sprintf("`kubectl patch drplacementcontrol -n %s %s --type merge -p %s`", phrase.Shell(f.DRPC.Namespace), phrase.Shell(f.DRPC.Name), phrase.Shell(patch))
-}

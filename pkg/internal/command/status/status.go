@@ -6,14 +6,12 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/readiness"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/readiness"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -37,18 +35,6 @@ type Status struct {
 	Obstacles  []Obstacle `json:"obstacles"`
 	NotCovered []Gap      `json:"notCovered"`
 	Incomplete []string   `json:"incomplete"`
-}
-
-// Group is clean-ups that stand at the same point.
-type Group struct {
-	Cluster string         `json:"cluster"`
-	Phase   v1alpha1.Phase `json:"phase"`
-	Reason  string         `json:"reason"`
-	Remedy  string         `json:"remedy"`
-	// Cleanups holds namespace/name.
-	Cleanups []string `json:"cleanups"`
-	// FirstReasons are all the reasons of the first, which an approval must name.
-	FirstReasons []string `json:"-"`
 }
 
 // Obstacle is workloads that cannot fail over to one cluster for one cause, though they have no open clean-up.
@@ -148,65 +134,6 @@ func (s *Status) obstacle(cause readiness.Cause, cluster, message string) *Obsta
 		at, s.Obstacles = len(s.Obstacles), append(s.Obstacles, Obstacle{Cause: cause, Cluster: cluster, Message: message, DRPlacementControls: []string{}})
 	}
 	return &s.Obstacles[at]
-}
-
-func urgency(phase v1alpha1.Phase) int {
-	return -slices.Index([]v1alpha1.Phase{v1alpha1.PhaseReady, v1alpha1.PhaseWaiting, v1alpha1.PhaseNeedsApproval, v1alpha1.PhaseBlocked}, phase)
-}
-
-func (s *Status) count(cleanup *v1alpha1.FailoverCleanup) {
-	status := cleanup.Status
-	if status.Phase == v1alpha1.PhaseCleaned {
-		s.Cleaned++
-	}
-	if status.Phase.Finished() {
-		return
-	}
-	group := Group{Cluster: cleanup.Spec.Cluster, Phase: cmp.Or(status.Phase, v1alpha1.PhaseWaiting)}
-	// A clean-up under way keeps the reasons that were approved, which hold nothing back.
-	shown := kube.Filter(status.Reasons, func(r v1alpha1.Reason) bool { return r.Verdict == "" })
-	if !status.Phase.Active() {
-		shown = append(holding(status.Reasons), shown...)
-	}
-	if len(shown) > 0 {
-		group.Reason = shown[0].Reason
-	}
-	group.Remedy = remedy(status.Phase, group.Reason)
-	for _, reason := range holding(status.Reasons) {
-		group.FirstReasons = append(group.FirstReasons, reason.Reason)
-	}
-	at := slices.IndexFunc(s.Groups, func(g Group) bool {
-		return g.Cluster == group.Cluster && g.Phase == group.Phase && g.Reason == group.Reason
-	})
-	if at < 0 {
-		at, s.Groups = len(s.Groups), append(s.Groups, group)
-	}
-	s.Groups[at].Cleanups = append(s.Groups[at].Cleanups, kube.Key(cleanup))
-}
-
-// holding leaves out the notes, which hold nothing back.
-func holding(reasons []v1alpha1.Reason) []v1alpha1.Reason {
-	return kube.Filter(reasons, func(r v1alpha1.Reason) bool { return r.Verdict != "" })
-}
-
-// queued is the manager's note on a clean-up that waits for its turn.
-const queued = "Queued"
-
-func remedy(phase v1alpha1.Phase, reason string) string {
-	for _, rule := range orphans.Reasons() {
-		if rule.Reason == reason {
-			return rule.Remedy
-		}
-	}
-	switch {
-	case phase == "":
-		return "Check that the manager runs"
-	case phase == v1alpha1.PhaseReady && reason != queued:
-		return "Take the manager out of report mode"
-	case reason != "" && reason != queued:
-		return "See what it waits for"
-	}
-	return "Nothing; it goes on by itself"
 }
 
 func (s *Status) gap(kind, name, why string) {

@@ -13,8 +13,8 @@ import (
 
 // Hub looks up what the rule needs. What is absent is nil.
 type Hub interface {
-	// Claimants gives the Applications that have one of these Keys.
-	Claimants(keys []string) []*argocd.Application
+	// Trackers gives the Applications that have one of these Keys.
+	Trackers(keys []string) []*argocd.Application
 	Project(namespace, name string) *argocd.AppProject
 	Tracking(namespace string) argocd.Tracking
 }
@@ -52,7 +52,7 @@ func Threat(hub Hub, policy metav1.Object) *argocd.Application {
 	if len(keys) == 0 {
 		return nil
 	}
-	for _, app := range kube.ByKey(hub.Claimants(keys)) {
+	for _, app := range kube.ByKey(hub.Trackers(keys)) {
 		if slices.Contains(Keys(app), kube.Key(policy)) || tracksByLabel(hub, app, policy) {
 			return app
 		}

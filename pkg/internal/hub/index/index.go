@@ -69,8 +69,8 @@ func Phase(phase v1alpha1.Phase) string { return "phase:" + string(phase) }
 // Cleanup finds the Application, the decisions and the inventories that a FailoverCleanup made, took or holds.
 func Cleanup(namespace, name string) string { return "cleanup:" + namespace + "/" + name }
 
-// Claim finds the Applications and policy copies that share one of policyloop's keys.
-func Claim(key string) string { return "claim:" + key }
+// Tracker finds the Applications and policy copies that share one of the keys of package policyloops.
+func Tracker(key string) string { return "tracker:" + key }
 
 // Project finds the Applications in projects of this name.
 func Project(name string) string { return "project:" + name }
@@ -87,7 +87,7 @@ func Keys(o metav1.Object) []string {
 func ownKeys(o metav1.Object) []string {
 	switch o := o.(type) {
 	case *argocd.Application:
-		keys := append(each(Claim, policyloops.Keys(o)), Target(o.Target()), Project(o.Spec.Project))
+		keys := append(each(Tracker, policyloops.Keys(o)), Target(o.Target()), Project(o.Spec.Project))
 		if set := argocd.ControllingSet(o); set != "" {
 			keys = append(keys, Set(o.Namespace, set))
 		}
@@ -116,7 +116,7 @@ func ownKeys(o metav1.Object) []string {
 			Set(o.Namespace, o.Spec.ApplicationSet), Application(o.Namespace, o.Spec.Application),
 		}
 	case *metav1.PartialObjectMetadata:
-		return each(Claim, policyloops.KeysOfCopy(o))
+		return each(Tracker, policyloops.KeysOfCopy(o))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
@@ -54,7 +55,7 @@ func Find[T metav1.Object](store Store, keys ...string) []T {
 // All gives every object of a type.
 func All[T metav1.Object](store Store) []T { return Find[T](store, "") }
 
-// View answers the questions of orphans.Hub and policyloop.Hub from a Store.
+// View answers the questions of orphans.Hub and policyloops.Hub from a Store.
 type View struct{ Store }
 
 // DRPC implements orphans.Hub.
@@ -84,7 +85,7 @@ func (v View) Application(namespace, name string) *argocd.Application {
 	return Get[*argocd.Application](v, namespace, name)
 }
 
-// Project implements policyloop.Hub.
+// Project implements policyloops.Hub.
 func (v View) Project(namespace, name string) *argocd.AppProject {
 	return Get[*argocd.AppProject](v, namespace, name)
 }
@@ -94,9 +95,9 @@ func (v View) Applications(set *argocd.ApplicationSet) []*argocd.Application {
 	return Find[*argocd.Application](v, Set(set.Namespace, set.Name))
 }
 
-// Claimants implements policyloop.Hub.
-func (v View) Claimants(keys []string) []*argocd.Application {
-	return Find[*argocd.Application](v, each(Claim, keys)...)
+// Trackers implements policyloops.Hub.
+func (v View) Trackers(keys []string) []*argocd.Application {
+	return Find[*argocd.Application](v, each(Tracker, keys)...)
 }
 
 // SetsFollowing implements kind.Hub.
@@ -162,6 +163,11 @@ func (v View) PlacementRule(namespace, name string) *subscription.PlacementRule 
 
 // HasWork implements orphans.Hub.
 func (v View) HasWork(cluster, name string) bool { return Get[*ocm.Work](v, cluster, name) != nil }
+
+// Inventories gives those of a FailoverCleanup, which may itself be gone.
+func (v View) Inventories(cleanup types.NamespacedName) []*v1alpha1.WorkloadInventory {
+	return Find[*v1alpha1.WorkloadInventory](v, Cleanup(cleanup.Namespace, cleanup.Name))
+}
 
 // Inventory implements orphans.Hub.
 func (v View) Inventory(cluster string, cleanup *v1alpha1.FailoverCleanup) *v1alpha1.WorkloadInventory {

@@ -18,7 +18,7 @@ type Pull struct{}
 
 // Traits implements judge.Kind.
 func (Pull) Traits() judge.Traits {
-	return judge.Traits{Name: v1alpha1.KindPullApplicationSet, Keep: keep, Disown: disown, NeedsHome: true}
+	return judge.Traits{Name: v1alpha1.KindPullApplicationSet, Keep: keep, Disown: disown, NeedsHome: true, Delivered: true}
 }
 
 // Derive implements kind.Kind.

@@ -26,7 +26,7 @@ type Kind struct{}
 // Traits implements judge.Kind. The DRPC is a tenant's, who has no say over what the whole cluster uses.
 func (Kind) Traits() judge.Traits {
 	return judge.Traits{
-		Name: v1alpha1.KindSubscription, NeedsHome: true, NeverStanding: []string{judge.ClusterScopedResource},
+		Name: v1alpha1.KindSubscription, NeedsHome: true, Delivered: true, NeverStanding: []string{judge.ClusterScopedResource},
 		Keep:   "To keep an object, annotate it there with " + subscription.KeepAnnotation + "=true, or if it is from a Helm repository with helm.sh/resource-policy=keep.",
 		Disown: "annotate it with " + subscription.KeepAnnotation + "=true",
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
@@ -51,7 +50,7 @@ func (p *pass) askOne(ctx context.Context, cluster string, question v1alpha1.Que
 
 // dropInventories comes after the methods' undo, which may need an order to stay.
 func dropInventories(ctx context.Context, writer client.Writer, job *removal.Job) error {
-	for _, inventory := range index.Find[*v1alpha1.WorkloadInventory](job.View, index.Cleanup(job.Key.Namespace, job.Key.Name)) {
+	for _, inventory := range job.View.Inventories(job.Key) {
 		if err := writer.Delete(ctx, inventory); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting WorkloadInventory %s: %w", kube.Key(inventory), err)
 		}

@@ -37,7 +37,7 @@ func (p *pass) resting(ctx context.Context) error {
 	p.show(verdict)
 	if p.queued = !p.turns.previews.enter(p.Key); p.queued {
 		p.enter(v1alpha1.PhaseWaiting)
-		p.note("Queued", "Other clean-ups are being previewed. This one follows by itself.")
+		p.note(judge.Queued, "Other clean-ups are being previewed. This one follows by itself.")
 		p.wakeIn(previewPatience)
 		return nil
 	}

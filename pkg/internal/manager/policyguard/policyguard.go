@@ -92,7 +92,7 @@ func copyChanged(_ hub.Reading, change hub.Change, queue hub.Queue) {
 func enqueueCopies(view hub.Reading, queue hub.Queue, apps ...*argocd.Application) {
 	for _, app := range apps {
 		for _, key := range policyloops.Keys(app) {
-			for _, copied := range index.Find[*policy](view, index.Claim(key)) {
+			for _, copied := range index.Find[*policy](view, index.Tracker(key)) {
 				queue.Add(hub.Request(copied.Namespace, copied.Name))
 			}
 		}

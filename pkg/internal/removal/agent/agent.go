@@ -16,7 +16,6 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
@@ -118,19 +117,20 @@ func (m Method) Progress(ctx context.Context, job *removal.Job) (string, error) 
 	return strings.TrimSpace("The deletion by " + who + " has not ended. " + said), nil
 }
 
-func ordered(job *removal.Job) []*v1alpha1.WorkloadInventory {
-	return index.Find[*v1alpha1.WorkloadInventory](job.View, index.Cleanup(job.Key.Namespace, job.Key.Name))
+// mayHaveOrder spares Undo a read of each inventory that this method never writes to.
+func mayHaveOrder(inventory *v1alpha1.WorkloadInventory) bool {
+	return !inventory.Spec.Live && inventory.Spec.Kind != v1alpha1.KindApplicationSet
 }
 
 // InPlace implements removal.Method.
 func (Method) InPlace(job *removal.Job) bool {
-	return slices.ContainsFunc(ordered(job), func(i *v1alpha1.WorkloadInventory) bool { return i.Spec.Order != nil })
+	return slices.ContainsFunc(job.View.Inventories(job.Key), func(i *v1alpha1.WorkloadInventory) bool { return i.Spec.Order != nil })
 }
 
 // Undo implements removal.Method. The order, and so the right, stays until the agent has stopped or the order has lapsed.
 func (m Method) Undo(ctx context.Context, job *removal.Job) error {
-	for _, known := range ordered(job) {
-		if known.Spec.Live || known.Spec.Kind == v1alpha1.KindApplicationSet {
+	for _, known := range job.View.Inventories(job.Key) {
+		if !mayHaveOrder(known) {
 			continue
 		}
 		inventory, err := hub.Fetch[v1alpha1.WorkloadInventory](ctx, m.Live, known.Namespace, known.Name)
