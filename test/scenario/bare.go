@@ -53,11 +53,13 @@ func (f Fleet) RunAgent(cluster string, env []string, via *rest.Config) *process
 	return f.Hub.Process("agent")
 }
 
-// WriteRoster gives the cluster far a roster of so many workloads, shop-0000 and on.
-func (f Fleet) WriteRoster(entries int) {
+// WriteRoster gives the cluster far a roster of so many workloads, shop-0000 and on, with these learnt kinds.
+func (f Fleet) WriteRoster(entries int, kinds ...string) {
+	learnt, err := json.Marshal(kinds)
+	f.Must(err)
 	list := make([]string, entries)
 	for i := range list {
-		list[i] = fmt.Sprintf(`{"id":"%016[1]x","application":"shop-%04[1]d-far","argocd":"gitops","namespace":"shop-%04[1]d","volumeGroup":"shop-%04[1]d/shop"}`, i)
+		list[i] = fmt.Sprintf(`{"id":"%016[1]x","application":"shop-%04[1]d-far","argocd":"gitops","namespace":"shop-%04[1]d","volumeGroup":"shop-%04[1]d/shop","kinds":%[2]s}`, i, learnt)
 	}
 	data, err := json.Marshal(`{"version":1,"tracking":{"gitops":{"labelKey":"app.kubernetes.io/instance"}},"workloads":[` + strings.Join(list, ",") + `]}`)
 	f.Must(err)

@@ -78,11 +78,18 @@ func (w *Workload) WorkPrefix(c *sandbox.Cluster) string {
 	return w.Namespace + "-" + w.Name
 }
 
+func lostWork(work, agentID string) *workv1.AppliedManifestWork {
+	hub := fmt.Sprintf("%x", sha256.Sum256([]byte("a lost hub")))
+	return &workv1.AppliedManifestWork{
+		ObjectMeta: metav1.ObjectMeta{Name: hub + "-" + work, Finalizers: []string{workv1.AppliedManifestWorkFinalizer}},
+		Spec:       workv1.AppliedManifestWorkSpec{HubHash: hub, AgentID: agentID, ManifestWorkName: work},
+	}
+}
+
 // CoOwn plants on east what a hub switch leaves there in half a minute: a lost hub's AppliedManifestWork, as a second
 // owner of what was Delivered. A failover then leaves an orphan.
 func (w *Workload) CoOwn() *Workload {
 	w.Helper()
-	hub := fmt.Sprintf("%x", sha256.Sum256([]byte("a lost hub")))
 	for _, o := range w.Delivered(w.East) {
 		var present workv1.AppliedManifestWork
 		w.Eventually("the work agent has recorded "+o.GetName(), func() error {
@@ -91,10 +98,7 @@ func (w *Workload) CoOwn() *Workload {
 			}
 			return Want(w.Exists(w.East, kube.Named(&present, "", o.GetOwnerReferences()[0].Name)) && len(present.Status.AppliedResources) > 0, "it has not")
 		})
-		lost := &workv1.AppliedManifestWork{
-			ObjectMeta: metav1.ObjectMeta{Name: hub + "-" + present.Spec.ManifestWorkName, Finalizers: present.Finalizers},
-			Spec:       workv1.AppliedManifestWorkSpec{HubHash: hub, AgentID: present.Spec.AgentID, ManifestWorkName: present.Spec.ManifestWorkName},
-		}
+		lost := lostWork(present.Spec.ManifestWorkName, present.Spec.AgentID)
 		w.Must(w.East.Create(w.ctx(), lost))
 		w.Eventually("the lost hub's work lists "+o.GetName(), func() error {
 			w.Exists(w.East, lost)

@@ -29,6 +29,9 @@ func (w *Workload) Plant() *Workload {
 	w.Apply(w.East, sandbox.Namespace(w.Namespace))
 	w.PlantOn(w.East)
 	w.Apply(w.East, w.Fill(w.OnEast))
+	if w.Pull {
+		w.plantLocalApplication()
+	}
 	deployed := drpc.DeepCopy()
 	deployed.Spec.Action = ""
 	w.Must(w.East.Create(w.ctx(), standin.VolumeGroup(deployed, w.East.Name, ramenv1.Primary)))
@@ -43,6 +46,26 @@ func (w *Workload) Plant() *Workload {
 	}
 	w.Apply(w.Hub, w.Fill(w.OnHub)+protection)
 	return w
+}
+
+// plantLocalApplication leaves on east what a lost hub delivered there.
+func (w *Workload) plantLocalApplication() {
+	w.Helper()
+	lost := lostWork(w.WorkPrefix(w.East)+"00000", w.East.Name)
+	w.Must(w.East.Create(w.ctx(), lost))
+	w.Apply(w.East, w.Fill(fmt.Sprintf(`
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: NAME-east
+  namespace: openshift-gitops
+  finalizers: [resources-finalizer.argocd.argoproj.io]
+  ownerReferences: [{apiVersion: work.open-cluster-management.io/v1, kind: AppliedManifestWork, name: %s, uid: %s}]
+spec:
+  project: default
+  source: {repoURL: 'REPO', path: NAME, targetRevision: main}
+  destination: {server: 'https://kubernetes.default.svc', namespace: NS}
+  syncPolicy: {automated: {prune: true, selfHeal: true}}`, lost.Name, lost.UID)))
 }
 
 // PlantOn creates the workload's objects on a cluster, marked as Argo CD marks those that it deploys.

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"syscall"
 	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
@@ -22,7 +24,9 @@ func (t *timeline) plant(stem string, count int, spec scenario.Spec) []*scenario
 		w := workloads[i].Plant()
 		t.when("decided " + w.Name + "-decision-1")
 		w.Refresh(w.Name)
-		t.when("healthy " + w.Live())
+		if t.when("healthy " + w.Live()); w.Pull {
+			t.when("healthy " + w.Old())
+		}
 		return nil
 	})
 	return workloads
@@ -51,23 +55,32 @@ func (b bench) oneWorkload() {
 	b.StopManagers()
 	t := b.timeline()
 	workloads := t.plant("one", 2*b.rounds+2, scenario.Spec{})
-	measure := func(workloads []*scenario.Workload, clean func(*scenario.Workload)) time.Duration {
-		var samples []time.Duration
-		for _, w := range workloads {
-			b.quiet()
-			w.Demote()
-			began := t.when("demoted " + w.Name)
-			clean(w)
-			samples = append(samples, t.gone(w).Sub(began))
-		}
-		// The first has Argo CD read east for the first time.
-		return percentile(samples[1:], 50)
-	}
-	bare := measure(workloads[:b.rounds+1], func(w *scenario.Workload) { t.runbook(w, true) })
-	b.RunManager(nil, "--log-level=info")
+	manager := b.RunManager(nil, "--log-level=info")
 	b.Enable(b.East, b.West)
-	ours := measure(workloads[b.rounds+1:], func(*scenario.Workload) {})
-	figure(fmt.Sprintf("One workload, last check to gone (median of %d)", b.rounds), ours, bare, "at most 2 times the bare runbook", ours <= 2*bare)
+	signal := func(signal syscall.Signal) {
+		manager.Signal(signal)
+		b.East.Kubelet.Containers()[0].Signal(signal)
+	}
+	measure := func(w *scenario.Workload, byHand bool) time.Duration {
+		if b.quiet(); byHand {
+			signal(syscall.SIGSTOP)
+			defer signal(syscall.SIGCONT)
+		}
+		w.Demote()
+		began := t.when("demoted " + w.Name)
+		if byHand {
+			t.runbook(w, true)
+		}
+		return t.gone(w).Sub(began)
+	}
+	// The first pair has Argo CD read east for the first time.
+	measure(workloads[0], false)
+	measure(workloads[1], true)
+	var times rounds
+	for pair := range slices.Chunk(workloads[2:], 2) {
+		times.add(measure(pair[0], false), measure(pair[1], true))
+	}
+	times.show("One workload, last check to gone", 1.25)
 }
 
 // waits measures what Argo CD's own timers cost, with no manager running.

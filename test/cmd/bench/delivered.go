@@ -25,13 +25,12 @@ func (b bench) delivered() {
 			clean(w)
 			return t.gone(w).Sub(began)
 		}
-		var ours, byHand []time.Duration
-		// A machine's speed drifts, so the two take turns.
+		var times rounds
 		for i := range b.rounds {
-			ours = append(ours, measure(fmt.Sprintf("%s%04d", kind.stem, 2*i), func(w *scenario.Workload) { w.Release() }))
-			byHand = append(byHand, measure(fmt.Sprintf("%s%04d", kind.stem, 2*i+1), func(w *scenario.Workload) { w.Delete(w.East, w.Delivered(w.East)[0]) }))
+			times.add(measure(fmt.Sprintf("%s%04d", kind.stem, 2*i), func(w *scenario.Workload) { w.Release() }),
+				measure(fmt.Sprintf("%s%04d", kind.stem, 2*i+1), func(w *scenario.Workload) { w.Delete(w.East, w.Delivered(w.East)[0]) }))
 		}
-		median := percentile(ours, 50)
-		figure(fmt.Sprintf("One %s, last check to gone (median of %d)", kind.what, b.rounds), median, percentile(byHand, 50), "under 5 s", median < 5*time.Second)
+		ours := median(times.ours)
+		figure(fmt.Sprintf("One %s, last check to gone (median of %d)", kind.what, b.rounds), ours, median(times.baseline), "under 5 s", ours < 5*time.Second)
 	}
 }

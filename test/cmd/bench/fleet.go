@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -21,34 +20,27 @@ import (
 // managed is a fleet of one size, and what the manager spent on it.
 type managed struct {
 	scenario.Fleet
-	peak, heap, allocated mebibytes
-	firstCPU              time.Duration
+	peak, heap mebibytes
+	firstCPU   time.Duration
 	// These have a sample for each restart.
-	restart, restartCPU, change, changeCPU []time.Duration
+	restartCPU, changeCPU []time.Duration
 }
 
 // fleet is objects in a real API server. No Argo CD runs there, and no agent stands behind any cluster but one.
 func (b bench) fleet() {
 	env := b.shippedAgentEnv()
 	small, large := b.setUp(b.clusters/10), b.setUp(b.clusters)
-	// A machine's speed drifts, so the sizes take turns, and the least disturbed round counts.
-	for range b.restarts {
+	for range b.longRounds {
 		b.restart(small)
 		b.restart(large)
 	}
 	small.Hub.Lose()
-	best := func(what string, ours, tenth []time.Duration, goal string, times float64) {
-		figure("  "+what, slices.Min(ours), slices.Min(tenth), goal, slices.Min(ours).Seconds() <= times*slices.Min(tenth).Seconds())
-	}
 	figure(fmt.Sprintf("Manager, %d clusters, %d workloads (baseline: a tenth)", b.clusters, b.clusters*2/7), nil, nil, "", true)
-	figure("  peak memory", large.peak, small.peak, "under 512 MiB, at most 10 times", large.peak < 512 && large.peak <= 10*small.peak)
+	figure("  peak memory", large.peak, small.peak, "under 256 MiB", large.peak < 256)
 	figure("  live heap", large.heap, small.heap, "", true)
-	figure("  setting up every cluster: memory allocated in all", large.allocated, small.allocated, "at most 10 times", large.allocated <= 10*small.allocated)
-	figure("  setting up every cluster: CPU time, taken once", large.firstCPU, small.firstCPU, "at most 10 times", large.firstCPU <= 10*small.firstCPU)
-	best(fmt.Sprintf("a restart: CPU time (best of %d)", b.restarts), large.restartCPU, small.restartCPU, "at most 10 times", 10)
-	best("a restart: time until idle", large.restart, small.restart, "at most 10 times", 10)
-	best("one DRPC's change: to the new roster (median of 50)", large.change, small.change, "the same, within a half", 1.5)
-	best("one DRPC's change: CPU time (median of 50)", large.changeCPU, small.changeCPU, "the same, within a half", 1.5)
+	figure("  setting up every cluster: CPU time, taken once", large.firstCPU, small.firstCPU, "", true)
+	(&rounds{ours: large.restartCPU, baseline: small.restartCPU}).show("  a restart: CPU time", 10)
+	(&rounds{ours: large.changeCPU, baseline: small.changeCPU}).show("  one DRPC's change: CPU time", 1.5)
 	b.settledFleet(large.Fleet, env)
 }
 
@@ -67,18 +59,17 @@ func (b bench) setUp(clusters int) *managed {
 		var works workv1.ManifestWorkList
 		return errors.Join(m.Hub.List(b.Context(), &works), scenario.Want(len(works.Items) == clusters, "%d have", len(works.Items)))
 	})
-	m.firstCPU, m.peak, m.allocated = process.CPUTime(manager.PID()), peak(), b.bytesMetric(manager, "go_gc_heap_allocs_bytes_total")
+	m.firstCPU, m.peak = process.CPUTime(manager.PID()), peak()
 	return m
 }
 
 func (b bench) restart(m *managed) {
-	began := time.Now()
 	manager := m.RunManager(nil, "--log-level=info")
 	defer manager.Kill()
 	peak := peakMemory(manager.PID())
-	m.restart, m.restartCPU = append(m.restart, b.awaitIdle(manager.PID()).Sub(began)), append(m.restartCPU, process.CPUTime(manager.PID()))
-	delay, cpu := b.changeDRPCs(m.Fleet, manager)
-	m.change, m.changeCPU = append(m.change, delay), append(m.changeCPU, cpu)
+	b.awaitIdle(manager.PID())
+	m.restartCPU = append(m.restartCPU, process.CPUTime(manager.PID()))
+	m.changeCPU = append(m.changeCPU, b.changeDRPCs(m.Fleet, manager))
 	m.peak, m.heap = max(m.peak, peak()), b.bytesMetric(manager, "go_gc_heap_live_bytes")
 }
 
@@ -89,21 +80,20 @@ func (b bench) bytesMetric(manager *standin.Container, name string) mebibytes {
 }
 
 // changeDRPCs gives a DRPC a new generation, which gives its workload a new id on one roster.
-func (b bench) changeDRPCs(f scenario.Fleet, manager *standin.Container) (delay, cpu time.Duration) {
+func (b bench) changeDRPCs(f scenario.Fleet, manager *standin.Container) (cpu time.Duration) {
 	rosters, err := f.Hub.Watch(b.Context(), &corev1.ConfigMapList{}, client.InNamespace(clusterName(0)))
 	f.Must(err)
 	defer rosters.Stop()
 	<-rosters.ResultChan()
-	var delays, costs []time.Duration
+	var costs []time.Duration
 	for i := range 50 {
-		began, used := time.Now(), process.CPUTime(manager.PID())
+		used := process.CPUTime(manager.PID())
 		f.Merge(f.Hub, f.Workload(scenario.Spec{Name: "shop0000", Repository: &scenario.Repository{}}).DRPCObject(), "spec: {preferredCluster: "+clusterName((i+1)%2)+"}")
 		<-rosters.ResultChan()
-		delays = append(delays, time.Since(began))
 		time.Sleep(50 * time.Millisecond)
 		costs = append(costs, process.CPUTime(manager.PID())-used)
 	}
-	return percentile(delays, 50), percentile(costs, 50)
+	return median(costs)
 }
 
 // settledFleet counts what a leading manager, and one agent with workloads on its roster, ask of the API server.

@@ -20,14 +20,16 @@ import (
 )
 
 type sizes struct {
-	rounds, rejoins, rejoining, prompts, flood int
-	clusters, restarts                         int
-	settled                                    time.Duration
+	// rounds is for what takes a second, and longRounds for what takes minutes.
+	rounds, longRounds        int
+	rejoining, prompts, flood int
+	clusters, protected       int
+	settled                   time.Duration
 }
 
 var (
-	short = sizes{rounds: 7, rejoins: 1, rejoining: 40, prompts: 20, clusters: 500, restarts: 2, settled: 20 * time.Second}
-	full  = sizes{rounds: 15, rejoins: 2, rejoining: 200, prompts: 100, flood: 2000, clusters: 3500, restarts: 4, settled: 5 * time.Minute}
+	short = sizes{rounds: 7, longRounds: 1, rejoining: 40, prompts: 10, clusters: 500, protected: 60, settled: 20 * time.Second}
+	full  = sizes{rounds: 15, longRounds: 3, rejoining: 200, prompts: 40, flood: 2000, clusters: 3500, protected: 600, settled: 2 * time.Minute}
 )
 
 type bench struct {
@@ -43,7 +45,9 @@ type section struct {
 
 func sections(size sizes) []section {
 	all := []section{
-		{"one", []func(bench){bench.oneWorkload}}, {"delivered", []func(bench){bench.delivered}}, {"rejoin", rejoinSteps(size.rejoins)},
+		{"one", []func(bench){bench.oneWorkload}}, {"delivered", []func(bench){bench.delivered}},
+		{"rejoin", rejoinSteps(size.longRounds, bareRunbook, byDecision, byApplication)}, {"pull", rejoinSteps(size.longRounds, byScript, byAgent)},
+		{"disaster", []func(bench){bench.disaster}}, {"commands", []func(bench){bench.commands}},
 		{"agent", []func(bench){bench.agent}}, {"fleet", []func(bench){bench.fleet}},
 	}
 	if size == full {
@@ -53,8 +57,8 @@ func sections(size sizes) []section {
 }
 
 func main() {
-	fullSize := flag.Bool("full", false, "use the full sizes, which takes about an hour on two cores")
-	only := flag.String("only", ".", "run only the sections that match: one, delivered, rejoin, agent, fleet, waits, flood")
+	fullSize := flag.Bool("full", false, "use the full sizes, which takes about an hour and a half on two cores")
+	only := flag.String("only", ".", "run only the sections that match: one, delivered, rejoin, pull, disaster, commands, agent, fleet, waits, flood")
 	informer := flag.String("informer", "", "internal: be the plain informer, on this kubeconfig")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -88,28 +92,6 @@ func run(ctx context.Context, size sizes, chosen *regexp.Regexp) error {
 		}
 	}
 	return nil
-}
-
-// figure prints a row. A baseline of nil is left blank.
-func figure(what string, ours, baseline any, goal string, met bool) {
-	show := func(value any) string {
-		switch value := value.(type) {
-		case nil:
-			return ""
-		case time.Duration:
-			return value.Round(map[bool]time.Duration{true: 10 * time.Microsecond, false: time.Millisecond}[value < 100*time.Millisecond]).String()
-		}
-		return fmt.Sprint(value)
-	}
-	if goal != "" {
-		goal += map[bool]string{true: ": met", false: ": MISSED"}[met]
-	}
-	fmt.Printf("%-62s %-14s %-14s %s\n", what, show(ours), show(baseline), goal)
-}
-
-func percentile(samples []time.Duration, percent int) time.Duration {
-	sorted := slices.Sorted(slices.Values(samples))
-	return sorted[(len(sorted)*percent+99)/100-1]
 }
 
 // each calls work for 0 to n-1, a few at a time.

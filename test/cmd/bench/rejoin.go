@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -31,46 +32,70 @@ func (t *timeline) lastGone(workloads []*scenario.Workload, began time.Time) (to
 	return took
 }
 
-func (t *timeline) decisionLife(workloads []*scenario.Workload) time.Duration {
-	lives := make([]time.Duration, len(workloads))
-	for i, w := range workloads {
-		lives[i] = t.when("deleted " + w.Name + "-decision-2").Sub(t.when("created " + w.Name + "-decision-2"))
-	}
-	return percentile(lives, 50)
+// way is how a rejoining cluster's orphans are removed.
+type way struct {
+	name string
+	pull bool
+	// byHand removes one orphan with no add-on. Without it, the manager runs with this --method.
+	byHand func(*timeline, *scenario.Workload)
+	method string
+	goal   float64
 }
 
+var (
+	bareRunbook   = way{byHand: func(t *timeline, w *scenario.Workload) { t.runbook(w, true) }}
+	byDecision    = way{name: "by decision", goal: 1.25}
+	byApplication = way{name: "by method Application", method: "application", goal: 0.75}
+	// The script does not wait for one deletion before it starts the next.
+	byScript = way{pull: true, byHand: func(_ *timeline, w *scenario.Workload) { w.Delete(w.East, w.Delivered(w.East)[0]) }}
+	byAgent  = way{name: "by method Agent", pull: true, goal: 1.5}
+)
+
 type rejoinFigures struct {
-	all, slowest, decisionLife time.Duration
-	// untilRefresh and untilApplication count from each new set's decision.
-	untilRefresh, untilApplication []time.Duration
-	cpu                            map[string]time.Duration
+	all time.Duration
+	// untilApplication counts from each new set's decision.
+	untilApplication []time.Duration
+	cpu              map[string]time.Duration
+	requests         map[string]float64
 }
 
 // processes gives the ids of the programs that share the cores, by what they are.
 func (b bench) processes(manager *standin.Container) map[string][]int {
-	pid := func(c *sandbox.Cluster, name string) int { return c.Process(name).PID() }
+	pids := func(name string, clusters ...*sandbox.Cluster) (all []int) {
+		for _, c := range clusters {
+			if p := c.Process(name); p != nil {
+				all = append(all, p.PID())
+			}
+		}
+		return all
+	}
 	all := map[string][]int{
-		"the hub's API server":            {pid(b.Hub, "kube-apiserver")},
-		"Argo CD":                         {pid(b.Hub, sandbox.ApplicationController), pid(b.Hub, sandbox.ApplicationSetController), pid(b.Hub, "repo-server")},
-		"the clusters' API servers":       {pid(b.East, "kube-apiserver"), pid(b.West, "kube-apiserver")},
+		"the hub's API server": pids("kube-apiserver", b.Hub),
+		"Argo CD": slices.Concat(pids(sandbox.ApplicationSetController, b.Hub),
+			pids(sandbox.ApplicationController, b.Hub, b.East, b.West), pids("repo-server", b.Hub, b.East, b.West)),
+		"the clusters' API servers":       pids("kube-apiserver", b.East, b.West),
 		"the stand-ins and the benchmark": {os.Getpid()},
 	}
 	if manager != nil {
-		all["the manager"], all["the agent"] = []int{manager.PID()}, []int{b.East.Kubelet.Containers()[0].PID()}
+		all["the manager"], all["the agents"] = []int{manager.PID()}, []int{b.East.Kubelet.Containers()[0].PID(), b.West.Kubelet.Containers()[0].PID()}
 	}
 	return all
 }
 
 // rejoinBy times a cluster's return, beside one stuck workload and while new ApplicationSets get their decisions.
 // By hand, each of those is refreshed at once too, so that both runs have the same load.
-func (b bench) rejoinBy(hand bool) rejoinFigures {
-	b.Enable(b.West, b.East)
-	b.StopManagers()
-	if hand {
-		b.Disable(b.East)
+func (b bench) rejoinBy(how way) rejoinFigures {
+	if how.byHand == nil {
+		b.Enable(b.West, b.East)
 	}
+	b.StopManagers()
 	t := b.timeline()
-	workloads := t.away("shop", b.rejoining+1, scenario.Spec{})
+	if how.pull {
+		b.Use(sandbox.PullModel)
+		t.followApplications(b.East)
+		t.followApplications(b.West)
+	}
+	workloads := t.away("shop", b.rejoining+1, scenario.Spec{Pull: how.pull})
 	stuck, workloads := workloads[0], workloads[1:]
 	b.Merge(b.East, kube.Named(&corev1.PersistentVolumeClaim{}, stuck.Namespace, stuck.Name+"-data"), "metadata: {finalizers: [example.com/never]}")
 	sets := make([]*scenario.Workload, b.prompts)
@@ -79,75 +104,86 @@ func (b bench) rejoinBy(hand bool) rejoinFigures {
 		return nil
 	})
 	var manager *standin.Container
-	if b.quiet(); !hand {
-		manager = b.RunManager(nil, "--log-level=info")
+	if b.quiet(); how.byHand == nil {
+		manager = b.RunManager(nil, methodFlags(how.method)...)
 		b.awaitIdle(manager.PID())
 	}
 
-	began, cpu := time.Now(), cpuSince(b.processes(manager))
+	requests, began, cpu := b.requestsSince(b.Hub), time.Now(), cpuSince(b.processes(manager))
 	b.Must(b.Join(b.Context(), b.East))
 	var prompting sync.WaitGroup
 	prompting.Go(func() {
 		for _, set := range sets {
 			time.Sleep(500 * time.Millisecond)
-			if b.Decide(set.Name, 1, "", "west"); hand {
+			if b.Decide(set.Name, 1, "", "west"); how.byHand != nil {
 				b.Refresh(set.Name)
 			}
 		}
 	})
-	if hand {
+	if how.byHand != nil {
 		b.each(len(workloads), 4, func(i int) error {
 			t.when("demoted " + workloads[i].Name)
-			t.runbook(workloads[i], true)
+			how.byHand(t, workloads[i])
 			return nil
 		})
 	}
-	figures := rejoinFigures{all: t.lastGone(workloads, began), cpu: cpu(), decisionLife: t.decisionLife(workloads)}
+	figures := rejoinFigures{all: t.lastGone(workloads, began), cpu: cpu(), requests: requests()}
 	prompting.Wait()
 	for _, set := range sets {
-		decided := t.when("decided " + set.Name + "-decision-1")
-		figures.untilRefresh = append(figures.untilRefresh, t.when("refreshed "+set.Name).Sub(decided))
-		figures.untilApplication = append(figures.untilApplication, t.when("created "+set.Live()).Sub(decided))
+		figures.untilApplication = append(figures.untilApplication, t.when("created "+set.Live()).Sub(t.when("decided "+set.Name+"-decision-1")))
 	}
 	return figures
 }
 
-// rejoinSteps has the bare runbook and the add-on take turns, since a machine's speed drifts.
-func rejoinSteps(rounds int) []func(bench) {
-	var ours, bare []rejoinFigures
-	return slices.Repeat([]func(bench){
-		func(b bench) { bare = append(bare, b.rejoinBy(true)) },
-		func(b bench) {
-			if ours = append(ours, b.rejoinBy(false)); len(ours) == rounds {
-				b.showRejoin(pooled(ours), pooled(bare))
+func methodFlags(method string) []string {
+	if method == "" {
+		return []string{"--log-level=info"}
+	}
+	return []string{"--log-level=info", "--method=" + method}
+}
+
+// rejoinSteps has the ways take turns. The first is the baseline.
+func rejoinSteps(count int, ways ...way) []func(bench) {
+	results := make([][]rejoinFigures, len(ways))
+	var round []func(bench)
+	for i, how := range ways {
+		round = append(round, func(b bench) {
+			if results[i] = append(results[i], b.rejoinBy(how)); i > 0 && len(results[i]) == count {
+				b.showRejoin(how, results[i], results[0])
 			}
-		},
-	}, rounds)
+		})
+	}
+	return slices.Repeat(round, count)
 }
 
-// pooled gives the fastest round, with the new sets' waits of all rounds.
-func pooled(rounds []rejoinFigures) rejoinFigures {
-	best := slices.MinFunc(rounds, func(a, b rejoinFigures) int { return cmp.Compare(a.all, b.all) })
-	best.untilRefresh, best.untilApplication = nil, nil
-	for _, round := range rounds {
-		best.slowest = max(best.slowest, round.all)
-		best.untilRefresh, best.untilApplication = append(best.untilRefresh, round.untilRefresh...), append(best.untilApplication, round.untilApplication...)
+// medianOf gives the median over the rounds of one of their figures.
+func medianOf[T cmp.Ordered](all []rejoinFigures, pick func(rejoinFigures) T) T {
+	var samples []T
+	for _, round := range all {
+		samples = append(samples, pick(round))
 	}
-	return best
+	return median(samples)
 }
 
-func (b bench) showRejoin(ours, bare rejoinFigures) {
-	figure(fmt.Sprintf("%d workloads on a cluster that rejoins, beside a stuck one", b.rejoining), ours.all, bare.all, "at most 2 times the bare runbook", ours.all <= 2*bare.all)
-	if b.rejoins > 1 {
-		figure(fmt.Sprintf("  that was the fastest of %d rounds; the slowest", b.rejoins), ours.slowest, bare.slowest, "", true)
+func (b bench) showRejoin(how way, ours, bare []rejoinFigures) {
+	var times, waits rounds
+	for i := range ours {
+		times.add(ours[i].all, bare[i].all)
+		waits.ours, waits.baseline = append(waits.ours, ours[i].untilApplication...), append(waits.baseline, bare[i].untilApplication...)
 	}
-	figure("  median life of the decision", ours.decisionLife, bare.decisionLife, "under 1.5 s", ours.decisionLife < 1500*time.Millisecond)
-	slowest := percentile(ours.untilApplication, 99)
-	figure(fmt.Sprintf("  a new set's first Application meanwhile (p99 of %d)", len(ours.untilApplication)), slowest, percentile(bare.untilApplication, 99), "under 1 s", slowest < time.Second)
-	figure("  the same, median", percentile(ours.untilApplication, 50), percentile(bare.untilApplication, 50), "", true)
-	figure("  the part of that until the refresh, p99", percentile(ours.untilRefresh, 99), percentile(bare.untilRefresh, 99), "", true)
-	figure("  the same, median", percentile(ours.untilRefresh, 50), percentile(bare.untilRefresh, 50), "", true)
-	for _, name := range slices.Sorted(maps.Keys(ours.cpu)) {
-		figure("  CPU time for each workload: "+name, ours.cpu[name]/time.Duration(b.rejoining), bare.cpu[name]/time.Duration(b.rejoining), "", true)
+	times.show(fmt.Sprintf("%d on a cluster that rejoins, %s", b.rejoining, how.name), how.goal)
+	slowest := percentile(waits.ours, 99)
+	figure(fmt.Sprintf("  a new set's first Application meanwhile (p99 of %d)", len(waits.ours)), slowest, percentile(waits.baseline, 99), "under 1 s", slowest < time.Second)
+	for _, name := range slices.Sorted(maps.Keys(ours[0].cpu)) {
+		each := func(round rejoinFigures) time.Duration { return round.cpu[name] / time.Duration(b.rejoining) }
+		figure("  CPU time for each: "+name, medianOf(ours, each), medianOf(bare, each), "", true)
+	}
+	for _, name := range slices.Sorted(maps.Keys(ours[0].requests)) {
+		each := func(round rejoinFigures) float64 {
+			return math.Round(10*round.requests[name]/float64(b.rejoining)) / 10
+		}
+		if medianOf(ours, each)+medianOf(bare, each) >= 0.3 {
+			figure("  requests for each: "+name, medianOf(ours, each), medianOf(bare, each), "", true)
+		}
 	}
 }

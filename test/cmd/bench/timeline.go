@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
@@ -46,7 +47,7 @@ func (t *timeline) when(name string) time.Time {
 	case <-t.moment(name).done:
 	case <-t.Context().Done():
 		t.Fatalf("interrupted")
-	case <-time.After(45 * time.Minute):
+	case <-time.After(20 * time.Minute):
 		t.Fatalf("waited in vain for %s", name)
 	}
 	return t.moment(name).at
@@ -75,10 +76,14 @@ func (b bench) timeline() *timeline {
 	scenario.Observe(b.Fleet, b.Hub, sets, func(o *metav1.PartialObjectMetadata, _ bool) {
 		t.note("refreshed "+o.Name, o.Annotations["argocd.argoproj.io/application-set-refresh"] != "")
 	})
-	scenario.Observe(b.Fleet, b.Hub, scenario.App(""), func(o *unstructured.Unstructured, _ bool) {
+	t.followApplications(b.Hub)
+	return t
+}
+
+func (t *timeline) followApplications(c *sandbox.Cluster) {
+	scenario.Observe(t.Fleet, c, scenario.App(""), func(o *unstructured.Unstructured, _ bool) {
 		health, _, _ := unstructured.NestedString(o.Object, "status", "health", "status")
 		t.note("created "+o.GetName(), true)
 		t.note("healthy "+o.GetName(), health == "Healthy")
 	})
-	return t
 }

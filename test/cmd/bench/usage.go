@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -12,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/test/process"
+	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
@@ -62,8 +67,8 @@ func cpuSince(groups map[string][]int) func() map[string]time.Duration {
 	return func() map[string]time.Duration { return add(1) }
 }
 
-// awaitIdle waits until a process has used under 3% of a core for two seconds, and gives when that began.
-func (b bench) awaitIdle(pid int) time.Time {
+// awaitIdle waits until a process has used under 3% of a core for two seconds.
+func (b bench) awaitIdle(pid int) {
 	since, used := time.Now(), process.CPUTime(pid)
 	b.Within(30*time.Minute, "the process is idle", func() error {
 		if now := process.CPUTime(pid); now-used > 60*time.Millisecond {
@@ -71,7 +76,6 @@ func (b bench) awaitIdle(pid int) time.Time {
 		}
 		return scenario.Want(time.Since(since) > 2*time.Second, "it is busy")
 	})
-	return since
 }
 
 // largestStatus follows the size of a ManagedClusterAddOn as the API server sends it, managed fields included.
@@ -87,4 +91,26 @@ func largestStatus(f scenario.Fleet, cluster string) func() int64 {
 		}
 	}()
 	return largest.Load
+}
+
+var requestCount = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(\w+)",scope="\w*",subresource="(\w*)",verb="(\w+)".*\} (\S+)$`)
+
+// requestsSince counts an API server's requests, by all its clients, from now until the function that it gives is called.
+func (b bench) requestsSince(c *sandbox.Cluster) func() map[string]float64 {
+	counts := map[string]float64{}
+	add := func(sign float64) map[string]float64 {
+		for _, series := range requestCount.FindAllStringSubmatch(b.Run(c, programs.Kubectl, "get", "--raw", "/metrics"), -1) {
+			count, err := strconv.ParseFloat(series[4], 64)
+			b.Must(err)
+			counts[path.Join(series[1], series[2])+" "+series[3]] += sign * count
+			if verb := series[3]; verb == "GET" || verb == "LIST" || verb == "WATCH" {
+				counts["all reads"] += sign * count
+			} else {
+				counts["all writes"] += sign * count
+			}
+		}
+		return counts
+	}
+	add(-1)
+	return func() map[string]float64 { return add(1) }
 }
