@@ -31,7 +31,11 @@ import (
 
 func enable(f scenario.Fleet, flags ...string) {
 	f.Helper()
-	f.Run(f.Hub, programs.Clusteradm, append([]string{"addon", "enable", "--names", "failover-cleanup", "--clusters", "east"}, flags...)...)
+	// clusteradm does not try again when the add-on's status changes under it.
+	f.Eventually("clusteradm has enabled the add-on", func() error {
+		_, err := f.Hub.Run(f.Context(), programs.Clusteradm, append([]string{"addon", "enable", "--names", "failover-cleanup", "--clusters", "east"}, flags...)...)
+		return err
+	})
 }
 
 func agentDeployment(namespace string) *appsv1.Deployment {

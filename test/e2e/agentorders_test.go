@@ -194,7 +194,7 @@ func TestALyingAgentGainsNoRightOutsideTheWorkload(t *testing.T) {
 func TestCrashesOfMethodAgent(t *testing.T) {
 	f := fleet(t)
 	f.Use(sandbox.PullModel)
-	kinds := map[string]spec{"pull model": {Pull: true}}
+	kinds := map[string]spec{"pull model": {Pull: true}, "discovered application": approvedDiscovered}
 	if *soak {
 		f.Use(sandbox.Subscriptions)
 		kinds["Subscription"] = spec{Subscribed: &subscribed{}}
@@ -207,7 +207,7 @@ func TestCrashesOfMethodAgent(t *testing.T) {
 			var seen sync.Map
 			var crashes atomic.Int64
 			scenario.Observe(f, f.Hub, &v1alpha1.WorkloadInventory{}, func(inventory *v1alpha1.WorkloadInventory, gone bool) {
-				if gone || inventory.Namespace != "east" || inventory.Spec.Application != w.Delivered(f.East)[0].GetName() || inventory.Spec.Order == nil {
+				if gone || inventory.Namespace != "east" || !strings.HasPrefix(inventory.Spec.Application, w.Name) || inventory.Spec.Order == nil {
 					return
 				}
 				if _, before := seen.LoadOrStore(fmt.Sprint(inventory.Status.Order), true); !before {

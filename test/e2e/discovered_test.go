@@ -64,6 +64,9 @@ func TestRamenWaitsForADiscoveredApplicationToBeRemovedByHand(t *testing.T) {
 
 const approvedAhead = `metadata: {annotations: {cleanup.open-cluster-management.io/approve: "DiscoveredApplication,OnlyRunningCopy"}}`
 
+// approvedDiscovered needs a Ramen that restores it.
+var approvedDiscovered = spec{Discovered: true, DRPC: approvedAhead, Version: standin.NewerRamen}
+
 const (
 	podOnClaim = `containers: [{name: app, image: busybox}], volumes: [{name: data, persistentVolumeClaim: {claimName: NAME-data}}]`
 	// manyShapes has every built-in way to use a claim, in two namespaces, and one object that only the selector covers.

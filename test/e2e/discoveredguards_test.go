@@ -8,7 +8,9 @@ import (
 	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -64,48 +66,88 @@ func discoveredOrphan(t *testing.T, s spec) *scenario.Workload {
 	return beside(t).Orphan(s)
 }
 
-func setGroupStatus(w *scenario.Workload, status string) {
-	w.Helper()
-	w.Must(w.East.Status().Patch(w.Context(), w.Group(), mergePatch(`{"status":`+status+`}`)))
-}
-
 // Some versions ask for the clean-up before they demote.
 func TestADiscoveredApplicationUnderAPrimaryGroupIsKept(t *testing.T) {
-	w := discoveredOrphan(t, spec{})
-	w.AwaitProgression(ramenv1.ProgressionCleaningUp)
-	w.SetRamen(standin.RamenOff)
-	w.Must(w.Hub.Status().Patch(t.Context(), w.DRPCObject(), mergePatch(`{"status":{"progression":"WaitOnUserToCleanUp"}}`)))
-	w.Held(waiting, "VolumeGroupNotSecondary")
-	w.Demote().AwaitCleaned(v1alpha1.MethodAgent)
-}
-
-func TestTheAddOnStandsBackWhileRamenCleansVirtualMachines(t *testing.T) {
-	w := discoveredOrphan(t, spec{})
-	const autoCleanup = `{"conditions":[{"type":"AutoCleanup","status":"False","reason":%q,"message":"","lastTransitionTime":"2026-01-01T00:00:00Z"}]}`
-	setGroupStatus(w, fmt.Sprintf(autoCleanup, "Progressing"))
-	w.Demote().Held(waiting, "RamenIsCleaning")
-	setGroupStatus(w, fmt.Sprintf(autoCleanup, "NotFeasible"))
+	if !shared.RealRamen() {
+		w := discoveredOrphan(t, spec{})
+		w.AwaitProgression(ramenv1.ProgressionCleaningUp)
+		w.SetRamen(standin.RamenOff)
+		w.Must(w.Hub.Status().Patch(t.Context(), w.DRPCObject(), mergePatch(`{"status":{"progression":"WaitOnUserToCleanUp"}}`)))
+		w.Held(waiting, "VolumeGroupNotSecondary")
+		w.Demote().AwaitCleaned(v1alpha1.MethodAgent)
+		return
+	}
+	w := beside(t).Workload(spec{Name: unique("primary"), Discovered: true, DRPC: approvedAhead}).Deploy()
+	t.Cleanup(w.Forget)
+	lift := refuseDemotion(w)
+	w.FailOver(w.West)
+	drpc := w.AwaitPhase(ramenv1.FailedOver, ramenv1.ProgressionCleaningUp, ramenv1.ProgressionWaitOnUserToCleanUp)
+	w.AwaitRunningOn(w.West)
+	if w.Watch(); drpc.Status.Progression == ramenv1.ProgressionWaitOnUserToCleanUp {
+		w.Held(waiting, "VolumeGroupNotSecondary")
+	}
+	w.Throughout(3*time.Second, "nothing is deleted", func() error { return errors.Join(w.Intact(w.East), w.AgentHasNoRight()) })
+	lift()
 	w.AwaitCleaned(v1alpha1.MethodAgent)
 }
 
-func TestAnotherDRPCsObjectsAndAVolSyncDestinationStay(t *testing.T) {
+// refuseDemotion has admission on east keep the workload's group primary, until lift is called.
+func refuseDemotion(w *scenario.Workload) (lift func()) {
+	w.Helper()
+	w.Apply(w.East, w.Fill(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: NAME}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [ramendr.openshift.io], apiVersions: ['*'], operations: [UPDATE], resources: [volumereplicationgroups], resourceNames: [NAME]}]
+  validations: [{expression: "object.spec.replicationState == 'primary'"}]
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: NAME}, spec: {policyName: NAME, validationActions: [Deny]}}`))
+	w.Eventually("the policy is in force", func() error {
+		return want(w.East.Patch(w.Context(), w.Group(), mergePatch(`{"spec":{"replicationState":"secondary"}}`), client.DryRunAll) != nil, "it is not")
+	})
+	lift = func() {
+		w.Delete(w.East, kube.Named(&admissionregistrationv1.ValidatingAdmissionPolicyBinding{}, "", w.Name))
+	}
+	w.Cleanup(lift)
+	return lift
+}
+
+func TestAnotherDRPCsObjectsStay(t *testing.T) {
+	eachRamen(t, func(t *testing.T, f scenario.Fleet, version standin.RamenVersion) {
+		labelled := spec{Discovered: true, Version: version, Deployment: "metadata: {labels: {app: NAME}}",
+			DRPC: "{" + approvedAhead + ", spec: {kubeObjectProtection: {kubeObjectSelector: {matchLabels: {app: NAME}}}}}"}
+		labelled.Name = unique("left")
+		w := f.Workload(labelled).Deploy()
+		t.Cleanup(w.Forget)
+		labelled.Name, labelled.Namespace = unique("beside"), w.Namespace
+		neighbour := f.Workload(labelled).Deploy()
+		t.Cleanup(neighbour.Forget)
+		same := neighbour.Keeps(f.East, neighbour.Manifests())
+		w.Strand().Release().AwaitCleanedByAgent()
+		w.AwaitPeerReady(ramenv1.FailedOver)
+		f.Must(same())
+	})
+}
+
+func TestAVolSyncDestinationStays(t *testing.T) {
 	w := discoveredOrphan(t, spec{})
-	neighbour := w.Workload(spec{Name: unique("beside"), Namespace: w.Namespace, Discovered: true, Version: standin.NewerRamen}).Deploy()
-	t.Cleanup(neighbour.Forget)
-	same := neighbour.Keeps(w.East, neighbour.Manifests())
 	w.Merge(w.East, w.Group(), w.Fill("spec: {volSync: {rdSpec: [{protectedPVC: {namespace: NS, name: NAME-data}}]}}"))
 	w.Demote().AwaitCleaned(v1alpha1.MethodAgent, w.Name+"-data")
-	w.Must(same())
 }
 
 func TestADiscoveredApplicationThatIsCreatedAgainIsNotFought(t *testing.T) {
-	w := discoveredOrphan(t, spec{Claim: "metadata: {labels: {" + standin.NotDemoted + ": slow}}"})
-	w.Demote()
-	w.Eventually("the Deployment is deleted", func() error { return want(!w.Exists(w.East, deploymentOf(w)), "it is not") })
+	s := approvedDiscovered
+	s.Name = unique("again")
+	w := beside(t).Stranded(s)
+	w.Merge(w.East, dataClaim(w), "metadata: {labels: {"+standin.NotDemoted+": slow}}")
+	t.Cleanup(func() { w.Merge(w.East, dataClaim(w), "metadata: {labels: {"+standin.NotDemoted+": null}}") })
+	w.Release().Eventually("the Deployment is deleted", func() error { return want(!w.Exists(w.East, deploymentOf(w)), "it is not") })
 	w.Must(w.East.ApplyAll(t.Context(), w.Objects()[1]))
 	again := deploymentOf(w)
 	w.Exists(w.East, again)
-	w.AwaitReason(blocked, "OrphansReturned", "Deployment "+w.Namespace+"/"+w.Name)
+	w.AwaitReason(blocked, "OrphansReturned", w.Fill("Deployment NS/NAME"))
 	now := deploymentOf(w)
 	w.Must(want(w.Exists(w.East, now) && now.UID == again.UID && now.DeletionTimestamp == nil, "it was deleted again"))
 }

@@ -55,9 +55,13 @@ func TestCheckForeseesTheVerdictOfEachShape(t *testing.T) {
 	}
 	for _, w := range workloads {
 		w.AwaitPhase(ramenv1.FailedOver, ramenv1.ProgressionCleaningUp, ramenv1.ProgressionWaitOnUserToCleanUp)
+		refreshOnceDecided(w, "east", "west")
 		w.AwaitRunningOn(f.West)
 	}
 	f.LoseHub(f.TakeBackup(), f.West)
+	for _, w := range workloads {
+		refreshOnceDecided(w, "west")
+	}
 	rejoin()
 
 	verdicts := map[v1alpha1.Phase]bool{}
@@ -90,12 +94,22 @@ func launchEveryShape(f scenario.Fleet) map[string]*scenario.Workload {
 		workloads[name].Launch()
 	}
 	for name, w := range workloads {
+		refreshOnceDecided(w, "east")
 		if w.AwaitDeployed(); all[name].operate != nil {
 			all[name].operate(w)
 			w.AwaitProtectedOn(f.East)
 		}
 	}
 	return workloads
+}
+
+// refreshOnceDecided is for an ApplicationSet with another generator, which the manager leaves to Argo CD's poll.
+func refreshOnceDecided(w *scenario.Workload, clusters ...string) {
+	w.Helper()
+	if strings.Contains(w.Set, "generators") {
+		w.AwaitDecision(clusters...)
+		w.Refresh(w.Name)
+	}
 }
 
 func foresee(t *testing.T, f scenario.Fleet) []forecast {

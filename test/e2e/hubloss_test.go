@@ -140,7 +140,11 @@ func mendedByRamenOrByUs(_ *testing.T, w *scenario.Workload) {
 	}
 	w.AwaitDecision("west")
 	w.Refresh(w.Name)
+	w.Eventually("Argo CD has removed the old Application", func() error {
+		w.RetryIfUnreachable(w.Old())
+		app := w.Application(w.Old())
+		return want(app == nil, "it is %+v", app)
+	})
 	w.AwaitMended()
-	w.Eventually("Argo CD has removed the old Application", func() error { return want(w.Application(w.Old()) == nil, "it has not") })
 	w.Must(errors.Join(untouched(w), want(!w.Exists(w.East, w.Objects()[0]), "the old claim is still there")))
 }

@@ -23,6 +23,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
@@ -187,4 +188,12 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 	f.Enable(f.East, f.West)
 	w.AwaitCleaned(byDecision)
 	contains(t, fmt.Sprint(logLines(t, f.Leader().Log, "Starting", "version")), "v0.0.0-test")
+
+	f.Use(sandbox.PullModel, sandbox.Subscriptions)
+	for kind, s := range map[string]spec{"the pull model": {Pull: true}, "a Subscription": {Subscribed: &subscribed{}}, "a discovered application": approvedDiscovered} {
+		t.Run("and cleans up after "+kind, func(t *testing.T) {
+			s.Name = unique("packed")
+			beside(t).Stranded(s).Release().AwaitCleanedByAgent()
+		})
+	}
 }

@@ -54,6 +54,7 @@ func refuses(drpc *ramenv1.DRPlacementControl) bool {
 
 func failbackIsSetBack(_ *testing.T, w *scenario.Workload) {
 	w.AwaitDemoted()
+	w.AwaitDemotionSeenOnHub()
 	w.FailOver(w.East)
 	w.AwaitDRPC("refusing", refuses)
 	optIn(w)

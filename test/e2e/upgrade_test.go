@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -82,6 +83,34 @@ func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
 		f.Must(errors.Join(want(after.UID == before[w].UID && len(w.Cleanups()) == 1, "%s did not go on, but was opened anew", after.Name),
 			want(after.Spec.Kind == v1alpha1.KindApplicationSet, "%s has the kind %q", after.Name, after.Spec.Kind)))
 	}
+}
+
+// The cluster was away during the upgrade. Its agent meets a roster with a kind that it does not know.
+func TestAClusterThatRejoinsWithTheFirstReleasesAgentRecovers(t *testing.T) {
+	f := fleet(t)
+	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
+	_, first, err := programs.Release(t.Context(), programs.FirstRelease)
+	f.Must(err)
+	present := f.Binary()
+	upgrade := sync.OnceFunc(func() { installWith(f, present, "--image", presentImage) })
+	t.Cleanup(upgrade)
+	installWith(f, first, "--image", firstImage)
+	awaitAgentsOf(f, firstImage)
+	old := f.East.Kubelet.Containers()[0]
+
+	f.Must(f.Leave(t.Context(), f.East))
+	rejoin := sync.OnceFunc(func() { f.Must(f.Join(t.Context(), f.East)) })
+	defer rejoin()
+	upgrade()
+	pushed := f.Orphan(spec{Name: unique("away"), Ramen: standin.RamenRuns})
+	discovered := f.Orphan(spec{Name: unique("away"), Ramen: standin.RamenRuns, Discovered: true, DRPC: approvedAhead})
+	pushed.AwaitReason(waiting, "ClusterUnavailable")
+	f.Must(want(!old.Exited(), "the old agent has not lasted"))
+
+	rejoin()
+	awaitAgentsOf(f, presentImage)
+	pushed.AwaitCleaned("")
+	discovered.AwaitCleaned(v1alpha1.MethodAgent)
 }
 
 // openWithTheFirstRelease leaves each workload's clean-up in the phase that it is named for, and no manager running.

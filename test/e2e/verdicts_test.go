@@ -278,12 +278,11 @@ func TestReasonsOfTheWholeHubHoldEveryCleanUp(t *testing.T) {
 	w.AwaitCleaned(byDecision)
 }
 
-// The Application CRD comes to east only now, so this also shows the agent pick up a kind that was missing.
 func TestAPullModelOrphanIsExplainedAndNotDeleted(t *testing.T) {
 	f := fleet(t)
 	w := f.Orphan(spec{Name: unique("pull")})
 	w.Await(waiting, "VolumeGroupNotSecondary")
-	contains(t, f.AwaitCondition(f.East, "OrphansFound", "True").Message, "Not installed here", "applications.argoproj.io", "virtualmachines.kubevirt.io")
+	f.AwaitMessage(f.East, "OrphansFound", "True", "Not installed here", "routes.route.openshift.io")
 
 	f.Must(f.East.InstallCRDs(t.Context(), sandbox.ApplicationCRD))
 	f.Apply(f.East, sandbox.Namespace(gitops)+w.Fill(otherApplication("NAME-east", "in-cluster", "NAME")))

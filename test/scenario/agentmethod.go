@@ -17,18 +17,26 @@ import (
 // GrantWork names the ManifestWork by which the manager lends an agent the right to delete.
 const GrantWork = "failover-cleanup-grant"
 
-// Stranded brings about an orphan of the pull model or of a Subscription, with no hub lost, and waits until only
-// approval holds its clean-up back. Its DRPC asks for manual mode, and the verdict notes that OCM counts
-// towards an eviction.
+// Stranded brings about an orphan that method Agent would remove, with no hub lost, and waits until only approval
+// holds its clean-up back. Its DRPC asks for manual mode.
 func (f Fleet) Stranded(spec Spec) *Workload {
 	f.Helper()
 	w := f.Workload(spec)
 	f.Cleanup(w.Forget)
-	w.Deploy().CoOwn()
-	f.Merge(f.Hub, w.DRPCObject(), "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}")
-	w.MoveTo(f.West)
-	w.Watch()
-	w.Await(v1alpha1.PhaseNeedsApproval, "ManualMode", "EvictionPending")
+	return w.Deploy().Strand()
+}
+
+// Strand is Stranded for a workload that runs on east.
+func (w *Workload) Strand() *Workload {
+	w.Helper()
+	w.CoOwn()
+	w.Merge(w.Hub, w.DRPCObject(), "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}")
+	w.MoveTo(w.West)
+	if w.Watch(); w.Discovered {
+		w.AwaitReason(v1alpha1.PhaseNeedsApproval, "ManualMode")
+	} else {
+		w.Await(v1alpha1.PhaseNeedsApproval, "ManualMode", "EvictionPending")
+	}
 	return w
 }
 

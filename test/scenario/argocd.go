@@ -3,12 +3,14 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
@@ -73,8 +75,18 @@ func (f Fleet) AwaitSynced(name, health string) {
 		if app == nil {
 			return fmt.Errorf("it does not exist; the ApplicationSet may say why")
 		}
+		f.RetryIfUnreachable(name)
 		return Want(app.Operation == nil && app.Status.Sync.Status == "Synced" && app.Status.Health.Status == health, "it is %+v", app.Status)
 	})
+}
+
+// RetryIfUnreachable has Argo CD look again at an Application whose cluster was away, as it would within three minutes.
+func (f Fleet) RetryIfUnreachable(name string) {
+	f.Helper()
+	const refresh = "argocd.argoproj.io/refresh"
+	if app := f.Application(name); app != nil && app.Annotations[refresh] == "" && strings.Contains(fmt.Sprint(app.Status.Conditions), "connection refused") {
+		f.Must(client.IgnoreNotFound(f.Hub.Merge(f.ctx(), App(name), "metadata: {annotations: {"+refresh+": normal}}")))
+	}
 }
 
 // SetError gives the message of an ApplicationSet's last pass, if that failed.

@@ -1,14 +1,18 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 )
 
@@ -69,6 +73,22 @@ func (w *Workload) AwaitDemoted() {
 		group := w.Group()
 		return Want(w.Exists(w.From(), group) && group.Spec.ReplicationState == ramenv1.Secondary && group.Status.ObservedGeneration == group.Generation,
 			"it is %q, and its status %+v", group.Spec.ReplicationState, group.Status)
+	})
+}
+
+// AwaitDemotionSeenOnHub waits for the view through which real Ramen sees the old group. While that still shows a
+// primary, Ramen takes a failover to that cluster for done.
+func (w *Workload) AwaitDemotionSeenOnHub() {
+	w.Helper()
+	if !w.RealRamen() {
+		return
+	}
+	view := kube.Untyped(schema.FromAPIVersionAndKind("view.open-cluster-management.io/v1beta1", "ManagedClusterView"),
+		w.From().Name, w.Name+"-"+w.Group().Namespace+"-vrg-mcv")
+	w.Eventually("the hub sees the old group of "+w.Name+" as secondary", func() error {
+		w.Exists(w.Hub, view)
+		state, _, err := unstructured.NestedString(view.Object, "status", "result", "spec", "replicationState")
+		return errors.Join(err, Want(state == string(ramenv1.Secondary), "it sees %q", state))
 	})
 }
 
