@@ -60,16 +60,15 @@ func TestADiscoveredApplicationThatHasNotMovedIsKept(t *testing.T) {
 }
 
 // discoveredOrphan is planted, and approved ahead of time.
-func discoveredOrphan(t *testing.T, s spec) *scenario.Workload {
+func discoveredOrphan(t *testing.T) *scenario.Workload {
 	t.Helper()
-	s.Name, s.Discovered, s.DRPC = unique("left"), true, approvedAhead
-	return beside(t).Orphan(s)
+	return beside(t).Orphan(spec{Name: unique("left"), Discovered: true, DRPC: approvedAhead})
 }
 
 // Some versions ask for the clean-up before they demote.
 func TestADiscoveredApplicationUnderAPrimaryGroupIsKept(t *testing.T) {
 	if !shared.RealRamen() {
-		w := discoveredOrphan(t, spec{})
+		w := discoveredOrphan(t)
 		w.AwaitProgression(ramenv1.ProgressionCleaningUp)
 		w.SetRamen(standin.RamenOff)
 		w.Must(w.Hub.Status().Patch(t.Context(), w.DRPCObject(), mergePatch(`{"status":{"progression":"WaitOnUserToCleanUp"}}`)))
@@ -114,25 +113,8 @@ spec:
 	return lift
 }
 
-func TestAnotherDRPCsObjectsStay(t *testing.T) {
-	eachRamen(t, func(t *testing.T, f scenario.Fleet, version standin.RamenVersion) {
-		labelled := spec{Discovered: true, Version: version, Deployment: "metadata: {labels: {app: NAME}}",
-			DRPC: "{" + approvedAhead + ", spec: {kubeObjectProtection: {kubeObjectSelector: {matchLabels: {app: NAME}}}}}"}
-		labelled.Name = unique("left")
-		w := f.Workload(labelled).Deploy()
-		t.Cleanup(w.Forget)
-		labelled.Name, labelled.Namespace = unique("beside"), w.Namespace
-		neighbour := f.Workload(labelled).Deploy()
-		t.Cleanup(neighbour.Forget)
-		same := neighbour.Keeps(f.East, neighbour.Manifests())
-		w.Strand().Release().AwaitCleanedByAgent()
-		w.AwaitPeerReady(ramenv1.FailedOver)
-		f.Must(same())
-	})
-}
-
 func TestAVolSyncDestinationStays(t *testing.T) {
-	w := discoveredOrphan(t, spec{})
+	w := discoveredOrphan(t)
 	w.Merge(w.East, w.Group(), w.Fill("spec: {volSync: {rdSpec: [{protectedPVC: {namespace: NS, name: NAME-data}}]}}"))
 	w.Demote().AwaitCleaned(v1alpha1.MethodAgent, w.Name+"-data")
 }
@@ -153,7 +135,7 @@ func TestADiscoveredApplicationThatIsCreatedAgainIsNotFought(t *testing.T) {
 }
 
 func TestAnOperatorsResourceAtTheTopOfTheChainIsWhatGoes(t *testing.T) {
-	w := discoveredOrphan(t, spec{})
+	w := discoveredOrphan(t)
 	kind := schema.GroupVersionKind{Group: w.Name + ".example.com", Version: "v1", Kind: "Database"}
 	own := func(c *sandbox.Cluster, uid string) {
 		w.Merge(c, deploymentOf(w), fmt.Sprintf("metadata: {ownerReferences: [{apiVersion: %s, kind: Database, name: db, uid: %s, controller: true}]}", kind.GroupVersion(), uid))

@@ -124,11 +124,11 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: 
 }
 
 func TestWorkloadsOfManyShapesAreCleanedUnattended(t *testing.T) {
+	plantsOrphans(t)
 	t.Parallel()
 	for name, row := range shapes {
 		t.Run(name, func(t *testing.T) {
 			f := beside(t)
-			f.NeedsRamenStandIn("it plants the state that a disaster leaves")
 			f.Must(errors.Join(f.East.ApplyCRDs(t.Context(), row.crds), f.West.ApplyCRDs(t.Context(), row.crds)))
 			row.spec.Name, row.spec.Set = unique("shape"), strings.ReplaceAll(row.spec.Set, "EAST", f.East.Config.Host)
 			w := deployed(f, row.spec, row.files)

@@ -82,6 +82,7 @@ func hasReason(reason string) func(*v1alpha1.FailoverCleanup) bool {
 }
 
 func TestARefusedWriteFallsBackOnTheOtherMethod(t *testing.T) {
+	plantsOrphans(t)
 	t.Parallel()
 	for name, denied := range map[string]write{"filling in our decision": fillDecision, "deleting our decision": deleteDecision} {
 		t.Run(name, func(t *testing.T) {
@@ -127,6 +128,7 @@ func TestFourRefusedDecisionsStopNoOtherCleanUp(t *testing.T) {
 }
 
 func TestARefusedWriteThatNoMethodCanDoWithoutRestsWithStepFailed(t *testing.T) {
+	plantsOrphans(t)
 	t.Parallel()
 	for name, denied := range map[string]write{"creating Application": createApplication, "deleting Application": deleteApplication} {
 		t.Run(name, func(t *testing.T) {
@@ -209,6 +211,7 @@ webhooks:
 }
 
 func TestAPreviewThatCannotBeMadeHarmlessIsNotMadeOrKept(t *testing.T) {
+	plantsOrphans(t)
 	t.Parallel()
 	for name, row := range map[string]struct {
 		inDryRuns bool

@@ -27,12 +27,19 @@ const (
   spec: {appType: vm, volumes: {name: disks, type: volume, includedNamespaces: [NS], labelSelector: {matchLabels: {app: NAME}}}}}`
 )
 
-// runMachine deploys a discovered virtual machine on east, and plays KubeVirt's part.
-func runMachine(f scenario.Fleet, version standin.RamenVersion, protection string) *scenario.Workload {
+// These are values of a DRPC's kubeObjectProtection.
+const (
+	ownRecipe = "{recipeRef: {namespace: NS, name: NAME}}"
+	vmRecipe  = "{recipeRef: {namespace: " + sandbox.OpsNamespace + ", name: vm-recipe}, " +
+		"recipeParameters: {PROTECTED_VMS: [NAME], K8S_RESOURCE_SELECTOR: [NAME], PVC_RESOURCE_SELECTOR: [NAME]}}"
+)
+
+// runMachine deploys a discovered virtual machine on east, and plays KubeVirt's part. The namespace may be empty.
+func runMachine(f scenario.Fleet, version standin.RamenVersion, namespace, protection string) *scenario.Workload {
 	f.Helper()
 	f.Must(errors.Join(f.East.ApplyCRDs(f.Context(), virtualMachines), f.West.ApplyCRDs(f.Context(), virtualMachines)))
 	w := f.Workload(spec{
-		Name: unique("vm"), Version: version, Discovered: true, OnlyInGit: true, InGit: disk + "\n---\n" + machine, OnEast: configMap("settings", ""),
+		Name: unique("vm"), Namespace: namespace, Version: version, Discovered: true, OnlyInGit: true, InGit: disk + "\n---\n" + machine, OnEast: configMap("settings", ""),
 		DRPC: "{" + approvedAhead + ", spec: {kubeObjectProtection: " + protection + "}}",
 	})
 	for _, c := range []*sandbox.Cluster{f.East, f.West} {
@@ -47,7 +54,7 @@ func runMachine(f scenario.Fleet, version standin.RamenVersion, protection strin
 
 func TestUnderARecipeOnlyAVirtualMachineAndItsDiskGo(t *testing.T) {
 	eachRamen(t, func(t *testing.T, f scenario.Fleet, version standin.RamenVersion) {
-		w := runMachine(f, version, "{recipeRef: {namespace: NS, name: NAME}}")
+		w := runMachine(f, version, "", ownRecipe)
 		others := w.Keeps(f.East, w.OnEast)
 		record := w.Strand().Release().AwaitCleanedByAgent().Status.History[0]
 		contains(t, fmt.Sprint(record.Objects), w.Fill("VirtualMachine NS/NAME"), w.Fill("PersistentVolumeClaim NS/NAME-data"))
@@ -57,10 +64,25 @@ func TestUnderARecipeOnlyAVirtualMachineAndItsDiskGo(t *testing.T) {
 	})
 }
 
+// Ramen lets two DRPCs share a namespace only under vm-recipe, which the older lacks.
+func TestAnotherDRPCsObjectsStay(t *testing.T) {
+	eachRamen(t, func(t *testing.T, f scenario.Fleet, version standin.RamenVersion) {
+		namespace, protection := unique("machines"), vmRecipe
+		if version == standin.OlderRamen {
+			namespace, protection = "", ownRecipe
+		}
+		w, neighbour := runMachine(f, version, namespace, protection), runMachine(f, version, namespace, protection)
+		same := neighbour.Keeps(f.East, neighbour.Manifests())
+		w.Strand().Release().AwaitCleanedByAgent()
+		w.AwaitPeerReady(ramenv1.FailedOver)
+		f.Must(same())
+	})
+}
+
 // Only newer Ramen does that, and its stand-in does not.
 func TestTheAddOnStandsBackWhileRamenCleansVirtualMachines(t *testing.T) {
 	if !shared.RealRamen() || shared.RamenVersions()[0] == standin.OlderRamen {
-		w := discoveredOrphan(t, spec{})
+		w := discoveredOrphan(t)
 		say := func(status, reason string) {
 			w.Must(w.East.Status().Patch(t.Context(), w.Group(), mergePatch(fmt.Sprintf(
 				`{"status":{"conditions":[{"type":"AutoCleanup","status":%q,"reason":%q,"message":"","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`, status, reason))))
@@ -71,8 +93,7 @@ func TestTheAddOnStandsBackWhileRamenCleansVirtualMachines(t *testing.T) {
 		w.AwaitCleaned(v1alpha1.MethodAgent)
 		return
 	}
-	w := runMachine(beside(t), standin.NewerRamen, "{recipeRef: {namespace: "+sandbox.OpsNamespace+", name: vm-recipe}, "+
-		"recipeParameters: {PROTECTED_VMS: [NAME], K8S_RESOURCE_SELECTOR: [NAME], PVC_RESOURCE_SELECTOR: [NAME]}}")
+	w := runMachine(beside(t), standin.NewerRamen, "", vmRecipe)
 	vm := w.Objects()[1]
 	w.Merge(w.East, vm, "metadata: {finalizers: [example.com/slow-to-stop]}")
 	letGo := sync.OnceFunc(func() { w.Merge(w.East, vm, "metadata: {finalizers: null}") })

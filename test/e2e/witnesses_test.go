@@ -137,6 +137,7 @@ func TestASecretThatPointsAtTheHomeDeletesNothingThere(t *testing.T) {
 }
 
 func TestACascadeThatWaitsOnALaterWaveStopsWhenItIsNoLongerSafe(t *testing.T) {
+	plantsOrphans(t)
 	t.Parallel()
 	brake := func(w *scenario.Workload, c *sandbox.Cluster, finalizers string) {
 		w.Merge(c, kube.Named(&corev1.ConfigMap{}, w.Namespace, "brake"), "metadata: {finalizers: "+finalizers+"}")
