@@ -78,6 +78,10 @@ func newWatches(hub *rest.Config) (*watches, error) {
 
 func labelled(o *metav1.ListOptions) {
 	o.LabelSelector = addonv1alpha1.AddonLabelKey + "=" + v1alpha1.AddOnName
+	if o.Limit > 0 {
+		// With a version, the API server may send the whole list at once.
+		o.ResourceVersion = ""
+	}
 }
 
 func named(name string) func(*metav1.ListOptions) {

@@ -41,8 +41,10 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.namespace
+        - name: GOGC
+          value: "30"
         - name: GOMEMLIMIT
-          value: 420MiB
+          value: 640MiB
         ports:
         - name: metrics
           containerPort: 8080
@@ -56,7 +58,7 @@ spec:
           httpGet:
             path: /readyz
             port: health
-        # docs/performance.md has the measurements behind these and GOMEMLIMIT.
+        # docs/performance.md has the measurements behind these, GOGC and GOMEMLIMIT.
         resources:
           requests:
             cpu: 200m

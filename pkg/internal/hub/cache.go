@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	expiring "k8s.io/apimachinery/pkg/util/cache"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -32,6 +33,8 @@ type Cache struct {
 	Settings cache.Cache
 	// Live reads the API server.
 	Live client.Reader
+
+	absentWorks *expiring.Expiring
 }
 
 // keysIndex is the one index of each kind, over the keys of package index.
@@ -99,5 +102,5 @@ func NewCache(ctx context.Context, mgr manager.Manager, has index.Feature) (*Cac
 			return nil, fmt.Errorf("indexing %s: %w", kind.Resource, err)
 		}
 	}
-	return &Cache{Has: has, Objects: mgr.GetCache(), Settings: settings.GetCache(), Live: mgr.GetAPIReader()}, mgr.Add(settings)
+	return &Cache{Has: has, Objects: mgr.GetCache(), Settings: settings.GetCache(), Live: mgr.GetAPIReader(), absentWorks: expiring.NewExpiring()}, mgr.Add(settings)
 }

@@ -43,11 +43,13 @@ type cachedStore struct {
 }
 
 func (s *cachedStore) reading(through index.Store) Reading {
-	return Reading{View: index.View{Store: through}, Err: func() error {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		return s.err
-	}}
+	return Reading{View: index.View{Store: through}, Err: s.failure}
+}
+
+func (s *cachedStore) failure() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.err
 }
 
 func (s *cachedStore) serves(kind metav1.Object) bool { return s.Has.Has(index.KindOf(kind).Feature) }
@@ -62,11 +64,25 @@ func (s *cachedStore) Get(kind metav1.Object, namespace, name string) metav1.Obj
 	if _, isSettings := kind.(*corev1.ConfigMap); isSettings && name == argocd.SettingsName {
 		return s.get(s.Settings, kind, namespace, name)
 	}
-	// A hub has too many ManifestWorks to cache, and a verdict asks for one or two.
 	if _, isWork := kind.(*ocm.Work); isWork && name != v1alpha1.GrantName {
-		return s.get(s.Live, kind, namespace, name)
+		return s.getWork(client.ObjectKey{Namespace: namespace, Name: name})
 	}
 	return s.get(s.Objects, kind, namespace, name)
+}
+
+// absenceLife is how long a ManifestWork that was absent is taken to be so still. A fresh reading does not go by that.
+const absenceLife = 3 * time.Second
+
+// getWork asks the API server: a hub has too many ManifestWorks to cache, and a verdict asks for one or two.
+func (s *cachedStore) getWork(key client.ObjectKey) metav1.Object {
+	if _, absent := s.absentWorks.Get(key); absent {
+		return nil
+	}
+	work := s.get(s.Live, &ocm.Work{}, key.Namespace, key.Name)
+	if work == nil && s.failure() == nil {
+		s.absentWorks.Set(key, true, absenceLife)
+	}
+	return work
 }
 
 func (s *cachedStore) get(from client.Reader, kind metav1.Object, namespace, name string) metav1.Object {

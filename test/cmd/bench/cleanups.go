@@ -59,7 +59,7 @@ func (b bench) oneWorkload() {
 	b.Enable(b.East, b.West)
 	signal := func(signal syscall.Signal) {
 		manager.Signal(signal)
-		b.East.Kubelet.Containers()[0].Signal(signal)
+		b.signalEastsAgent(signal)
 	}
 	measure := func(w *scenario.Workload, byHand bool) time.Duration {
 		if b.quiet(); byHand {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,11 +44,11 @@ type way struct {
 }
 
 var (
-	bareRunbook   = way{byHand: func(t *timeline, w *scenario.Workload) { t.runbook(w, true) }}
+	bareRunbook   = way{name: "by the bare runbook", byHand: func(t *timeline, w *scenario.Workload) { t.runbook(w, true) }}
 	byDecision    = way{name: "by decision", goal: 1.25}
 	byApplication = way{name: "by method Application", method: "application", goal: 0.75}
 	// The script does not wait for one deletion before it starts the next.
-	byScript = way{pull: true, byHand: func(_ *timeline, w *scenario.Workload) { w.Delete(w.East, w.Delivered(w.East)[0]) }}
+	byScript = way{name: "by script", pull: true, byHand: func(_ *timeline, w *scenario.Workload) { w.Delete(w.East, w.Delivered(w.East)[0]) }}
 	byAgent  = way{name: "by method Agent", pull: true, goal: 1.5}
 )
 
@@ -89,6 +90,8 @@ func (b bench) rejoinBy(how way) rejoinFigures {
 		b.Enable(b.West, b.East)
 	}
 	b.StopManagers()
+	// The agent of a cluster that is away reports nothing, so no clean-up is opened before the clock starts.
+	b.signalEastsAgent(syscall.SIGSTOP)
 	t := b.timeline()
 	if how.pull {
 		b.Use(sandbox.PullModel)
@@ -110,6 +113,7 @@ func (b bench) rejoinBy(how way) rejoinFigures {
 	}
 
 	requests, began, cpu := b.requestsSince(b.Hub), time.Now(), cpuSince(b.processes(manager))
+	b.signalEastsAgent(syscall.SIGCONT)
 	b.Must(b.Join(b.Context(), b.East))
 	var prompting sync.WaitGroup
 	prompting.Go(func() {
@@ -135,6 +139,12 @@ func (b bench) rejoinBy(how way) rejoinFigures {
 	return figures
 }
 
+func (b bench) signalEastsAgent(signal syscall.Signal) {
+	for _, agent := range b.East.Kubelet.Containers() {
+		agent.Signal(signal)
+	}
+}
+
 func methodFlags(method string) []string {
 	if method == "" {
 		return []string{"--log-level=info"}
@@ -148,7 +158,10 @@ func rejoinSteps(count int, ways ...way) []func(bench) {
 	var round []func(bench)
 	for i, how := range ways {
 		round = append(round, func(b bench) {
-			if results[i] = append(results[i], b.rejoinBy(how)); i > 0 && len(results[i]) == count {
+			figures := b.rejoinBy(how)
+			results[i] = append(results[i], figures)
+			fmt.Fprintf(os.Stderr, "(round %d of %d, %s: %s)\n", len(results[i]), count, how.name, figures.all.Round(100*time.Millisecond))
+			if i > 0 && len(results[i]) == count {
 				b.showRejoin(how, results[i], results[0])
 			}
 		})

@@ -1,6 +1,8 @@
 package index
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,6 +18,8 @@ func Trim(o metav1.Object) {
 	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	switch o := o.(type) {
 	case *argocd.Application:
+		// The decoder leaves up to twice the room that the list needs.
+		o.Status.Resources = slices.Clone(o.Status.Resources)
 		for i := range o.Status.Resources {
 			r := &o.Status.Resources[i]
 			r.Group, r.Kind, r.Namespace, r.Status = phrase.Shared(r.Group), phrase.Shared(r.Kind), phrase.Shared(r.Namespace), phrase.Shared(r.Status)

@@ -19,6 +19,8 @@ const (
 	deletionStalled = "DeletionStalled"
 	// stalledAfter is how long a deletion may take before the status says what it waits for.
 	stalledAfter = 30 * time.Second
+	// cacheLag is how long a commit that the cache does not show is not worth another round of fresh reads.
+	cacheLag = time.Second
 	// witnessTimeout is how long the agent has to agree that the old copy is gone.
 	witnessTimeout = 15 * time.Second
 )
@@ -66,7 +68,11 @@ func (p *pass) commit(ctx context.Context, keep int) error {
 		return p.save(ctx)
 	}
 	p.audit(ctx)
-	return p.replaceable(method.Commit(ctx, &job, permit))
+	err := method.Commit(ctx, &job, permit)
+	if err == nil {
+		p.committed = p.Now()
+	}
+	return p.replaceable(err)
 }
 
 // deleting keeps the verdict in force until the deletion ends.
@@ -87,6 +93,8 @@ func (p *pass) deleting(ctx context.Context) error {
 		return p.withdraw(ctx, "HomeMovingBack", "The workload may be moving back to "+p.Facts.Old.Name+", so the deletion was stopped. Nothing is left to do.")
 	case verdict.Stops, stage == removal.Interrupted, stage == removal.Committed && p.isHeldBeforeStart(verdict):
 		return p.goBack(ctx, verdict)
+	case stage == removal.Prepared && p.clock.Since(p.committed) < cacheLag:
+		return removal.NotYet("the cache to show the commit")
 	case stage == removal.Prepared:
 		return p.commit(ctx, len(p.Cleanup.Status.History))
 	case stage == removal.Refused:

@@ -63,6 +63,8 @@ type memo struct {
 	finishedSince time.Time
 	// failingSince is when the passes began to end in an error.
 	failingSince time.Time
+	// committed is when the method last committed.
+	committed time.Time
 	// audited is the probe of the attempt whose audit line was logged.
 	audited int64
 }

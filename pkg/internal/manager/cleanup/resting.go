@@ -88,7 +88,7 @@ func (p *pass) beginPreview() {
 	status.Phase, status.PhaseSince, status.DeletionStartedAt = v1alpha1.PhasePreviewing, p.stamp(), nil
 	status.Probe = max(p.Now().UnixMilli(), status.Probe+1)
 	p.Facts.OldCopy.Current = false
-	p.memo.method, p.finishedSince = removal.Memory{}, time.Time{}
+	p.memo.method, p.finishedSince, p.committed = removal.Memory{}, time.Time{}, time.Time{}
 }
 
 // goBack undoes all that is in place, and rests with the verdict. One that would allow deletion is tried anew.
