@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"sync"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
 // midDeletion gives a pull-model workload whose local Application the agent has deleted, while east's Argo CD is down.
@@ -96,15 +98,21 @@ func TestADeletionByTheAgentThatIsUnderWay(t *testing.T) {
 			terminating(stops.Release())
 		}
 		backup := f.TakeBackup()
+		restore := sync.OnceFunc(func() { f.LoseHub(backup, f.East, f.West) })
+		// The next test needs a hub, however this one ends.
+		defer restore()
 		if f.Hub.Lose(); stops != nil {
 			f.Merge(f.East, stops.Group(), "spec: {replicationState: primary}")
 			stopped(stops, thaw)
 			stops.Seen.HomeMoves()
 		}
 		thaw()
-		f.Eventually("the old copy is gone", func() error { return want(!f.Exists(f.East, goesOn.Delivered(f.East)[0]), "it is not") })
+		// Older Ramen lets go of the claim only at a hub's word.
+		if goesOn.AwaitNoPods(f.East); goesOn.Version != standin.OlderRamen {
+			f.Eventually("the old copy is gone", func() error { return want(!f.Exists(f.East, goesOn.Delivered(f.East)[0]), "it is not") })
+		}
 		goesOn.Seen.HomeMoves()
-		f.LoseHub(backup, f.East, f.West)
+		restore()
 		goesOn.AwaitRunningOn(f.West)
 		// The lost hub's Roles stay until then.
 		f.Evict(f.East, scenario.GrantWork)

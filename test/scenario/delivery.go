@@ -141,7 +141,8 @@ func (w *Workload) undeliver() {
 		return
 	}
 	for _, c := range []*sandbox.Cluster{w.East, w.West} {
-		for _, lost := range w.LostWorks(c, w.WorkPrefix(c)) {
+		// While a lost hub owns the group, older Ramen holds its claims, and so Argo CD's cascade.
+		for _, lost := range append(w.LostWorks(c, w.WorkPrefix(c)), w.LostWorks(c, w.groupWork())...) {
 			w.Delete(c, &lost)
 		}
 	}

@@ -73,8 +73,10 @@ func (f Fleet) Rejoin() {
 // owns the workload's group too, and Ramen cannot delete it.
 func (w *Workload) EvictLostGroupWork(c *sandbox.Cluster) {
 	w.Helper()
-	w.Evict(c, w.Name+"-"+w.Group().Namespace+"-vrg-mw")
+	w.Evict(c, w.groupWork())
 }
+
+func (w *Workload) groupWork() string { return w.Name + "-" + w.Group().Namespace + "-vrg-mw" }
 
 // freeOldGroup lets older Ramen delete the old group once that is secondary. It holds the old claims until then.
 func (w *Workload) freeOldGroup() {
