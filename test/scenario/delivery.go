@@ -9,9 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
 // Use starts parts of the sandbox until the scenario ends.
@@ -155,6 +157,10 @@ func (w *Workload) undeliver() {
 			// A claim in a later sync wave would hold Argo CD's cascade for ever.
 			for _, o := range w.Objects() {
 				w.Delete(c, o)
+				// Older Ramen can drop a group that it was demoting, and leave its finalizer on the claim.
+				if w.Version == standin.OlderRamen && !w.Exists(c, w.Group()) {
+					err = errors.Join(err, client.IgnoreNotFound(c.Merge(w.ctx(), o, "metadata: {finalizers: null}")))
+				}
 			}
 		}
 		return err

@@ -143,10 +143,12 @@ func (e *executor) step(ctx context.Context, w *watches, s sight, j job) (v1alph
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	found := orphans.Find(s.Cluster, roster.Listed{Question: j.question, Pinned: true}, false).Inventory
-	left, status := remaining(s.Cluster, j.order), v1alpha1.OrderStatus{ID: j.status.ID, State: j.status.State}
+	left := remaining(s.Cluster, j.order)
+	j.status.State = stateOf(j.status.State, left)
+	status := v1alpha1.OrderStatus{ID: j.status.ID, State: j.status.State}
 	lapsed := e.clock.Now().After(j.order.Deadline.Time)
 	switch why := objection(j, found, lapsed); {
-	case len(left) == 0 && status.State == v1alpha1.OrderStarted:
+	case len(left) == 0:
 		status.State = v1alpha1.OrderDone
 	case why != "":
 		if err := halt(ctx, w, left); err != nil {
@@ -154,8 +156,6 @@ func (e *executor) step(ctx context.Context, w *watches, s sight, j job) (v1alph
 		}
 		log.FromContext(ctx).WithName("audit").Info("Stopped an order", "application", j.question.Application, "why", why)
 		status.State, status.Message = v1alpha1.OrderStopped, phrase.Clip(phrase.Plain(why), 2000)
-	case len(left) == 0:
-		status.State = v1alpha1.OrderDone
 	case lapsed:
 		status.Message = "The order has lapsed, so nothing more is deleted until the manager renews it."
 	default:

@@ -32,6 +32,14 @@ func remaining(c *cluster.Cluster, order *v1alpha1.Order) []*cluster.Object {
 	return left
 }
 
+// stateOf also goes by the targets, since an agent that was restarted may not have told the hub that it had begun.
+func stateOf(said v1alpha1.OrderState, left []*cluster.Object) v1alpha1.OrderState {
+	if slices.ContainsFunc(left, func(o *cluster.Object) bool { return !o.Terminating }) {
+		return said
+	}
+	return v1alpha1.OrderStarted
+}
+
 // objection is the check on the spot. It says why the order must not go on, or nothing.
 func objection(j job, found v1alpha1.Inventory, lapsed bool) string {
 	begun := j.status.State == v1alpha1.OrderStarted

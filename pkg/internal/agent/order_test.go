@@ -10,6 +10,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 )
 
 // spot is an order for a local Application, and what the agent sees as it is about to carry it out.
@@ -71,6 +72,22 @@ func TestTheAgentObjectsOnTheSpot(t *testing.T) {
 		c.change(s)
 		if why := objection(s.job, s.found, s.lapsed); !strings.Contains(why, c.says) || (why == "") != (c.says == "") {
 			t.Errorf("%s: it says %q, not %q", name, why, c.says)
+		}
+	}
+}
+
+// Older Ramen deletes the group as soon as the pods are gone, which only an order that has not begun objects to.
+func TestARestartedAgentKnowsByItsTargetsThatItHadBegun(t *testing.T) {
+	for name, c := range map[string]struct {
+		left []*cluster.Object
+		want v1alpha1.OrderState
+	}{
+		"all are gone":            {nil, v1alpha1.OrderStarted},
+		"all are being deleted":   {[]*cluster.Object{{Terminating: true}}, v1alpha1.OrderStarted},
+		"one is still to be sent": {[]*cluster.Object{{Terminating: true}, {}}, v1alpha1.OrderPending},
+	} {
+		if got := stateOf(v1alpha1.OrderPending, c.left); got != c.want {
+			t.Errorf("%s: the order is %s, not %s", name, got, c.want)
 		}
 	}
 }
