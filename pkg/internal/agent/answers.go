@@ -66,37 +66,41 @@ type reply struct {
 // written remembers a reply until the watch shows it.
 type written struct{ basedOn, digest string }
 
-// replies gives the answers that have changed, those to new questions first.
+// urgency puts first the question that a preview waits for, and last one that was never answered.
+func (q *question) urgency() int {
+	return slices.Index([]bool{q.answered != q.generation && q.spec.Probe != 0, q.answered != 0, true}, true)
+}
+
+// replies gives the most urgent of the answers that have changed, and asks for another pass if there may be more.
 func (r *reporter) replies(s sight, questions []*question) []reply {
+	slices.SortFunc(questions, func(a, b *question) int {
+		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), cmp.Compare(a.name, b.name))
+	})
 	var replies []reply
 	sent := map[types.UID]written{}
 	for _, q := range questions {
+		if last, ok := r.sent[q.uid]; ok && last.basedOn == q.version {
+			sent[q.uid] = last
+		}
+		if len(replies) == answersPerPass {
+			r.wake.send()
+			continue
+		}
 		next := reply{question: q, inventory: v1alpha1.Inventory{Problem: phrase.Clip(phrase.Plain(s.blindTo(q.spec.Question)), 2000)}}
 		if next.inventory.Problem == "" {
 			finding := orphans.Find(s.Cluster, roster.Listed{Question: q.spec.Question, Pinned: true}, r.annotated[q.spec.Application])
 			next.inventory = finding.Answer()
 		}
 		next.inventory.ObservedGeneration, next.inventory.Order = q.generation, r.executor.statusOf(q)
-		switch next.digest = digestOf(next.inventory); {
-		case r.sent[q.uid] == written{basedOn: q.version, digest: next.digest}:
-			sent[q.uid] = r.sent[q.uid]
-		case next.digest != q.answer:
+		if next.digest = digestOf(next.inventory); next.digest != cmp.Or(sent[q.uid].digest, q.answer) {
 			replies = append(replies, next)
 		}
 	}
 	r.sent = sent
-	urgency := func(next reply) int {
-		return slices.Index([]bool{next.answered != next.generation && next.spec.Probe != 0, next.answered != 0, true}, true)
-	}
-	slices.SortFunc(replies, func(a, b reply) int { return cmp.Or(cmp.Compare(urgency(a), urgency(b)), cmp.Compare(a.name, b.name)) })
 	return replies
 }
 
 func (r *reporter) answer(ctx context.Context, w *watches, s sight, replies []reply) error {
-	if len(replies) > answersPerPass {
-		replies = replies[:answersPerPass]
-		r.wake.send()
-	}
 	var group errgroup.Group
 	group.SetLimit(answersAtOnce)
 	problems := make([]error, len(replies))

@@ -111,7 +111,13 @@ func (c *Cluster) Hosted(key string) []*Object { return c.hosted[key] }
 func (c *Cluster) In(name string) []*Object { return c.objects[name] }
 
 // Get gives nil for an object that is absent, or of a kind that was not read.
-func (c *Cluster) Get(ref kube.Ref) *Object { return c.namespace(ref.Namespace).byRef[ref] }
+func (c *Cluster) Get(ref kube.Ref) *Object {
+	sorted := c.namespace(ref.Namespace).sorted
+	if at, found := slices.BinarySearchFunc(sorted, ref, func(o *Object, ref kube.Ref) int { return kube.Compare(o.Ref, ref) }); found {
+		return sorted[at]
+	}
+	return nil
+}
 
 // Applications gives the cluster's own Applications.
 func (c *Cluster) Applications() []*Object { return c.applications }

@@ -18,7 +18,8 @@ const maxDepth = 12
 
 // namespace is the indexes of one namespace.
 type namespace struct {
-	byRef  map[kube.Ref]*Object
+	// sorted is in the order of kube.Compare. A map by Ref would take twenty times the room, on every pass.
+	sorted []*Object
 	claims []*Object
 	// mounts holds, by a claim's name, the pods and templates that name it.
 	mounts map[string][]*Object
@@ -31,9 +32,10 @@ func (c *Cluster) namespace(name string) *namespace {
 	if n, ok := c.namespaces[name]; ok {
 		return n
 	}
-	n := &namespace{byRef: map[kube.Ref]*Object{}, mounts: map[string][]*Object{}, sets: map[string]*Object{}}
-	for _, o := range c.objects[name] {
-		switch n.byRef[o.Ref] = o; {
+	n := &namespace{sorted: slices.Clone(c.objects[name]), mounts: map[string][]*Object{}, sets: map[string]*Object{}}
+	slices.SortFunc(n.sorted, func(a, b *Object) int { return kube.Compare(a.Ref, b.Ref) })
+	for _, o := range n.sorted {
+		switch {
 		case o.Is(kube.Claim):
 			n.claims = append(n.claims, o)
 		case o.Is(kube.StatefulSet):
