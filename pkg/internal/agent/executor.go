@@ -144,7 +144,7 @@ func (e *executor) step(ctx context.Context, w *watches, s sight, j job) (v1alph
 	defer cancel()
 	found := orphans.Find(s.Cluster, roster.Listed{Question: j.question, Pinned: true}, false).Inventory
 	left := remaining(s.Cluster, j.order)
-	j.status.State = stateOf(j.status.State, left)
+	j.status.State = stateOf(j, left)
 	status := v1alpha1.OrderStatus{ID: j.status.ID, State: j.status.State}
 	lapsed := e.clock.Now().After(j.order.Deadline.Time)
 	switch why := objection(j, found, lapsed); {

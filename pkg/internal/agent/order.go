@@ -33,11 +33,16 @@ func remaining(c *cluster.Cluster, order *v1alpha1.Order) []*cluster.Object {
 }
 
 // stateOf also goes by the targets, since an agent that was restarted may not have told the hub that it had begun.
-func stateOf(said v1alpha1.OrderState, left []*cluster.Object) v1alpha1.OrderState {
-	if slices.ContainsFunc(left, func(o *cluster.Object) bool { return !o.Terminating }) {
-		return said
+// Claims go last, so one that is going shows nothing while other targets stand.
+func stateOf(j job, left []*cluster.Object) v1alpha1.OrderState {
+	standing := kube.Filter(left, func(o *cluster.Object) bool { return !o.Terminating })
+	hasGone := func(target v1alpha1.Target) bool {
+		return kube.KindOf(target.Resource) != kube.Claim && !slices.ContainsFunc(standing, func(o *cluster.Object) bool { return o.UID == target.UID })
 	}
-	return v1alpha1.OrderStarted
+	if len(standing) == 0 || slices.ContainsFunc(j.order.Targets, hasGone) {
+		return v1alpha1.OrderStarted
+	}
+	return j.status.State
 }
 
 // objection is the check on the spot. It says why the order must not go on, or nothing.

@@ -78,15 +78,21 @@ func TestTheAgentObjectsOnTheSpot(t *testing.T) {
 
 // Older Ramen deletes the group as soon as the pods are gone, which only an order that has not begun objects to.
 func TestARestartedAgentKnowsByItsTargetsThatItHadBegun(t *testing.T) {
+	owner, claim := &cluster.Object{UID: "owner"}, &cluster.Object{UID: "claim"}
+	ordered := job{status: v1alpha1.OrderStatus{State: v1alpha1.OrderPending}, order: &v1alpha1.Order{Targets: []v1alpha1.Target{
+		{Resource: v1alpha1.Resource{Group: "apps", Kind: "Deployment"}, UID: "owner"}, {Resource: v1alpha1.Resource{Kind: "PersistentVolumeClaim"}, UID: "claim"},
+	}}}
 	for name, c := range map[string]struct {
 		left []*cluster.Object
 		want v1alpha1.OrderState
 	}{
-		"all are gone":            {nil, v1alpha1.OrderStarted},
-		"all are being deleted":   {[]*cluster.Object{{Terminating: true}}, v1alpha1.OrderStarted},
-		"one is still to be sent": {[]*cluster.Object{{Terminating: true}, {}}, v1alpha1.OrderPending},
+		"all stand":                  {[]*cluster.Object{owner, claim}, v1alpha1.OrderPending},
+		"only the claim is gone":     {[]*cluster.Object{owner}, v1alpha1.OrderPending},
+		"the owner is being deleted": {[]*cluster.Object{{UID: "owner", Terminating: true}, claim}, v1alpha1.OrderStarted},
+		"the owner is gone":          {[]*cluster.Object{claim}, v1alpha1.OrderStarted},
+		"all are gone":               {nil, v1alpha1.OrderStarted},
 	} {
-		if got := stateOf(v1alpha1.OrderPending, c.left); got != c.want {
+		if got := stateOf(ordered, c.left); got != c.want {
 			t.Errorf("%s: the order is %s, not %s", name, got, c.want)
 		}
 	}
