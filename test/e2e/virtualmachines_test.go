@@ -66,7 +66,7 @@ func TestUnderARecipeOnlyAVirtualMachineAndItsDiskGo(t *testing.T) {
 
 // Ramen lets two DRPCs share a namespace only under vm-recipe, which the older lacks.
 func TestAnotherDRPCsObjectsStay(t *testing.T) {
-	eachRamen(t, func(t *testing.T, f scenario.Fleet, version standin.RamenVersion) {
+	eachRamen(t, func(_ *testing.T, f scenario.Fleet, version standin.RamenVersion) {
 		namespace, protection := unique("machines"), vmRecipe
 		if version == standin.OlderRamen {
 			namespace, protection = "", ownRecipe
