@@ -28,7 +28,7 @@ type sizes struct {
 }
 
 var (
-	short = sizes{rounds: 7, longRounds: 1, rejoining: 40, prompts: 10, clusters: 500, protected: 60, settled: 20 * time.Second}
+	short = sizes{rounds: 7, longRounds: 3, rejoining: 40, prompts: 10, clusters: 500, protected: 60, settled: 20 * time.Second}
 	full  = sizes{rounds: 15, longRounds: 3, rejoining: 200, prompts: 40, flood: 2000, clusters: 3500, protected: 600, settled: 2 * time.Minute}
 )
 
