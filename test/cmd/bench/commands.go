@@ -28,7 +28,10 @@ func (b bench) commands() {
 		b.Apply(b.East, sandbox.Namespace(w.Namespace))
 		w.PlantOn(b.East)
 		b.Apply(b.Hub, w.ProtectionYAML("", standin.RamenRuns)+w.SetYAML())
-		return create(b.Fleet, application(w.Name+"-east", "east", w.Name))
+		// The garbage collector runs here, so the owner must be the real one.
+		set := scenario.Set(w.Name)
+		b.Exists(b.Hub, set)
+		return create(b.Fleet, strings.Replace(application(w.Name+"-east", "east", w.Name), "uid: '0'", "uid: "+string(set.GetUID()), 1))
 	})
 	b.awaitIdle(b.East.Process("kube-apiserver").PID())
 
@@ -48,7 +51,7 @@ func (b bench) commands() {
 		baseline := timed(byKubectl)
 		check.add(timed(func() {
 			out := b.Command("", append([]string{"check", "-o", "json"}, sources...)...)
-			b.Must(scenario.Want(out.Code < 2 && strings.Count(out.Stdout, `"drPlacementControl"`) == b.protected, "check said %.2000v", out))
+			b.Must(scenario.Want(out.Code < 2 && strings.Count(out.Stdout, `"drPlacementControl"`) == b.protected, "check said %.2000s%s", out.Stdout, out.Stderr))
 		}), baseline)
 		gather.add(timed(func() {
 			out := b.Command("", append([]string{"gather", fmt.Sprint("gathered", i)}, sources...)...)
