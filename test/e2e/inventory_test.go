@@ -15,7 +15,6 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
-	"github.com/failover-cleanup/failover-cleanup/test/programs"
 )
 
 func inventoryOf(cleanup *v1alpha1.FailoverCleanup, cluster string) *v1alpha1.WorkloadInventory {
@@ -58,9 +57,8 @@ func TestAnAgentAnswersOnlyItsOwnInventoriesAndLearnsNoSecrets(t *testing.T) {
 
 func TestAnAgentOfTheFirstReleaseMakesACleanUpWaitUntilItIsUpgraded(t *testing.T) {
 	f := fleet(t)
-	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
-	_, first, err := programs.Release(t.Context(), programs.FirstRelease)
-	f.Must(err)
+	plantsOrphans(t)
+	first := firstRelease(f)
 	run := func(binary string) {
 		f.UseBinary(binary)
 		earlier := f.East.Kubelet.Containers()[0]

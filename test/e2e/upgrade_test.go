@@ -20,6 +20,14 @@ const (
 	presentImage = "failover-cleanup:latest"
 )
 
+// firstRelease gives that release's binary.
+func firstRelease(f scenario.Fleet) string {
+	f.Helper()
+	_, binary, err := programs.Release(f.Context(), programs.FirstRelease)
+	f.Must(err)
+	return binary
+}
+
 func installWith(f scenario.Fleet, binary string, args ...string) string {
 	f.Helper()
 	f.UseBinary(binary)
@@ -42,9 +50,8 @@ func awaitAgentsOf(f scenario.Fleet, image string) {
 // approve no new certificate.
 func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
 	f := fleet(t)
-	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
-	_, first, err := programs.Release(t.Context(), programs.FirstRelease)
-	f.Must(err)
+	plantsOrphans(t)
+	first := firstRelease(f)
 	present := f.Binary()
 	installWith(f, first, "--image", firstImage, "--mode", "manual")
 	f.StopManagers()
@@ -88,9 +95,8 @@ func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
 // The cluster was away during the upgrade. Its agent meets a roster with a kind that it does not know.
 func TestAClusterThatRejoinsWithTheFirstReleasesAgentRecovers(t *testing.T) {
 	f := fleet(t)
-	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
-	_, first, err := programs.Release(t.Context(), programs.FirstRelease)
-	f.Must(err)
+	plantsOrphans(t)
+	first := firstRelease(f)
 	present := f.Binary()
 	upgrade := sync.OnceFunc(func() { installWith(f, present, "--image", presentImage) })
 	t.Cleanup(upgrade)

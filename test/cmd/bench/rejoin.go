@@ -108,7 +108,7 @@ func (b bench) rejoinBy(how way) rejoinFigures {
 	})
 	var manager *standin.Container
 	if b.quiet(); how.byHand == nil {
-		manager = b.RunManager(nil, methodFlags(how.method)...)
+		manager = b.RunManager(nil, "--log-level=info", "--method="+cmp.Or(how.method, "auto"))
 		b.awaitIdle(manager.PID())
 	}
 
@@ -143,13 +143,6 @@ func (b bench) signalEastsAgent(signal syscall.Signal) {
 	for _, agent := range b.East.Kubelet.Containers() {
 		agent.Signal(signal)
 	}
-}
-
-func methodFlags(method string) []string {
-	if method == "" {
-		return []string{"--log-level=info"}
-	}
-	return []string{"--log-level=info", "--method=" + method}
 }
 
 // rejoinSteps has the ways take turns. The first is the baseline.
