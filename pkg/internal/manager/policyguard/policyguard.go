@@ -83,8 +83,15 @@ func (r *reconciler) own(ctx context.Context, copied *policy) error {
 	return r.client.Patch(ctx, owned, client.MergeFromWithOptions(copied, client.MergeFromWithOptimisticLock{}))
 }
 
-func copyChanged(_ hub.Reading, change hub.Change, queue hub.Queue) {
-	if copied := change.After; copied != nil && len(copied.GetOwnerReferences()) == 0 {
+func copyChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
+	if change.After != nil {
+		enqueueIfThreatened(view, queue, change.After)
+	}
+}
+
+// enqueueIfThreatened keeps the queue from growing, at each start, to hold every copy on the hub.
+func enqueueIfThreatened(view hub.Reading, queue hub.Queue, copied metav1.Object) {
+	if policyloops.Threat(view, copied) != nil || view.Err() != nil {
 		queue.Add(hub.Request(copied.GetNamespace(), copied.GetName()))
 	}
 }
@@ -93,7 +100,7 @@ func enqueueCopies(view hub.Reading, queue hub.Queue, apps ...*argocd.Applicatio
 	for _, app := range apps {
 		for _, key := range policyloops.Keys(app) {
 			for _, copied := range index.Find[*policy](view, index.Tracker(key)) {
-				queue.Add(hub.Request(copied.Namespace, copied.Name))
+				enqueueIfThreatened(view, queue, copied)
 			}
 		}
 	}

@@ -27,13 +27,16 @@ func (a *Application) Deploys() []kube.Ref {
 		return r.Hook || !r.RequiresPruning && (r.Status == "Synced" || r.Status == "OutOfSync")
 	})
 	if state := a.Status.OperationState; state != nil {
-		for _, result := range state.SyncResult.Resources {
-			if result.HookType != "" {
-				refs = append(refs, result.Ref)
-			}
+		for _, hook := range state.Hooks() {
+			refs = append(refs, hook.Ref)
 		}
 	}
 	return kube.Sorted(refs)
+}
+
+// Hooks gives the hooks that the operation ran, which are all that we read of its result.
+func (s *OperationState) Hooks() []ResourceResult {
+	return kube.Filter(s.SyncResult.Resources, func(result ResourceResult) bool { return result.HookType != "" })
 }
 
 func (a *Application) listedIf(keep func(ResourceStatus) bool) []kube.Ref {
