@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 const (
@@ -56,6 +58,23 @@ func newRecorder(cluster *local) *recorder {
 func (r *recorder) want(found []orphans.Finding, watch bool) {
 	r.wanted.Store(&wanted{found, watch})
 	r.wake.send()
+}
+
+// lists gives, by workload id, what was last found to delete.
+func (r *recorder) lists() map[string][]kube.Ref {
+	lists := map[string][]kube.Ref{}
+	for _, f := range ptr.Deref(r.wanted.Load(), wanted{}).found {
+		lists[f.Listed.ID] = f.ToDelete
+	}
+	return lists
+}
+
+// slim keeps of a finding what a record needs. A list that has not changed is shared, since the recorder may be some passes behind.
+func slim(f orphans.Finding, earlier []kube.Ref) orphans.Finding {
+	if f.Inventory = (v1alpha1.Inventory{}); slices.Equal(f.ToDelete, earlier) {
+		f.ToDelete = earlier
+	}
+	return f
 }
 
 func (r *recorder) run(ctx context.Context) {

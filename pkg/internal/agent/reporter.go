@@ -152,7 +152,7 @@ func (r *reporter) readRoster() (listed []roster.Listed, seen report.Cluster, sy
 }
 
 func (r *reporter) allQuestions(listed []roster.Listed, questions []*question) []v1alpha1.Question {
-	var all []v1alpha1.Question
+	all := make([]v1alpha1.Question, 0, len(listed)+len(questions))
 	for _, entry := range listed {
 		all = append(all, entry.Question)
 	}
@@ -175,8 +175,8 @@ func (r *reporter) survey(s sight, listed []roster.Listed, reported []metav1.Con
 		return report.Cluster{Blind: blind, BlindReason: report.KindUnreadable}
 	}
 	seen, onHub, annotated := report.Cluster{Absent: s.absent}, report.AnnotatedIDs(reported), map[string]bool{}
-	var found []orphans.Finding
-	stillSettling := settling{}
+	found := make([]orphans.Finding, 0, len(listed))
+	stillSettling, earlier := settling{}, r.records.lists()
 	for _, entry := range listed {
 		wasAnnotated := onHub[entry.ID] || r.annotated[entry.Application]
 		finding := orphans.Finding{Listed: entry, Report: report.Report{Annotated: wasAnnotated}}
@@ -187,8 +187,7 @@ func (r *reporter) survey(s sight, listed []roster.Listed, reported []metav1.Con
 			finding = orphans.Finding{Listed: entry, Report: report.Report{Annotated: finding.Report.Annotated}}
 		}
 		seen.Unseen, annotated[entry.Application] = cmp.Or(seen.Unseen, finding.Inventory.Problem), finding.Report.Annotated
-		finding.Inventory = v1alpha1.Inventory{}
-		found = append(found, finding)
+		found = append(found, slim(finding, earlier[entry.ID]))
 		seen.Workloads = append(seen.Workloads, report.Workload{ID: entry.ID, Application: entry.Application, Pinned: entry.Pinned, Report: finding.Report})
 	}
 	r.annotated, r.settling = annotated, stillSettling

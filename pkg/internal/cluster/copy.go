@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
@@ -34,24 +35,30 @@ type Copy struct {
 
 	cluster *Cluster
 	lookup  Lookup
-	added   map[*Object]bool
-	going   map[*Object]bool
+	// going has each object that was added, and says whether it would be deleted.
+	going map[*Object]bool
 }
 
 // NewCopy starts an empty copy.
 func (c *Cluster) NewCopy(lookup Lookup) *Copy {
-	return &Copy{cluster: c, lookup: lookup, added: map[*Object]bool{}, going: map[*Object]bool{}}
+	return &Copy{cluster: c, lookup: lookup, going: map[*Object]bool{}}
 }
 
 // Has reports whether the object was added.
-func (c *Copy) Has(o *Object) bool { return c.added[o] }
+func (c *Copy) Has(o *Object) bool {
+	_, added := c.going[o]
+	return added
+}
+
+// Grow makes room for so many more objects. An agent puts a thousand copies together in one pass.
+func (c *Copy) Grow(objects int) { c.Objects = slices.Grow(c.Objects, objects) }
 
 // Add adds an object with the kind's marks, and those that hold for every kind. It adds none twice.
 func (c *Copy) Add(o *Object, marks ...v1alpha1.Mark) *v1alpha1.FoundObject {
-	if c.added[o] {
+	if c.Has(o) {
 		return &v1alpha1.FoundObject{}
 	}
-	found := v1alpha1.FoundObject{Resource: o.Ref, UID: o.UID, Created: o.Created(), Finalizers: o.Finalizers, Marks: slices.Clone(marks)}
+	found := v1alpha1.FoundObject{Resource: o.Ref, UID: o.UID, Created: o.Created(), Finalizers: ptr.Deref(o.finalizers, nil), Marks: slices.Clone(marks)}
 	mark := func(mark v1alpha1.Mark, applies bool) {
 		if applies {
 			found.Marks = append(found.Marks, mark)
@@ -67,7 +74,6 @@ func (c *Copy) Add(o *Object, marks ...v1alpha1.Mark) *v1alpha1.FoundObject {
 			found.Users = refsOf(c.cluster.UsersOf(o))
 		}
 	}
-	c.added[o] = true
 	c.going[o] = !found.Has(v1alpha1.MarkKept) && !found.Has(v1alpha1.MarkUntracked) && !found.Has(v1alpha1.MarkOldName)
 	c.Objects = append(c.Objects, found)
 	return &c.Objects[len(c.Objects)-1]
@@ -112,7 +118,10 @@ func (c *Copy) AddOwnedClaims() {
 
 // AddLocalNeighbours notes which of the copy's objects a local Application, other than own, lists too.
 func (c *Copy) AddLocalNeighbours(own *Object) {
-	ours := map[kube.Ref]bool{}
+	if len(c.cluster.applications) == 0 {
+		return
+	}
+	ours := make(map[kube.Ref]bool, len(c.Objects))
 	for _, o := range c.Objects {
 		ours[o.Resource] = true
 	}

@@ -32,8 +32,8 @@ type Object struct {
 	CreatedUnix int64
 	// Body is what was read beyond the metadata, in the type that BodyOf gives for the kind.
 	Body any
-	// Finalizers is kept only while the object is terminating.
-	Finalizers  []string
+	// finalizers is kept only while the object is terminating. As a pointer it lets an Object fit 256 bytes.
+	finalizers  *[]string
 	Terminating bool
 	Hook        bool
 	// Replication is set on what Ramen or VolSync made for themselves.
@@ -134,7 +134,7 @@ func (o *Object) readMarks(from *metav1.ObjectMeta, labelKeys []string) {
 		o.CreatedUnix = from.CreationTimestamp.Unix()
 	}
 	if from.DeletionTimestamp != nil {
-		o.Terminating, o.Finalizers = true, slices.Clone(from.Finalizers)
+		o.Terminating, o.finalizers = true, ptr.To(slices.Clone(from.Finalizers))
 	}
 }
 

@@ -28,10 +28,10 @@ type Plan struct {
 // Union is the plan of two witnesses: all that the tool lists or the agent found, less what the agent saw marked
 // to be kept. reachable says whether the tool can delete an object that only the agent found.
 func Union(listed []kube.Ref, found []v1alpha1.FoundObject, reachable func(kube.Ref) bool) Plan {
-	var plan Plan
-	onList, seen := kube.Set(listed), map[kube.Ref]bool{}
+	plan := Plan{Delete: make([]v1alpha1.FoundObject, 0, len(found)), Unlisted: make([]kube.Ref, 0, max(0, len(found)-len(listed)))}
+	onList, unseen := kube.Set(listed), kube.Set(listed)
 	for _, o := range found {
-		seen[o.Resource] = true
+		delete(unseen, o.Resource)
 		switch {
 		case o.Has(v1alpha1.MarkOwnerUnknown) && (o.Owner == nil || !onList[*o.Owner]):
 			plan.Doubtful = append(plan.Doubtful, o)
@@ -45,12 +45,10 @@ func Union(listed []kube.Ref, found []v1alpha1.FoundObject, reachable func(kube.
 			plan.Unlisted = append(plan.Unlisted, o.Resource)
 		}
 	}
-	for ref := range onList {
-		switch {
-		case seen[ref]:
-		case kube.KindOf(ref) == kube.CRD:
+	for ref := range unseen {
+		if kube.KindOf(ref) == kube.CRD {
 			plan.Stay = append(plan.Stay, ref)
-		default:
+		} else {
 			plan.Delete = append(plan.Delete, v1alpha1.FoundObject{Resource: ref})
 		}
 	}
@@ -76,7 +74,7 @@ func (p *Plan) Where(matches func(v1alpha1.FoundObject) bool) []kube.Ref {
 
 // Refs names found objects.
 func Refs(objects []v1alpha1.FoundObject) []kube.Ref {
-	var refs []kube.Ref
+	refs := slices.Grow([]kube.Ref(nil), len(objects))
 	for _, o := range objects {
 		refs = append(refs, o.Resource)
 	}

@@ -3,6 +3,7 @@ package orphans
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
@@ -28,6 +29,22 @@ type Finding struct {
 // Find looks for one workload. wasAnnotated recalls an earlier Report's Annotated. Of a kind that it does not know
 // it says nothing, and least of all Gone.
 func Find(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding {
+	f := Locate(c, listed, wasAnnotated)
+	if !f.isOrphan() {
+		if listed.Pinned && f.Inventory.Problem == "" {
+			f.Report.State, f.Report.Message = report.Gone, "Nothing of "+listed.Application+" is left to delete."
+		}
+		return f
+	}
+	plan := judge.Union(nil, f.Inventory.Objects, func(kube.Ref) bool { return true })
+	f.ToDelete, f.Retained = judge.Refs(plan.Delete), plan.Stay
+	f.Report.State, f.Report.Obstacles = report.Orphaned, obstaclesOf(&f, plan.Delete)
+	f.Report.Message, f.Report.Kept = f.message(), keptMarks(f.Inventory.Objects)
+	return f
+}
+
+// Locate is the part of Find that gives the Inventory.
+func Locate(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding {
 	f := Finding{Listed: listed, Report: report.Report{Probe: listed.Probe}}
 	k := KindOf(listed.Kind)
 	if k == nil {
@@ -36,16 +53,6 @@ func Find(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding {
 	}
 	found := k.Locate(c, cluster.Lookup{Question: listed.Question, Pinned: listed.Pinned, WasAnnotated: wasAnnotated})
 	f.Inventory, f.Report.Annotated = found.Inventory(), found.Annotated
-	if !f.isOrphan() {
-		if listed.Pinned {
-			f.Report.State, f.Report.Message = report.Gone, "Nothing of "+listed.Application+" is left to delete."
-		}
-		return f
-	}
-	plan := judge.Union(nil, f.Inventory.Objects, func(kube.Ref) bool { return true })
-	f.ToDelete, f.Retained = judge.Refs(plan.Delete), plan.Stay
-	f.Report.State, f.Report.Obstacles = report.Orphaned, obstaclesOf(&f, plan.Delete)
-	f.Report.Message, f.Report.Kept = f.message(), keptMarks(f.with(v1alpha1.MarkKept))
 	return f
 }
 
@@ -53,11 +60,7 @@ func (f *Finding) isOrphan() bool {
 	if group := f.Inventory.Group; f.Listed.MoveTarget && group != nil && group.Role == v1alpha1.RolePrimary {
 		return false
 	}
-	return f.Inventory.Deployer != nil || len(f.with(v1alpha1.MarkEvidence)) > 0
-}
-
-func (f *Finding) with(mark v1alpha1.Mark) []v1alpha1.FoundObject {
-	return kube.Filter(f.Inventory.Objects, func(o v1alpha1.FoundObject) bool { return o.Has(mark) })
+	return f.Inventory.Deployer != nil || slices.ContainsFunc(f.Inventory.Objects, func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkEvidence) })
 }
 
 // maxAnswerBytes leaves room, under etcd's limit on one object, for an order as long as the answer.
@@ -94,9 +97,9 @@ func (f *Finding) message() string {
 }
 
 // keptMarks puts first what a reader most needs to know is kept, since a report has room for only so many.
-func keptMarks(kept []v1alpha1.FoundObject) []string {
+func keptMarks(objects []v1alpha1.FoundObject) []string {
 	var first, rest []string
-	for _, o := range kept {
+	for _, o := range kube.Filter(objects, func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkKept) }) {
 		if kube.KindOf(o.Resource) == kube.Namespace || o.Has(v1alpha1.MarkPodOwner) {
 			first = append(first, report.Mark(o.Resource))
 		} else {

@@ -16,6 +16,7 @@ func addTracked(c *cluster.Cluster, found *cluster.Copy, lookup cluster.Lookup, 
 		return o.Application == name && o.Installation == tracking.InstallationID
 	}
 	carriers := c.Carrying(name)
+	found.Grow(len(carriers))
 	annotated := lookup.WasAnnotated || slices.ContainsFunc(carriers, func(o *cluster.Object) bool { return byAnnotation(o) && o.NamesItself })
 	readsLabel := tracking.ByLabel() || !tracking.ByAnnotation() && !annotated
 	for _, o := range carriers {
