@@ -88,16 +88,21 @@ func (r *reporter) replies(s sight, questions []*question) []reply {
 		}
 		next := reply{question: q, inventory: v1alpha1.Inventory{Problem: phrase.Clip(phrase.Plain(s.blindTo(q.spec.Question)), 2000)}}
 		if next.inventory.Problem == "" {
-			finding := orphans.Find(s.Cluster, roster.Listed{Question: q.spec.Question, Pinned: true}, r.annotated[q.spec.Application])
+			finding := orphans.Locate(s.Cluster, roster.Listed{Question: q.spec.Question, Pinned: true}, r.annotated[q.spec.Application])
 			next.inventory = finding.Answer()
 		}
 		next.inventory.ObservedGeneration, next.inventory.Order = q.generation, r.executor.statusOf(q)
-		if next.digest = digestOf(next.inventory); next.digest != cmp.Or(sent[q.uid].digest, q.answer) {
+		if next.digest = digestOf(next.inventory); next.digest != cmp.Or(sent[q.uid].digest, q.answer) && !isAboutToChange(next.inventory) {
 			replies = append(replies, next)
 		}
 	}
 	r.sent = sent
 	return replies
+}
+
+// isAboutToChange reports an answer to an order that the executor has only just got. The manager takes silence to say the same.
+func isAboutToChange(answer v1alpha1.Inventory) bool {
+	return answer.Problem == "" && answer.Order != nil && answer.Order.State == v1alpha1.OrderPending && answer.Order.Message == ""
 }
 
 func (r *reporter) answer(ctx context.Context, w *watches, s sight, replies []reply) error {

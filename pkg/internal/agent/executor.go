@@ -42,7 +42,11 @@ type job struct {
 	status   v1alpha1.OrderStatus
 	// withdrawn is set when the hub no longer has the order.
 	withdrawn bool
+	taken     time.Time
 }
+
+// grantPatience is how long an order may fail to begin before that is news. Its right usually comes a moment after it.
+const grantPatience = 3 * time.Second
 
 func (j *job) ended() bool {
 	return j.status.State == v1alpha1.OrderDone || j.status.State == v1alpha1.OrderStopped
@@ -62,7 +66,7 @@ func (e *executor) take(questions []*question) {
 		key := orderKey{inventory: q.uid, id: q.spec.Order.ID}
 		j, known := e.orders[key]
 		if !known {
-			j = &job{status: v1alpha1.OrderStatus{ID: key.id, State: v1alpha1.OrderPending}}
+			j = &job{taken: e.clock.Now(), status: v1alpha1.OrderStatus{ID: key.id, State: v1alpha1.OrderPending}}
 			if q.order != nil && q.order.ID == key.id {
 				j.status = *q.order
 			}
@@ -106,7 +110,6 @@ func (e *executor) open() map[orderKey]job {
 func (e *executor) run(ctx context.Context) {
 	e.wake.serve(ctx, 5*time.Second, func() time.Duration {
 		if e.pass(ctx) {
-			// The grant is usually only a moment behind the order.
 			e.wake.send()
 			return 100 * time.Millisecond
 		}
@@ -126,8 +129,9 @@ func (e *executor) pass(ctx context.Context) (failed bool) {
 			continue
 		}
 		status, err := e.step(ctx, w, s, j)
-		if err != nil {
-			failed, status.Message = true, phrase.Clip(phrase.Plain(stable(err)), 2000)
+		failed = failed || err != nil
+		if err != nil && (status.State != v1alpha1.OrderPending || e.clock.Since(j.taken) >= grantPatience) {
+			status.Message = phrase.Clip(phrase.Plain(stable(err)), 2000)
 		}
 		if status != j.status {
 			e.mutex.Lock()
@@ -142,7 +146,7 @@ func (e *executor) pass(ctx context.Context) (failed bool) {
 func (e *executor) step(ctx context.Context, w *watches, s sight, j job) (v1alpha1.OrderStatus, error) {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	found := orphans.Find(s.Cluster, roster.Listed{Question: j.question, Pinned: true}, false).Inventory
+	found := orphans.Locate(s.Cluster, roster.Listed{Question: j.question, Pinned: true}, false).Inventory
 	left := remaining(s.Cluster, j.order)
 	j.status.State = stateOf(j, left)
 	status := v1alpha1.OrderStatus{ID: j.status.ID, State: j.status.State}

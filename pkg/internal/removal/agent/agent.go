@@ -122,9 +122,11 @@ func mayHaveOrder(inventory *v1alpha1.WorkloadInventory) bool {
 	return !inventory.Spec.Live && inventory.Spec.Kind != v1alpha1.KindApplicationSet
 }
 
-// InPlace implements removal.Method.
+// InPlace implements removal.Method. An order that was carried out lends no right, and goes with its inventory.
 func (Method) InPlace(job *removal.Job) bool {
-	return slices.ContainsFunc(job.View.Inventories(job.Key), func(i *v1alpha1.WorkloadInventory) bool { return i.Spec.Order != nil })
+	return slices.ContainsFunc(job.View.Inventories(job.Key), func(i *v1alpha1.WorkloadInventory) bool {
+		return i.Spec.Order != nil && answerTo(i).State != v1alpha1.OrderDone
+	})
 }
 
 // Undo implements removal.Method. The order, and so the right, stays until the agent has stopped or the order has lapsed.
