@@ -66,6 +66,11 @@ func (f *Facts) Current() bool {
 	return f.OldCopy.Current && (f.HomeCopy.Current || !f.HomeCopy.Asked && !f.Kind.Traits().NeedsHome)
 }
 
+// Answered reports whether each agent that was asked has answered, if only an earlier question.
+func (f *Facts) Answered() bool {
+	return f.OldCopy.Inventory != nil && (f.HomeCopy.Inventory != nil || !f.HomeCopy.Asked)
+}
+
 func (c *Case) run(rule Rule) Result {
 	if c.Moving && rule.NeedsLiveCopy {
 		return Result{Outcome: NotApplicable}

@@ -9,10 +9,6 @@ import (
 
 // beginAdopting saves the preview first: from here on the tool lists more than it would delete.
 func (p *pass) beginAdopting(ctx context.Context) error {
-	if p.queued = !p.turns.enterAdoption(p.Key); p.queued {
-		p.wakeIn(adoptionPatience)
-		return nil
-	}
 	p.enter(v1alpha1.PhaseAdopting)
 	if err := p.save(ctx); err != nil {
 		return err

@@ -19,7 +19,7 @@ const (
 	deletionStalled = "DeletionStalled"
 	// stalledAfter is how long a deletion may take before the status says what it waits for.
 	stalledAfter = 30 * time.Second
-	// cacheLag is how long a commit that the cache does not show is not worth another round of fresh reads.
+	// cacheLag is how long a write that the cache does not show is not worth making again.
 	cacheLag = time.Second
 	// witnessTimeout is how long the agent has to agree that the old copy is gone.
 	witnessTimeout = 15 * time.Second

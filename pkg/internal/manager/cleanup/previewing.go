@@ -43,13 +43,20 @@ func (p *pass) previewing(ctx context.Context) error {
 		return p.goBack(ctx, verdict)
 	}
 	p.show(verdict)
-	switch p.methods[verdict.Method].Stage(&p.Job) {
-	case removal.Prepared:
-		return p.beginDeleting(ctx, permit)
-	case removal.Unprepared:
+	stage := p.methods[verdict.Method].Stage(&p.Job)
+	if stage != removal.Prepared && stage != removal.Unprepared {
+		return p.goBack(ctx, verdict)
+	}
+	if p.queued = !p.turns.enterStart(p.Key, verdict.Method); p.queued {
+		// The preview is judged again when the turn comes, and written then.
+		p.Cleanup.Status = *p.saved.DeepCopy()
+		p.wakeIn(startPatience)
+		return nil
+	}
+	if stage == removal.Unprepared {
 		return p.beginAdopting(ctx)
 	}
-	return p.goBack(ctx, verdict)
+	return p.beginDeleting(ctx, permit)
 }
 
 // awaitListing gives nil while a witness still has time to answer.

@@ -67,6 +67,8 @@ type memo struct {
 	committed time.Time
 	// audited is the probe of the attempt whose audit line was logged.
 	audited int64
+	// askedOld and askedHome are the questions that were last written.
+	askedOld, askedHome asked
 }
 
 // pass is one reconciliation of one FailoverCleanup.
@@ -206,7 +208,7 @@ func (p *pass) remember(req reconcile.Request, err error) {
 		p.version = p.Cleanup.ResourceVersion
 	}
 	if p.Cleanup == nil || !p.Cleanup.Status.Phase.Active() {
-		p.memo = memo{version: p.version, failingSince: p.failingSince}
+		p.memo = memo{version: p.version, failingSince: p.failingSince, askedOld: p.askedOld, askedHome: p.askedHome}
 	}
 	p.memos.Store(req, p.memo)
 }

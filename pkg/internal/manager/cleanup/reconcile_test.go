@@ -85,7 +85,7 @@ func TestEachTransition(t *testing.T) {
 		steps []step
 		want  outcome
 	}{
-		"no answer yet":                      {steps(nothing), outcome{"Waiting", "ClusterUnavailable", "", 0}},
+		"no answer for a while":              {steps(nothing, after(firstAnswerPatience)), outcome{"Waiting", "ClusterUnavailable", "", 0}},
 		"an answer starts the preview":       {previewing, outcome{"Previewing", "", "application", 0}},
 		"a list with a stale answer":         {then(previewing, argoLists), outcome{"Previewing", "", "application", 0}},
 		"two lists start the comparison":     {previewed, outcome{"Adopting", "", "application", 0}},
@@ -204,21 +204,20 @@ func TestAFailedStepIsTriedAgainAndFreesItsTurns(t *testing.T) {
 }
 
 func TestAnAbortDeletesNothingWhateverTheApplicationSetDoes(t *testing.T) {
-	wait := func(span time.Duration) step { return func(s *story) { s.wait(span) } }
 	aborting, rests := outcome{"Adopting", "", everything, 0}, outcome{"Waiting", "VolumeGroupNotSecondary", "", 0}
 	nameTaken := outcome{"Adopting", "", "application", 0}
 	for name, row := range map[string]struct {
 		steps []step
 		want  outcome
 	}{
-		"the decision stays until the set has seen us": {then(takenBack, wait(9*time.Second)), aborting},
-		"a late adoption is taken back too":            {then(takenBack, wait(9*time.Second), setAdopts, wait(4*time.Second)), aborting},
-		"its refusal frees Ramen":                      {then(takenBack, setRefuses, wait(time.Second)), nameTaken},
-		"and its next pass the name":                   {then(takenBack, setRefuses, wait(time.Second), setPasses), rests},
-		"its silence frees Ramen":                      {then(takenBack, wait(14*time.Second)), nameTaken},
-		"but never the name":                           {then(takenBack, wait(10*time.Minute)), outcome{"Waiting", "StepFailed", "application", 0}},
-		"until it runs again":                          {then(takenBack, wait(10*time.Minute), setPasses, wait(lookAgain)), rests},
-		"a new manager goes on with it":                {then(takenBack, managerRestarts, setRefuses, wait(time.Second), managerRestarts, setPasses), rests},
+		"the decision stays until the set has seen us": {then(takenBack, after(9*time.Second)), aborting},
+		"a late adoption is taken back too":            {then(takenBack, after(9*time.Second), setAdopts, after(4*time.Second)), aborting},
+		"its refusal frees Ramen":                      {then(takenBack, setRefuses, after(time.Second)), nameTaken},
+		"and its next pass the name":                   {then(takenBack, setRefuses, after(time.Second), setPasses), rests},
+		"its silence frees Ramen":                      {then(takenBack, after(14*time.Second)), nameTaken},
+		"but never the name":                           {then(takenBack, after(10*time.Minute)), outcome{"Waiting", "StepFailed", "application", 0}},
+		"until it runs again":                          {then(takenBack, after(10*time.Minute), setPasses, after(lookAgain)), rests},
+		"a new manager goes on with it":                {then(takenBack, managerRestarts, setRefuses, after(time.Second), managerRestarts, setPasses), rests},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

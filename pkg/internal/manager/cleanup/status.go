@@ -1,7 +1,6 @@
 package cleanup
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -71,10 +70,10 @@ func (p *pass) note(reason, message string) {
 		v1alpha1.Reason{Reason: reason, Message: phrase.Plain(message)})
 }
 
-// save writes the status if it has changed. The write fails if anyone changed the FailoverCleanup since it was read,
+// save writes the status if it has a phase, and has changed. The write fails if anyone changed the FailoverCleanup since it was read,
 // as by taking an approval back.
 func (p *pass) save(ctx context.Context) error {
-	if p.Cleanup == nil || p.saveFailed {
+	if p.Cleanup == nil || p.Cleanup.Status.Phase == "" || p.saveFailed {
 		return nil
 	}
 	p.summarize()
@@ -98,7 +97,7 @@ func (p *pass) summarize() {
 		names[i] = reason.Reason
 	}
 	status.Summary, status.ObservedGeneration = strings.Join(names, ","), p.Cleanup.Generation
-	phase := cmp.Or(status.Phase, v1alpha1.PhaseWaiting)
+	phase := status.Phase
 	p.setCondition(v1alpha1.ConditionComplete, phase.Finished(), v1alpha1.Reason{Reason: string(phase)})
 	needsPerson := slices.IndexFunc(status.Reasons, func(r v1alpha1.Reason) bool {
 		return r.Reason == judge.StepFailed || r.Reason == deletionStalled || r.Verdict == phase && phase != v1alpha1.PhaseWaiting

@@ -250,3 +250,5 @@ func drpc(change func(*ramen.DRPC)) step {
 func refuse(writes ...string) step { return func(s *story) { s.refused = writes } }
 
 func options(change func(*Options)) step { return func(s *story) { change(&s.manager.Options) } }
+
+func after(span time.Duration) step { return func(s *story) { s.wait(span) } }

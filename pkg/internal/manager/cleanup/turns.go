@@ -10,30 +10,31 @@ import (
 )
 
 const (
-	// maxPreviews lets one pass of the agent answer several, and is small so that none goes stale in the queue.
-	maxPreviews     = 8
+	// maxPreviews lets one pass of the agent answer several, and is small so that none goes stale in the queue, and
+	// a new ApplicationSet does not wait behind them in Argo CD.
+	maxPreviews     = 4
 	previewPatience = 10 * time.Second
-	// maxAdoptions counts from the comparison on, which is where Argo CD works hard. More at once are no faster on
-	// a busy hub, and delay all else that Argo CD has to do.
-	maxAdoptions     = 2
-	adoptionPatience = 2 * time.Second
+	// maxStarts counts from the judged preview to the commit, which is where the hub works hard. More at once are no
+	// faster on a busy hub, and delay all else that it has to do.
+	maxStarts     = 2
+	startPatience = 2 * time.Second
 	// maxDecisions holds whatever the delay, because Ramen can do nothing for a workload while ours exists.
 	maxDecisions = 4
 )
 
 // turns spaces a mass clean-up.
-type turns struct{ previews, adoptions, decisions *turnstile }
+type turns struct{ previews, starts, decisions *turnstile }
 
 func newTurns(clock clock.PassiveClock, wake func(client.ObjectKey)) turns {
 	return turns{
 		previews:  newTurnstile(clock, maxPreviews, previewPatience, wake),
-		adoptions: newTurnstile(clock, maxAdoptions, adoptionPatience, wake),
+		starts:    newTurnstile(clock, maxStarts, startPatience, wake),
 		decisions: newTurnstile(clock, maxDecisions, 0, wake),
 	}
 }
 
-func (t turns) enterAdoption(who client.ObjectKey) bool {
-	return t.adoptions.enter(who) && t.decisions.enter(who)
+func (t turns) enterStart(who client.ObjectKey, method v1alpha1.Method) bool {
+	return t.starts.enter(who) && (method != v1alpha1.MethodPlacementDecision || t.decisions.enter(who))
 }
 
 // settle gives up the turns that a clean-up no longer needs. One whose step fails gives up all, so that it delays no other.
@@ -47,7 +48,7 @@ func (t turns) settle(p *pass, err error) {
 		t.previews.leave(p.Key)
 	}
 	if failing || phase != v1alpha1.PhaseAdopting && !p.queued {
-		t.adoptions.leave(p.Key)
+		t.starts.leave(p.Key)
 	}
 	if failing || phase != v1alpha1.PhaseAdopting && !p.queued && !p.methods[v1alpha1.MethodPlacementDecision].InPlace(&p.Job) {
 		t.decisions.leave(p.Key)
