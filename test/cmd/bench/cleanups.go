@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
@@ -54,6 +55,9 @@ func (b bench) quiet() {
 func (b bench) oneWorkload() {
 	b.StopManagers()
 	t := b.timeline()
+	scenario.Observe(b.Fleet, b.Hub, &v1alpha1.FailoverCleanup{}, func(c *v1alpha1.FailoverCleanup, _ bool) {
+		t.note(string(c.Status.Phase)+" "+c.Spec.ApplicationSet, true)
+	})
 	workloads := t.plant("one", 2*b.rounds+2, scenario.Spec{})
 	manager := b.RunManager(nil, "--log-level=info")
 	b.Enable(b.East, b.West)
@@ -77,10 +81,32 @@ func (b bench) oneWorkload() {
 	measure(workloads[0], false)
 	measure(workloads[1], true)
 	var times rounds
+	var ours []*scenario.Workload
 	for pair := range slices.Chunk(workloads[2:], 2) {
 		times.add(measure(pair[0], false), measure(pair[1], true))
+		ours = append(ours, pair[0])
 	}
 	times.show("One workload, last check to gone", 1.25)
+	t.showSteps(ours)
+}
+
+// showSteps gives the median time of each step of these clean-ups by decision.
+func (t *timeline) showSteps(cleaned []*scenario.Workload) {
+	names := []string{"hearing of the demotion", "the preview", "the comparison", "the adoption", "the fresh reads", "the cascade"}
+	took := make([][]time.Duration, len(names))
+	for _, w := range cleaned {
+		decision := w.Name + "-decision-2"
+		moments := []time.Time{
+			t.when("demoted " + w.Name), t.when("Previewing " + w.Name), t.when("Adopting " + w.Name), t.when("created " + decision),
+			t.when("Deleting " + w.Name), t.when("deleted " + decision), t.gone(w),
+		}
+		for i := range names {
+			took[i] = append(took[i], moments[i+1].Sub(moments[i]))
+		}
+	}
+	for i, name := range names {
+		figure("  of that, "+name, median(took[i]), nil, "", true)
+	}
 }
 
 // waits measures what Argo CD's own timers cost, with no manager running.

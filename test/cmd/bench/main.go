@@ -22,14 +22,14 @@ import (
 type sizes struct {
 	// rounds is for what takes a second, and longRounds for what takes minutes.
 	rounds, longRounds        int
-	rejoining, prompts, flood int
+	rejoining, newSets, flood int
 	clusters, protected       int
 	settled                   time.Duration
 }
 
 var (
-	short = sizes{rounds: 7, longRounds: 3, rejoining: 40, prompts: 10, clusters: 500, protected: 60, settled: 20 * time.Second}
-	full  = sizes{rounds: 15, longRounds: 3, rejoining: 200, prompts: 40, flood: 2000, clusters: 3500, protected: 600, settled: 2 * time.Minute}
+	short = sizes{rounds: 7, longRounds: 3, rejoining: 40, newSets: 10, clusters: 500, protected: 60, settled: 20 * time.Second}
+	full  = sizes{rounds: 15, longRounds: 3, rejoining: 200, newSets: 40, flood: 2000, clusters: 3500, protected: 600, settled: 2 * time.Minute}
 )
 
 type bench struct {

@@ -101,7 +101,7 @@ func (b bench) rejoinBy(how way) rejoinFigures {
 	workloads := t.away("shop", b.rejoining+1, scenario.Spec{Pull: how.pull})
 	stuck, workloads := workloads[0], workloads[1:]
 	b.Merge(b.East, kube.Named(&corev1.PersistentVolumeClaim{}, stuck.Namespace, stuck.Name+"-data"), "metadata: {finalizers: [example.com/never]}")
-	sets := make([]*scenario.Workload, b.prompts)
+	sets := make([]*scenario.Workload, b.newSets)
 	b.each(len(sets), 4, func(i int) error {
 		sets[i] = b.LoseTheRace(scenario.Spec{Name: fmt.Sprintf("new%04d", i), Repository: stuck.Repository, Set: "spec: {template: {spec: {source: {path: " + stuck.Name + "}}}}"})
 		return nil
@@ -115,8 +115,8 @@ func (b bench) rejoinBy(how way) rejoinFigures {
 	requests, began, cpu := b.requestsSince(b.Hub), time.Now(), cpuSince(b.processes(manager))
 	b.signalEastsAgent(syscall.SIGCONT)
 	b.Must(b.Join(b.Context(), b.East))
-	var prompting sync.WaitGroup
-	prompting.Go(func() {
+	var deciding sync.WaitGroup
+	deciding.Go(func() {
 		for _, set := range sets {
 			time.Sleep(500 * time.Millisecond)
 			if b.Decide(set.Name, 1, "", "west"); how.byHand != nil {
@@ -132,7 +132,7 @@ func (b bench) rejoinBy(how way) rejoinFigures {
 		})
 	}
 	figures := rejoinFigures{all: t.lastGone(workloads, began), cpu: cpu(), requests: requests()}
-	prompting.Wait()
+	deciding.Wait()
 	for _, set := range sets {
 		figures.untilApplication = append(figures.untilApplication, t.when("created "+set.Live()).Sub(t.when("decided "+set.Name+"-decision-1")))
 	}
