@@ -136,7 +136,7 @@ spec:
 	contains(t, fmt.Sprint(logLines(t, agent.Log, "Starting")), `"msg":"Starting"`)
 
 	t.Run("an extra kind comes with its permission, and its CRD only later", func(t *testing.T) {
-		f := scenario.Fleet{T: t, Sandbox: shared}
+		f := fleetAsItIs(t)
 		w := f.Orphan(spec{Name: unique("extra")})
 		w.Await(waiting, "VolumeGroupNotSecondary")
 		f.Must(f.East.ApplyCRDs(t.Context(), sandbox.BareCRD("kafka.example.com", "v1", "Kafka", "kafkas")))
@@ -182,7 +182,7 @@ func TestDegradedSaysWhatToDoAndClears(t *testing.T) {
 func TestAMissingOrNewerRosterIsNeverClean(t *testing.T) {
 	f := fleet(t)
 	t.Run("while no manager runs", func(t *testing.T) {
-		f := scenario.Fleet{T: t, Sandbox: shared}
+		f := fleetAsItIs(t)
 		f.StopManagers()
 		roster := kube.Named(&corev1.ConfigMap{}, "west", v1alpha1.RosterName)
 		f.Merge(f.Hub, roster, `data: {roster.json: '{"version": 2, "workloads": {}}'}`)
@@ -245,7 +245,7 @@ func TestAHubThatLacksCRDsIsNoCrashAndPicksThemUp(t *testing.T) {
 	f.Apply(hub, inArgoCD(w.SetYAML()))
 	elsewhere := scenario.Fleet{T: t, Sandbox: &sandbox.Sandbox{Hub: hub}}
 	elsewhere.DecideIn("argocd", w.Name, 1, "", "west")
-	f.Eventually("the ApplicationSet is prompted", func() error {
+	f.Eventually("the ApplicationSet is refreshed", func() error {
 		set := kube.Untyped(scenario.ApplicationSetKind, "argocd", w.Name)
 		return want(f.Exists(hub, set) && len(set.GetAnnotations()) > 0, "it is not")
 	})

@@ -103,7 +103,7 @@ func TestTheAgentChecksItsOrders(t *testing.T) {
 	}
 
 	t.Run("an object of the same name survives", func(t *testing.T) {
-		w, agent := ordered(scenario.Fleet{T: t, Sandbox: shared})
+		w, agent := ordered(fleetAsItIs(t))
 		twin := replaceLocal(w)
 		agent.Kill()
 		awaitAnswer(w)
@@ -111,7 +111,7 @@ func TestTheAgentChecksItsOrders(t *testing.T) {
 	})
 
 	t.Run("an expired order does nothing, and nor does a replayed one", func(t *testing.T) {
-		f := scenario.Fleet{T: t, Sandbox: shared}
+		f := fleetAsItIs(t)
 		w, agent := ordered(f)
 		inventory, local := eastsInventory(w), w.Delivered(f.East)[0]
 		f.Exists(f.East, local)
@@ -226,7 +226,7 @@ func TestCrashesOfMethodAgent(t *testing.T) {
 	proxy := f.NewProxy()
 	for name, s := range kinds {
 		t.Run(name+", with the manager killed after each write", func(t *testing.T) {
-			f := scenario.Fleet{T: t, Sandbox: shared}
+			f := fleetAsItIs(t)
 			var mutex sync.Mutex
 			var manager *standin.Container
 			proxy.PassAll()

@@ -52,7 +52,7 @@ func TestTheCommandsAgainstALiveHub(t *testing.T) {
 	}
 
 	t.Run("a live scan, a scan of the dump and the manager agree", func(t *testing.T) {
-		f, dir := scenario.Fleet{T: t, Sandbox: shared}, t.TempDir()
+		f, dir := fleetAsItIs(t), t.TempDir()
 		hub, east := filepath.Join(dir, "hub.yaml"), filepath.Join(dir, "east.json")
 		f.Must(errors.Join(
 			os.WriteFile(hub, []byte(f.Run(f.Hub, programs.Kubectl, "get", "-A", "-o", "yaml", "drpc,drpolicies,applications,applicationsets,appprojects,"+
@@ -73,7 +73,7 @@ func TestTheCommandsAgainstALiveHub(t *testing.T) {
 	})
 
 	t.Run("a forbidden kind makes a scan incomplete", func(t *testing.T) {
-		_, incomplete := scan(scenario.Fleet{T: t, Sandbox: shared}, 2, "--as", "nobody", "--hub", "context:hub", "--cluster", "east=context:east")
+		_, incomplete := scan(fleetAsItIs(t), 2, "--as", "nobody", "--hub", "context:hub", "--cluster", "east=context:east")
 		contains(t, fmt.Sprint(incomplete), "cluster east: cannot list persistentvolumeclaims", "hub: cannot list drplacementcontrols")
 	})
 
@@ -84,7 +84,7 @@ func TestTheCommandsAgainstALiveHub(t *testing.T) {
 
 func transcript(t *testing.T, name string) {
 	t.Run("the transcript "+name, func(t *testing.T) {
-		f := scenario.Fleet{T: t, Sandbox: shared}
+		f := fleetAsItIs(t)
 		testscript.Run(t, testscript.Params{Files: []string{"testdata/" + name + ".txtar"}, Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Dir(f.Binary()))
 			env.Setenv("KUBECONFIG", f.Hub.Kubeconfig+string(filepath.ListSeparator)+f.East.Kubeconfig)

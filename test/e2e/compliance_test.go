@@ -17,7 +17,7 @@ func TestThePoliciesFollowOrphansAndABlindOrMissingAgent(t *testing.T) {
 	status := func() string { return f.Command("", "status").Stdout }
 
 	t.Run("an agent that loses a permission, and starts again", func(t *testing.T) {
-		f := scenario.Fleet{T: t, Sandbox: shared}
+		f := fleetAsItIs(t)
 		w := f.Orphan(spec{Name: unique("blind")})
 		w.Await(waiting, "VolumeGroupNotSecondary")
 		role := kube.Named(&rbacv1.ClusterRole{}, "", "failover-cleanup:agent")

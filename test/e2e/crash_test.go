@@ -18,8 +18,6 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-const optOut = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`
-
 // flow is one way through a clean-up.
 type flow struct {
 	name string
@@ -105,7 +103,7 @@ func TestCrashes(t *testing.T) {
 	proxy := f.NewProxy()
 	for _, fl := range flows {
 		t.Run(fl.name, func(t *testing.T) {
-			writes, crashes := fl.run(scenario.Fleet{T: t, Sandbox: shared}, proxy, func(int) bool { return true })
+			writes, crashes := fl.run(fleetAsItIs(t), proxy, func(int) bool { return true })
 			if t.Logf("killed after each of %d writes", crashes); writes < 8 {
 				t.Errorf("the proxy saw only %d writes of the clean-up", writes)
 			}
@@ -113,7 +111,7 @@ func TestCrashes(t *testing.T) {
 		for n, reached := 1, *soak; reached; n++ {
 			reached = false
 			t.Run(fmt.Sprintf("%s/after write %d", fl.name, n), func(t *testing.T) {
-				_, crashes := fl.run(scenario.Fleet{T: t, Sandbox: shared}, proxy, func(write int) bool { return write == n })
+				_, crashes := fl.run(fleetAsItIs(t), proxy, func(write int) bool { return write == n })
 				reached = crashes > 0
 			})
 		}
@@ -204,7 +202,7 @@ func TestEndingACleanUpInAnyPhaseLeavesNothingAndDeletesNothing(t *testing.T) {
 		for phase, point := range phases {
 			t.Run(how+" in "+phase, func(t *testing.T) {
 				proxy.PassAll()
-				f := scenario.Fleet{T: t, Sandbox: shared}
+				f := fleetAsItIs(t)
 				manager := f.RunManager(proxy.Config)
 				w := fleet(t).Orphan(spec{Name: unique("end")})
 				crashed := at(proxy, w, point, manager.Kill)

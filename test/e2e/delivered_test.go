@@ -92,7 +92,7 @@ func TestPullModelAndSubscriptionsThroughAHubLoss(t *testing.T) {
 			t.Parallel()
 			w := w.In(t)
 			if w.Pull && w.Version == standin.NewerRamen {
-				// A pass that drops the retained cluster is not prompted.
+				// A pass that drops the retained cluster is not asked for.
 				w.AwaitDecision("west")
 				w.Refresh(w.Name)
 			}

@@ -17,7 +17,7 @@ import (
 
 // The story holds its own control: the orphans stay for as long as the add-on is off.
 func TestTheDisasterIsMendedOnceTheAddOnIsEnabled(t *testing.T) {
-	f := scenario.Fleet{T: t, Sandbox: shared}
+	f := fleetAsItIs(t)
 	f.Disable(f.East)
 	f.Disable(f.West)
 	w := scenario.Story(f, "shop")
@@ -43,9 +43,7 @@ func TestAgentsFollowTheirClustersToASecondHub(t *testing.T) {
 	t.Cleanup(w.Forget)
 	held := f.Orphan(spec{Name: unique("unsaved")})
 	held.Await(waiting, "VolumeGroupNotSecondary")
-	backup, err := f.BackUp(t.Context())
-	f.Must(err)
-	for _, o := range backup {
+	for _, o := range f.TakeBackup() {
 		if o.GetKind() == "FailoverCleanup" {
 			t.Errorf("the backup took FailoverCleanup %s", o.GetName())
 		}

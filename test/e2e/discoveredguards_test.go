@@ -156,7 +156,7 @@ func TestAnOperatorsResourceAtTheTopOfTheChainIsWhatGoes(t *testing.T) {
 	w.Seen.HomeMoves()
 	// East's resource would be newer than the failover, and ask for approval first.
 	w.Must(w.Hub.Status().Patch(t.Context(), w.DRPCObject(), mergePatch(`{"status":{"actionStartTime":"2100-01-01T00:00:00Z"}}`)))
-	w.Merge(w.Hub, w.DRPCObject(), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+	w.Merge(w.Hub, w.DRPCObject(), noOptOut)
 	record := w.AwaitCleaned(v1alpha1.MethodAgent).Status.History[0]
 	w.Must(errors.Join(
 		want(slices.ContainsFunc(record.Objects, func(o v1alpha1.RecordedObject) bool { return o.Kind == "Database" }), "the record has %v", record.Objects),

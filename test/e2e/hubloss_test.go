@@ -112,7 +112,7 @@ func play(workloads map[*scenario.Workload]fate, now moment) {
 func awaitFailover(w *scenario.Workload) {
 	w.Helper()
 	w.AwaitPhase(ramenv1.FailedOver, ramenv1.ProgressionCleaningUp, ramenv1.ProgressionWaitOnUserToCleanUp)
-	// Older Ramen swaps the clusters in its decision, and a pass that deletes is not prompted.
+	// Older Ramen swaps the clusters in its decision, and a pass that deletes is not asked for.
 	w.Refresh(w.Name)
 	w.AwaitRunningOn(w.West)
 	w.AwaitProtectedOn(w.West)

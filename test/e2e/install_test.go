@@ -155,7 +155,7 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 	// The worst moment for an uninstall: our decision exists, and the ApplicationSet owns the old copy.
 	w := f.Orphan(spec{Name: unique("uninstall")})
 	t.Run("with a clean-up half done", func(t *testing.T) {
-		f := scenario.Fleet{T: t, Sandbox: shared}
+		f := fleetAsItIs(t)
 		f.StopManagers()
 		proxy := f.NewProxy()
 		crashed := at(proxy, w, beforeDeleting, f.RunManager(proxy.Config).Kill)

@@ -33,6 +33,9 @@ const (
 	withdrawn     = v1alpha1.PhaseWithdrawn
 
 	gitops = scenario.GitOps
+
+	optOut   = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`
+	noOptOut = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`
 )
 
 type spec = scenario.Spec
@@ -101,10 +104,13 @@ func noDataRace(s *sandbox.Sandbox) bool {
 	return err == nil
 }
 
+// fleetAsItIs gives the sandbox, and waits for no agent or manager.
+func fleetAsItIs(t *testing.T) scenario.Fleet { return scenario.Fleet{T: t, Sandbox: shared} }
+
 // fleet gives the sandbox with the add-on enabled on both clusters.
 func fleet(t *testing.T) scenario.Fleet {
 	t.Helper()
-	f := scenario.Fleet{T: t, Sandbox: shared}
+	f := fleetAsItIs(t)
 	f.Enable(f.East, f.West)
 	return f
 }
@@ -119,7 +125,7 @@ func beside(t *testing.T) scenario.Fleet {
 // plantsOrphans leaves a test out on real Ramen. Its subtests would each be, and it would then seem to have passed.
 func plantsOrphans(t *testing.T) {
 	t.Helper()
-	scenario.Fleet{T: t, Sandbox: shared}.NeedsRamenStandIn("it plants the state that a disaster leaves")
+	fleetAsItIs(t).NeedsRamenStandIn("it plants the state that a disaster leaves")
 }
 
 // unique gives a name that no other workload's begins with.

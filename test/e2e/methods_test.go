@@ -87,7 +87,7 @@ func TestMethodApplicationIsChosenWhereADecisionWouldDoHarm(t *testing.T) {
 	}
 }
 
-// The sandbox has no helm, so the live copies of these are Unknown and ask for approval. What counts here is that the
+// Nothing serves these repositories, so the live copies of these are Unknown and ask for approval. What counts here is that the
 // preview lists the old copy, within a project that allows only that repository, and without fetching from it.
 func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
 	plantsOrphans(t)

@@ -29,7 +29,7 @@ func TestThePolicyPruneLoop(t *testing.T) {
 	f.StopManagers()
 
 	t.Run("with the copies of older ACM it never ends until the guard is on", func(t *testing.T) {
-		f := scenario.Fleet{T: t, Sandbox: shared}
+		f := fleetAsItIs(t)
 		unguarded := f.RunManager(nil, "--guard-policies=false")
 		p := f.NewPolicyApp(unique("old"), true, "ztp*")
 		p.Place("ztpmultinode")
@@ -45,7 +45,7 @@ func TestThePolicyPruneLoop(t *testing.T) {
 	f.Must(f.StartPropagator(t.Context()))
 	t.Cleanup(f.StopGovernance)
 	t.Run("with today's propagator syncs prune the copy until the guard is on", func(t *testing.T) {
-		f := scenario.Fleet{T: t, Sandbox: shared}
+		f := fleetAsItIs(t)
 		reporting := f.RunManager(nil, "--mode=report")
 		p := f.NewPolicyApp(unique("today"), false, "ztp*")
 		p.Place("ztpmultinode", "edge1")
@@ -70,7 +70,7 @@ func TestThePolicyPruneLoop(t *testing.T) {
 	})
 
 	t.Run("a project that allows all namespaces but one", func(t *testing.T) {
-		f := scenario.Fleet{T: t, Sandbox: shared}
+		f := fleetAsItIs(t)
 		f.RunManager(nil)
 		p := f.NewPolicyApp(unique("star"), false, "*", "!denied")
 		p.Place("denied", "local-cluster")

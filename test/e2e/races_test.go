@@ -67,7 +67,7 @@ func TestRaces(t *testing.T) {
 	} {
 		t.Run(race.name, func(t *testing.T) {
 			if proxy.PassAll(); !race.alone {
-				scenario.Fleet{T: t, Sandbox: shared}.RunManager(proxy.Config)
+				fleetAsItIs(t).RunManager(proxy.Config)
 			}
 			rounds := map[bool]int{false: race.ci, true: race.soak}[*soak]
 			for n := range rounds {
@@ -90,7 +90,7 @@ func abortMeetsAdoption(r round) {
 	r.Must(errors.Join(r.Intact(r.East), want(r.Application(r.Old()) == nil, "the old Application is still there")))
 }
 
-// Without the hold, this made Argo CD delete the live copy.
+// Without the hold, Argo CD would delete the live copy.
 func ramensDecisionGoes(r round) {
 	r.when(inAdopting, func() {
 		r.SetRamen(standin.RamenOff)
@@ -194,7 +194,7 @@ func agentDies(r round) {
 	r.Cleanup(agent.Kill)
 	r.Merge(r.East, protectedClaim(r.Workload), "metadata: {labels: {app: no-longer-replicated}}")
 
-	r.Merge(r.Hub, scenario.Set(r.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+	r.Merge(r.Hub, scenario.Set(r.Name), noOptOut)
 	r.Eventually("Argo CD has answered the preview", func() error {
 		app := r.Application(r.Old())
 		return want(app != nil && len(app.Status.Resources) > 0 || r.Seen.Cascaded(), "it has not")

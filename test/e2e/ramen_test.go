@@ -30,7 +30,7 @@ func untouched(w *scenario.Workload) error {
 func argoCDRemoves(w *scenario.Workload, from *sandbox.Cluster, decided ...string) {
 	w.Helper()
 	w.AwaitDecision(decided...)
-	w.Throughout(time.Second, "a pass that deletes is not prompted", func() error { return w.Intact(from) })
+	w.Throughout(time.Second, "a pass that deletes is not asked for", func() error { return w.Intact(from) })
 	w.Refresh(w.Name)
 	w.Eventually("Argo CD has removed the copy on "+from.Name, func() error {
 		return want(w.Application(w.Name+"-"+from.Name) == nil, "it has not")

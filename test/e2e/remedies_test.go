@@ -22,7 +22,7 @@ const neverPolls = `spec: {generators: [{clusterDecisionResource: {configMapRef:
 // optIn ends the opt-out that kept the add-on from mending a workload before its owner could err.
 func optIn(w *scenario.Workload) {
 	w.Helper()
-	w.Merge(w.Hub, scenario.Set(w.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+	w.Merge(w.Hub, scenario.Set(w.Name), noOptOut)
 }
 
 func laterWritesAreKept(_ *testing.T, w *scenario.Workload) {

@@ -122,7 +122,7 @@ func (s scheduled) awaitApplications(count int) {
 
 // The scheduler rewrites decisions one at a time, so a pass of Argo CD's meanwhile deletes the Application of a
 // cluster that is between two. It runs alone, since the binding has every Placement in Argo CD's namespace scheduled.
-func TestPromptingUnderTheScheduler(t *testing.T) {
+func TestRefreshingUnderTheScheduler(t *testing.T) {
 	f := fleet(t)
 	binding := kube.Named(&clusterv1beta2.ManagedClusterSetBinding{Spec: clusterv1beta2.ManagedClusterSetBindingSpec{ClusterSet: "global"}}, gitops, "global")
 	f.Must(f.Hub.Create(t.Context(), binding))
@@ -140,7 +140,7 @@ func TestPromptingUnderTheScheduler(t *testing.T) {
 		"60 clusters join 101, at the default":   {101, 60, ""},
 	} {
 		t.Run(name+", and no Application is deleted", func(t *testing.T) {
-			s := newScheduled(scenario.Fleet{T: t, Sandbox: shared}, size.members, size.joiners, size.strategy)
+			s := newScheduled(fleetAsItIs(t), size.members, size.joiners, size.strategy)
 			var deleted sync.Map
 			scenario.Observe(s.Fleet, s.Hub, scenario.App(""), func(app *unstructured.Unstructured, gone bool) {
 				if cluster := strings.TrimPrefix(app.GetName(), s.Name+"-"); gone && slices.Contains(s.members, cluster) {
@@ -160,8 +160,8 @@ func TestPromptingUnderTheScheduler(t *testing.T) {
 			}
 		})
 	}
-	t.Run("a few clusters in one decision are prompted", func(t *testing.T) {
-		s := newScheduled(scenario.Fleet{T: t, Sandbox: shared}, 2, 2, "")
+	t.Run("a few clusters in one decision are refreshed", func(t *testing.T) {
+		s := newScheduled(fleetAsItIs(t), 2, 2, "")
 		s.selectJoiners(true)
 		s.awaitApplications(4)
 	})

@@ -83,7 +83,7 @@ func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
 	contains(t, f.Command("", "history", "--cluster", "east").Stdout, deleting.Old(), "Deployment "+deleting.Name+"/"+deleting.Name)
 
 	held.Demote()
-	f.Merge(f.Hub, scenario.Set(optedOut.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+	f.Merge(f.Hub, scenario.Set(optedOut.Name), noOptOut)
 	installWith(f, present, "--mode", "automatic")
 	for _, w := range all {
 		after := w.AwaitCleaned("")

@@ -52,9 +52,9 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		},
 		{
 			name: "an ApplicationSet that opts out", reason: "OptedOut", phase: blocked, says: "ApplicationSet openshift-gitops/NAME",
-			spec: spec{Set: `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`},
+			spec: spec{Set: optOut},
 			mend: func(w *scenario.Workload) {
-				w.Merge(w.Hub, scenario.Set(w.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+				w.Merge(w.Hub, scenario.Set(w.Name), noOptOut)
 			},
 		},
 		{
@@ -85,11 +85,11 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		{
 			name: "a decision added by hand", reason: "NoLiveDecision", phase: waiting, says: "several decisions",
 			before: func(w *scenario.Workload) {
-				w.Merge(w.Hub, scenario.Set(w.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`)
+				w.Merge(w.Hub, scenario.Set(w.Name), optOut)
 				w.Await(blocked, "OptedOut", "VolumeGroupNotSecondary")
 				w.Demote().AwaitDemoted()
 				w.Decide(w.Name, 7, "")
-				w.Merge(w.Hub, scenario.Set(w.Name), `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+				w.Merge(w.Hub, scenario.Set(w.Name), noOptOut)
 			},
 			mend: func(w *scenario.Workload) { w.Delete(w.Hub, w.Decide(w.Name, 7, "")) },
 		},
@@ -193,7 +193,7 @@ func awaitNextSecond(f scenario.Fleet) {
 	f.Eventually("a second has passed", func() error { return want(time.Now().Unix() > now, "not yet") })
 }
 
-// Argo CD's cascade would take a bystander with a copied annotation, as the runbook did.
+// Argo CD's cascade would take a bystander with a copied annotation, as the runbook does.
 func TestAnApprovalLapsesWhenThePreviewChanges(t *testing.T) {
 	f, elsewhere := beside(t), unique("billing")
 	w := f.Orphan(spec{Name: unique("lapse"), OnEast: sandbox.Namespace(elsewhere) + tracked("ConfigMap", elsewhere, "rates")})
@@ -260,13 +260,13 @@ func TestReasonsOfTheWholeHubHoldEveryCleanUp(t *testing.T) {
 	f := fleet(t)
 	w := f.Orphan(spec{Name: unique("hub")})
 	east := kube.Named(&clusterv1.ManagedCluster{}, "", "east")
-	f.Merge(f.Hub, east, `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`)
+	f.Merge(f.Hub, east, optOut)
 	w.Await(blocked, "OptedOut", "VolumeGroupNotSecondary")
 	w.Demote().Held(blocked, "OptedOut")
 
 	f.Apply(f.Hub, `{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: BackupSchedule, metadata: {name: acm, namespace: default}, status: {phase: BackupCollision}}`)
 	w.Await(blocked, "OptedOut", "HubNotActive")
-	f.Merge(f.Hub, east, `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`)
+	f.Merge(f.Hub, east, noOptOut)
 	w.Held(blocked, "HubNotActive")
 
 	f.Must(f.Leave(t.Context(), f.West))

@@ -21,7 +21,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-// Each of these once deleted, with no approval, what it now asserts to survive.
+// In each of these, one witness alone would let something be deleted that must survive.
 
 func claimOf(w *scenario.Workload, name string) *corev1.PersistentVolumeClaim {
 	return kube.Named(&corev1.PersistentVolumeClaim{}, w.Namespace, w.Fill(name))

@@ -100,9 +100,9 @@ var (
 	portMutex sync.Mutex
 	// Ports are taken from below the range that the kernel hands to clients, so that a stopped server gets its own back.
 	nextPort = 10000 + os.Getpid()*131%20000
-	// claims has a listener on the first port of each block that this process takes ports from. That keeps another
+	// reservations has a listener on the first port of each block that this process takes ports from. That keeps another
 	// sandbox from taking one before its program has started, or while it is stopped.
-	claims = map[int]net.Listener{}
+	reservations = map[int]net.Listener{}
 )
 
 const portsInBlock = 100
@@ -111,12 +111,12 @@ func listen(port int) (net.Listener, error) {
 	return new(net.ListenConfig).Listen(context.Background(), "tcp", fmt.Sprintf("127.0.0.1:%d", port))
 }
 
-func claimBlockOf(port int) bool {
+func reserveBlockOf(port int) bool {
 	first := port - port%portsInBlock
-	if claims[first] == nil {
-		claims[first], _ = listen(first)
+	if reservations[first] == nil {
+		reservations[first], _ = listen(first)
 	}
-	return claims[first] != nil
+	return reservations[first] != nil
 }
 
 // FreePort gives a loopback port that nothing listens on.
@@ -125,7 +125,7 @@ func FreePort() string {
 	defer portMutex.Unlock()
 	for {
 		nextPort = 10000 + (nextPort-9999)%22000
-		if !claimBlockOf(nextPort) {
+		if !reserveBlockOf(nextPort) {
 			continue
 		}
 		if listener, err := listen(nextPort); err == nil && listener.Close() == nil {

@@ -47,6 +47,9 @@ var All = []Program{ArgoCD, Redis, Etcd, APIServer, ControllerManager, Kubectl, 
 // OnDemand lists those that are built only when a scenario starts them, or by `make programs`.
 var OnDemand = []Program{Subscription}
 
+// PromQL evaluates a query on Prometheus's engine. Only the test of the alerts needs it, so it is in neither list.
+var PromQL = Program{"promql", "prometheus", ".", 1}
+
 // Without a version, Kubernetes programs report one that clients cannot parse. This is the one that argocd/go.mod pins.
 const linkFlags = "-s -X k8s.io/component-base/version.gitVersion=v1.33.1 -X k8s.io/component-base/version.gitMajor=1 " +
 	"-X k8s.io/component-base/version.gitMinor=33"

@@ -143,7 +143,8 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	c.Kubelet.Start(c.life)
 	return c.run(ctx, "kube-controller-manager", programs.ControllerManager, nil,
 		"--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
-		"--controllers=garbagecollector,namespace,serviceaccount,deployment,replicaset,statefulset,job,csrsigning,clusterrole-aggregation,"+c.sandbox.storageControllers(),
+		"--controllers=garbagecollector,namespace,serviceaccount,deployment,replicaset,statefulset,job,csrsigning,clusterrole-aggregation,"+
+			"pvc-protection,pv-protection,persistentvolume-binder",
 		"--cluster-signing-cert-file="+c.file("ca.crt"), "--cluster-signing-key-file="+c.file("ca.key"))
 }
 

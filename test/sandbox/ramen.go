@@ -43,10 +43,6 @@ func (s *Sandbox) prepareRamen() (err error) {
 	return s.ramen.store.Serve(s.life, s.ramen.real.s3)
 }
 
-func (s *Sandbox) storageControllers() string {
-	return "pvc-protection,pv-protection,persistentvolume-binder"
-}
-
 func (s *Sandbox) installRamenHub(ctx context.Context) error {
 	if err := s.Hub.ApplyYAML(ctx, Namespace(OpsNamespace)); err != nil {
 		return err

@@ -28,8 +28,8 @@ func (f Fleet) LoseTheRace(spec Spec) *Workload {
 	return w
 }
 
-// PromptAct shows an ApplicationSet get its Application without Argo CD's wait of three minutes.
-func PromptAct(f Fleet, name string) {
+// RefreshAct shows an ApplicationSet get its Application without Argo CD's wait of three minutes.
+func RefreshAct(f Fleet, name string) {
 	f.Helper()
 	w := f.LoseTheRace(Spec{Name: name})
 	f.Logf("ApplicationSet %s comes before its decision: %q. Argo CD would try again in 180 s.", name, f.SetError(name))

@@ -16,11 +16,7 @@ import (
 // SwitchHub loses the hub alone, restores its backup on a new one, and has both clusters join that.
 func (f Fleet) SwitchHub() {
 	f.Helper()
-	backup, err := f.BackUp(f.Context())
-	f.Must(err)
-	f.Hub.Lose()
-	f.Must(f.StartHub(f.Context()))
-	f.Must(f.Restore(f.Context(), backup))
+	f.LoseHub(f.TakeBackup())
 	var joins errgroup.Group
 	joins.Go(func() error { return f.Join(f.Context(), f.East) })
 	joins.Go(func() error { return f.Join(f.Context(), f.West) })

@@ -56,7 +56,7 @@ func demo(ctx context.Context) error {
 			act("2. The pull model", func(f scenario.Fleet) { scenario.PullAct(f, "cart") }) &&
 			act("3. A discovered application", func(f scenario.Fleet) { scenario.DiscoveredAct(f, "ledger") }) &&
 			act("4. Compliance", func(f scenario.Fleet) { scenario.ComplianceAct(f, "till") }) &&
-			act("5. The three-minute wait", func(f scenario.Fleet) { scenario.PromptAct(f, "news") }) &&
+			act("5. The three-minute wait", func(f scenario.Fleet) { scenario.RefreshAct(f, "news") }) &&
 			act("6. The policy prune loop", func(f scenario.Fleet) {
 				f.Must(f.StartPropagator(ctx))
 				scenario.PolicyAct(f, "common")

@@ -37,7 +37,7 @@ func Apply(ctx context.Context, hub client.Client, objects []*unstructured.Unstr
 // DryRun tells what Apply would do, as the API server works it out.
 func DryRun(ctx context.Context, hub client.Client, objects []*unstructured.Unstructured, progress Progress) error {
 	for _, o := range objects {
-		err := check(ctx, hub, o)
+		err := checkPrerequisites(ctx, hub, o)
 		if err == nil {
 			err = rehearse(ctx, hub, o, progress)
 		}
@@ -81,7 +81,7 @@ func apply(ctx context.Context, hub client.Client, o *unstructured.Unstructured,
 	return nil
 }
 
-func check(ctx context.Context, hub client.Client, o *unstructured.Unstructured) error {
+func checkPrerequisites(ctx context.Context, hub client.Client, o *unstructured.Unstructured) error {
 	if _, err := hub.IsObjectNamespaced(o); meta.IsNoMatchError(err) {
 		return fmt.Errorf("this cluster has no kind %s, so it is no OCM or ACM hub; check --context", o.GetKind())
 	} else if err != nil || o.GetNamespace() == "" || o.GetNamespace() == DefaultNamespace {

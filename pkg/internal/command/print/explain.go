@@ -27,10 +27,10 @@ func (p *Page) Explanation(e status.Explanation, all bool) {
 	switch {
 	case e.Previewed && e.Phase == v1alpha1.PhaseCleaned:
 		p.objects("Deleted from", e.Cluster, e.Resources, e.Retained)
-		p.theRest(e.Kind, e.Cluster, e.Resources)
+		p.unlisted(e.Kind, e.Cluster, e.Resources)
 	case e.Previewed:
 		p.objects("Will be deleted from", e.Cluster, e.Resources, e.Retained)
-		p.theRest(e.Kind, e.Cluster, e.Resources)
+		p.unlisted(e.Kind, e.Cluster, e.Resources)
 	case !e.Phase.Finished():
 		p.heading("No preview yet: it is taken once nothing is Blocked or Waiting.")
 	}
@@ -81,7 +81,7 @@ func (p *Page) fields(fields [][2]string, deletions []history.Deletion) {
 	p.table("  ", rows)
 }
 
-// checks shows a check that did not fail by its claim, since its reason names the failure.
+// checks shows a check that did not fail by what it states, since its reason names the failure.
 func (p *Page) checks(checks []status.Check, all bool) {
 	words := map[string]cell{
 		status.Passed: {"yes", green}, status.NotRun: {text: "not yet known"}, status.NotApplicable: {text: "does not apply"}, status.Approved: {"approved", green},
@@ -119,8 +119,8 @@ func (p *Page) objects(fate, cluster string, toDelete, retained []kube.Ref) {
 	}
 }
 
-// theRest says what of a discovered application is on neither list, since the agent cannot see it.
-func (p *Page) theRest(kind v1alpha1.WorkloadKind, cluster string, toDelete []kube.Ref) {
+// unlisted says what of a discovered application is on neither list, since the agent cannot see it.
+func (p *Page) unlisted(kind v1alpha1.WorkloadKind, cluster string, toDelete []kube.Ref) {
 	if kind != v1alpha1.KindDiscovered {
 		return
 	}
@@ -181,5 +181,5 @@ func (p *Page) Approval(cleanup *v1alpha1.FailoverCleanup) {
 	p.heading("%s: %s on %s", kube.Key(cleanup), cleanup.Spec.Application, cleanup.Spec.Cluster)
 	p.reasons(cleanup.Status.Reasons)
 	p.objects("Will be deleted from", cleanup.Spec.Cluster, cleanup.Status.Preview.Resources, cleanup.Status.Preview.Retained)
-	p.theRest(cleanup.Spec.Kind, cleanup.Spec.Cluster, cleanup.Status.Preview.Resources)
+	p.unlisted(cleanup.Spec.Kind, cleanup.Spec.Cluster, cleanup.Status.Preview.Resources)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
-// maxGaps keeps the status on one screen. The JSON has them all.
-const maxGaps = 5
+// maxListed keeps the status on one screen. The JSON has them all.
+const maxListed = 5
 
 // Status writes the fleet at a glance.
 func (p *Page) Status(s status.Status) {
@@ -23,7 +23,7 @@ func (p *Page) Status(s status.Status) {
 	if len(s.Obstacles) > 0 {
 		p.heading("Cannot fail over, with no clean-up open")
 	}
-	for _, o := range s.Obstacles[:min(len(s.Obstacles), maxGaps)] {
+	for _, o := range s.Obstacles[:min(len(s.Obstacles), maxListed)] {
 		p.cells(plain("  "), cell{string(o.Cause), red}, plain(": %s", o.Message))
 		if len(o.DRPlacementControls) > 0 {
 			p.Line("    %s: %s", phrase.Count(len(o.DRPlacementControls), "workload"), few(o.DRPlacementControls, 3))
@@ -33,7 +33,7 @@ func (p *Page) Status(s status.Status) {
 	if len(s.NotCovered) > 0 {
 		p.heading("Not covered")
 	}
-	for _, gap := range s.NotCovered[:min(len(s.NotCovered), maxGaps)] {
+	for _, gap := range s.NotCovered[:min(len(s.NotCovered), maxListed)] {
 		p.Line("  %s %s: %s", gap.Kind, few(gap.Names, 3), gap.Why)
 	}
 	p.more(len(s.NotCovered))
@@ -77,8 +77,8 @@ func Progress(s status.Status) string {
 }
 
 func (p *Page) more(count int) {
-	if count > maxGaps {
-		p.Line("  and %d more; -o yaml lists all", count-maxGaps)
+	if count > maxListed {
+		p.Line("  and %d more; -o yaml lists all", count-maxListed)
 	}
 }
 

@@ -77,6 +77,15 @@ func (p *Page) heading(format string, arguments ...any) {
 	p.cells(cell{fmt.Sprintf(format, arguments...), bold})
 }
 
+func (p *Page) section(title string, lines []string) {
+	if len(lines) > 0 {
+		p.heading("%s", title)
+	}
+	for _, line := range lines {
+		p.Line("  %s", line)
+	}
+}
+
 func (p *Page) cells(cells ...cell) {
 	for _, c := range cells {
 		if safe := phrase.Plain(c.text); p.colour && c.colour != "" {

@@ -36,15 +36,6 @@ func (p *Page) Scan(result *scan.Result) {
 	}
 }
 
-func (p *Page) section(title string, lines []string) {
-	if len(lines) > 0 {
-		p.heading("%s", title)
-	}
-	for _, line := range lines {
-		p.Line("  %s", line)
-	}
-}
-
 func (p *Page) orphans(workloads []scan.Workload) {
 	p.heading("Orphaned workloads")
 	rows := [][]cell{header("CLUSTER", "APPLICATION", "VERDICT", "METHOD", "OBJECTS", "KIND")}
@@ -68,6 +59,6 @@ func (p *Page) orphans(workloads []scan.Workload) {
 		if len(w.Retained) > 0 {
 			p.Line("  Would stay: %s.", few(phrase.Strings(w.Retained), 8))
 		}
-		p.theRest(w.Kind, w.Cluster, w.Resources)
+		p.unlisted(w.Kind, w.Cluster, w.Resources)
 	}
 }

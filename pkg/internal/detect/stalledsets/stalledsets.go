@@ -16,7 +16,7 @@ import (
 
 // Stalled gives, in order, the decided clusters for which the ApplicationSet has no Application. It gives none
 // unless every Application that it has is still wanted: decisions pass through empty and half-written states,
-// and a prompt refresh would turn each of those into a deletion. Nor does it give any if no refresh would help.
+// and an immediate refresh would turn each of those into a deletion. Nor does it give any if no refresh would help.
 func Stalled(hub kind.Hub, set *argocd.ApplicationSet) []string {
 	generators := set.PlacementGenerators()
 	if len(generators) == 0 || set.DeletionTimestamp != nil || set.FailsWhateverIsDecided() {

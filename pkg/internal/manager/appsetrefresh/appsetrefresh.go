@@ -52,6 +52,7 @@ type attempt struct {
 
 // Add adds the controller to a manager. With reportOnly it only logs what it would do.
 func Add(mgr manager.Manager, cache *hub.Cache, reportOnly bool) error {
+	// The name is a label of the controller's metrics, and so stays.
 	return builder.ControllerManagedBy(mgr).Named("prompter").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: hub.RateLimiter()}).
 		WatchesRawSource(cache.Watch(&argocd.ApplicationSet{}, setsTouched)).

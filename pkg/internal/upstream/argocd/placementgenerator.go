@@ -53,22 +53,22 @@ func selectorMatches(selector *metav1.LabelSelector, values map[string]string) b
 }
 
 // Pulls reports whether the generator's Applications use the pull model.
-func (f PlacementGenerator) Pulls() bool { return f.template().Pull }
+func (g PlacementGenerator) Pulls() bool { return g.template().Pull }
 
 // AdoptionHazard says why letting this generator adopt an Application could sync something that nobody compared,
 // or touch other Applications. It is empty when adoption is safe.
-func (f PlacementGenerator) AdoptionHazard() string {
-	spec := f.Set.Spec
+func (g PlacementGenerator) AdoptionHazard() string {
+	spec := g.Set.Spec
 	switch {
-	case f.Nested || len(spec.Generators) > 1:
+	case g.Nested || len(spec.Generators) > 1:
 		return "has other generators, which a refresh would run too"
-	case f.template().VariesElsewhere:
+	case g.template().VariesElsewhere:
 		return "uses generator parameters outside its template's name and destination"
 	case spec.TemplatePatch != "":
 		return "has a templatePatch"
 	case spec.Strategy.Type == "RollingSync":
 		return "uses RollingSync"
-	case f.Name != "" || f.filter != nil:
+	case g.Name != "" || g.filter != nil:
 		return "picks its decisions by name or filters their entries"
 	}
 	return ""

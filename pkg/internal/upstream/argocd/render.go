@@ -37,8 +37,8 @@ func (r Rendered) Reaches(entry Entry) bool {
 }
 
 // template is the ApplicationSet's template under the generator's own.
-func (f PlacementGenerator) template() Template {
-	own, base := f.Template, f.Set.Spec.Template
+func (g PlacementGenerator) template() Template {
+	own, base := g.Template, g.Set.Spec.Template
 	merged := Template{
 		Name:    cmp.Or(own.Name, base.Name),
 		Project: cmp.Or(own.Project, base.Project),
@@ -59,23 +59,23 @@ func (f PlacementGenerator) template() Template {
 	return merged
 }
 
-func (f PlacementGenerator) parameters(entry Entry) map[string]string {
+func (g PlacementGenerator) parameters(entry Entry) map[string]string {
 	parameters := map[string]string{"name": entry.Cluster, "clusterName": entry.Cluster, "reason": entry.Reason, "server": entry.server()}
-	for key, value := range f.Values {
+	for key, value := range g.Values {
 		parameters["values."+key] = value
 	}
-	f.addElements(parameters)
+	g.addElements(parameters)
 	return parameters
 }
 
 // Admits reports whether the entry passes the generator's post selector.
-func (f PlacementGenerator) Admits(entry Entry) bool {
-	return f.filter == nil || selectorMatches(f.filter, f.parameters(entry))
+func (g PlacementGenerator) Admits(entry Entry) bool {
+	return g.filter == nil || selectorMatches(g.filter, g.parameters(entry))
 }
 
 // Render gives the name, project and destination of the Application for an entry.
-func (f PlacementGenerator) Render(entry Entry) (Rendered, error) {
-	template, parameters := f.template(), f.parameters(entry)
+func (g PlacementGenerator) Render(entry Entry) (Rendered, error) {
+	template, parameters := g.template(), g.parameters(entry)
 	if entry.Server == "" && usesServer.MatchString(template.Name) {
 		return Rendered{}, fmt.Errorf("the name uses the address of %s, which is not known", entry.Cluster)
 	}
@@ -84,12 +84,12 @@ func (f PlacementGenerator) Render(entry Entry) (Rendered, error) {
 		if !strings.Contains(*field, "{{") {
 			continue
 		}
-		if !f.Set.Spec.GoTemplate {
+		if !g.Set.Spec.GoTemplate {
 			*field = substitute(*field, parameters)
 			continue
 		}
 		var err error
-		if *field, err = execute(*field, f.Set.Spec.GoTemplateOptions, parameters); err != nil {
+		if *field, err = execute(*field, g.Set.Spec.GoTemplateOptions, parameters); err != nil {
 			return Rendered{}, err
 		}
 	}

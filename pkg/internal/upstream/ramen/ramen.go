@@ -129,6 +129,11 @@ func PeerReady(drpc *DRPC) bool {
 	return meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
 }
 
+// Unprotected reports that Ramen says the workload is not being replicated. Older versions do not say.
+func Unprotected(drpc *DRPC) bool {
+	return meta.IsStatusConditionFalse(drpc.Status.Conditions, ramenv1.ConditionProtected)
+}
+
 // IsSynchronous reports a Metro-DR policy, whose clusters share their storage. This is Ramen's own rule.
 func IsSynchronous(policy *Policy) bool {
 	if len(policy.Status.Sync.PeerClasses) > 0 {

@@ -15,7 +15,7 @@ import (
 const decisionGenerator = `clusterDecisionResource: {configMapRef: acm-placement, labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}`
 
 // Argo CD's own retry comes after 180 s, which is longer than any wait here. TestTheManagersModes is the control.
-func TestAnApplicationSetIsPrompted(t *testing.T) {
+func TestAnApplicationSetIsRefreshed(t *testing.T) {
 	t.Parallel()
 	for name, generators := range map[string]string{
 		"by label":                decisionGenerator,
@@ -26,14 +26,14 @@ func TestAnApplicationSetIsPrompted(t *testing.T) {
 		"by a label's expression": `clusterDecisionResource: {configMapRef: acm-placement, labelSelector: {matchExpressions: [{key: cluster.open-cluster-management.io/placement, operator: In, values: [NAME]}]}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := beside(t).LoseTheRace(spec{Name: unique("prompt"), Set: "spec: {generators: [{" + generators + "}]}"})
+			w := beside(t).LoseTheRace(spec{Name: unique("refresh"), Set: "spec: {generators: [{" + generators + "}]}"})
 			w.Decide(w.Name, 1, "", "west")
 			w.AwaitApplication(w.Live())
 		})
 	}
 }
 
-func TestALateStatusAndAnAddedClusterArePrompted(t *testing.T) {
+func TestALateStatusAndAnAddedClusterAreRefreshed(t *testing.T) {
 	f := beside(t)
 	w := f.LoseTheRace(spec{Name: unique("late")})
 	f.Decide(w.Name, 1, "")
@@ -46,7 +46,7 @@ func TestALateStatusAndAnAddedClusterArePrompted(t *testing.T) {
 	f.AwaitMetric(f.Leader(), "failover_cleanup_applicationset_refreshes_total", atLeast(2))
 }
 
-func TestAFailoverThatRetainsTheOldClusterIsPromptedAndNotCleaned(t *testing.T) {
+func TestAFailoverThatRetainsTheOldClusterIsRefreshedAndNotCleaned(t *testing.T) {
 	f := beside(t)
 	f.NeedsRamenStandIn("it writes Ramen's decision itself")
 	w := f.Workload(spec{Name: unique("retain")}).Deploy()
@@ -58,7 +58,7 @@ func TestAFailoverThatRetainsTheOldClusterIsPromptedAndNotCleaned(t *testing.T) 
 	f.Must(errors.Join(w.Intact(f.East), want(len(w.Cleanups()) == 0, "a clean-up was opened")))
 }
 
-func TestNoPassThatWouldDeleteIsPrompted(t *testing.T) {
+func TestNoRefreshSetsOffAPassThatWouldDelete(t *testing.T) {
 	t.Parallel()
 	for name, change := range map[string]func(*scenario.Workload){
 		"a decision is emptied": func(w *scenario.Workload) { w.Decide(w.Name, 1, "", []string{}...) },
