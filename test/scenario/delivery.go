@@ -157,8 +157,8 @@ func (w *Workload) undeliver() {
 			// A claim in a later sync wave would hold Argo CD's cascade for ever.
 			for _, o := range w.Objects() {
 				w.Delete(c, o)
-				// Older Ramen can drop a group that it was demoting, and leave its finalizer on the claim.
-				if w.Version == standin.OlderRamen && !w.Exists(c, w.Group()) {
+				// Ramen can drop a group that it was demoting, and leave its finalizer on the claim.
+				if w.Version != standin.PlainRamen && !w.Exists(c, w.Group()) {
 					err = errors.Join(err, client.IgnoreNotFound(c.Merge(w.ctx(), o, "metadata: {finalizers: null}")))
 				}
 			}
