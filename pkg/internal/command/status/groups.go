@@ -69,7 +69,7 @@ func remedy(phase v1alpha1.Phase, reason string) string {
 	}
 	switch {
 	case phase == "":
-		return "Check that the manager runs"
+		return "If this lasts, check that the manager runs"
 	case phase == v1alpha1.PhaseReady && reason != judge.Queued:
 		return "Take the manager out of report mode"
 	case reason != "" && reason != judge.Queued:
