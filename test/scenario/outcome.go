@@ -127,10 +127,15 @@ func (w *Workload) AwaitProgression(progression ramenv1.ProgressionStatus) (peer
 	return meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
 }
 
-// Approve approves the clean-up with the command line.
+// Approve approves the clean-up with the command line. That refuses for as long as real Ramen has a DRPC not Available,
+// which it does for a moment now and then.
 func (w *Workload) Approve(cleanup *v1alpha1.FailoverCleanup) {
 	w.Helper()
-	if out := w.Command("", "approve", cleanup.Name, "--yes"); out.Code != 0 {
-		w.Fatalf("approve failed: %+v", out)
-	}
+	w.Eventually(cleanup.Name+" is approved", func() error {
+		out := w.Command("", "approve", cleanup.Name, "--yes")
+		if out.Code != 0 && !w.RealRamen() {
+			w.Fatalf("approve failed: %+v", out)
+		}
+		return Want(out.Code == 0, "approve said %+v", out)
+	})
 }
