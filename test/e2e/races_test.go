@@ -40,6 +40,14 @@ func (r round) when(point func(*scenario.Write) bool, act func()) {
 	await(r.Fleet, "the clean-up has come to the point", acted)
 }
 
+// awaitMovedOn goes by the name: until Ramen acts on a failback, that has a clean-up of its own, which may end first.
+func (r round) awaitMovedOn(cleanup *v1alpha1.FailoverCleanup) {
+	r.Helper()
+	r.AwaitCleanup("withdrawn", func(c *v1alpha1.FailoverCleanup) bool {
+		return c.Name == cleanup.Name && c.Status.Phase == withdrawn && c.Status.Summary == "MovedOn"
+	})
+}
+
 func TestRaces(t *testing.T) {
 	plantsOrphans(t)
 	f := fleet(t)
@@ -105,11 +113,12 @@ func ramensDecisionGoes(r round) {
 func failbackAt(point func(*scenario.Write) bool) func(round) {
 	return func(r round) {
 		r.Seen.HomeMoves()
+		overtaken := r.Await(waiting, "VolumeGroupNotSecondary")
 		r.when(point, func() {
 			r.FailOver(r.East)
 			r.jitter(50 * time.Millisecond)
 		})
-		r.Await(withdrawn, "MovedOn")
+		r.awaitMovedOn(overtaken)
 		r.Must(errors.Join(r.NothingOfOurs(), want(!r.Seen.Cascaded(), "a cascade began")))
 		r.Eventually("Ramen has decided for east", func() error {
 			decisions := r.Decisions()
@@ -126,12 +135,12 @@ func failbackDuringCascade(r round) {
 	brake := kube.Named(&corev1.ConfigMap{}, r.Namespace, "brake")
 	r.Merge(r.East, brake, "metadata: {finalizers: [example.com/brake]}")
 	claim := protectedClaim(r.Workload)
-	r.Demote().AwaitCleanup("Deleting", func(c *v1alpha1.FailoverCleanup) bool { return c.Status.DeletionStartedAt != nil })
+	overtaken := r.Demote().AwaitCleanup("Deleting", func(c *v1alpha1.FailoverCleanup) bool { return c.Status.DeletionStartedAt != nil })
 	r.jitter(300 * time.Millisecond)
 
 	r.Seen.HomeMoves()
 	r.FailOver(r.East)
-	r.Await(withdrawn, "MovedOn")
+	r.awaitMovedOn(overtaken)
 	r.Must(r.NothingOfOurs())
 	r.Merge(r.East, brake, "metadata: {finalizers: null}")
 	r.Throughout(time.Second, "the new home keeps its volume", func() error {
