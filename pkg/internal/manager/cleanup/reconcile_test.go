@@ -70,7 +70,7 @@ func (s *story) expect(want outcome) {
 
 const everything = "application decision hold"
 
-func TestEachTransition(t *testing.T) {
+func TestEachStepLeadsToItsPhase(t *testing.T) {
 	addOnGoes := func(s *story) { s.must(s.Delete(s.t.Context(), s.objects().reading().AddOn("east"))) }
 	drpcGoes := func(s *story) { s.must(s.Delete(s.t.Context(), get[ramen.DRPC](s, "shop-drpc"))) }
 	placementGoes := func(s *story) { s.must(s.Delete(s.t.Context(), get[ocm.Placement](s, "shop-placement"))) }
@@ -129,7 +129,7 @@ func TestEachTransition(t *testing.T) {
 	}
 }
 
-func TestEachDeadline(t *testing.T) {
+func TestEachDeadlinePassesOnTimeAndNoSooner(t *testing.T) {
 	argoListsASecret := func(s *story) {
 		argoLists(s)
 		edit(s, s.application(), func(app *argocd.Application) {
@@ -187,14 +187,25 @@ func TestNoDeadlineCountsTheTimeWithoutAManager(t *testing.T) {
 	s.expect(outcome{"Deleting", "", "application", 1})
 }
 
-func TestAFailedStepIsTriedAgainAndFreesItsTurns(t *testing.T) {
-	s := newStory(t)
-	s.play(then(steps(refuse("create Application")), previewing...)...)
-	for name, gate := range map[string]*turnstile{"previews": s.manager.turns.previews, "decisions": s.manager.turns.decisions} {
-		if len(gate.inside) > 0 {
-			t.Errorf("it keeps a turn among the %s", name)
+func TestAFailedStepFreesItsTurns(t *testing.T) {
+	for failed, story := range map[string][]step{
+		"the preview":  then(steps(refuse("create Application")), previewing...),
+		"the decision": then(previewed, refuse("create PlacementDecision"), argoFindsSynced),
+	} {
+		s := newStory(t)
+		s.play(story...)
+		turns := s.manager.turns
+		for name, gate := range map[string]*turnstile{"previews": turns.previews, "starts": turns.starts, "decisions": turns.decisions} {
+			if len(gate.inside) > 0 {
+				t.Errorf("%s failed, and it keeps a turn among the %s", failed, name)
+			}
 		}
 	}
+}
+
+func TestAFailedStepIsToldAndTriedAgain(t *testing.T) {
+	s := newStory(t)
+	s.play(then(steps(refuse("create Application")), previewing...)...)
 	if s.wait(20 * time.Second); !s.isStalled() || !s.announced("StepFailed") {
 		t.Error("nobody is told")
 	}
