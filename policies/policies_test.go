@@ -96,7 +96,7 @@ func TestThePoliciesOnlyInformAndShowInTheConsole(t *testing.T) {
 	}
 }
 
-// The sandbox has no scheduler, so the Placement is read as one would read it.
+// The scheduler's stand-in knows no taints, so the Placement is read here as the real one would read it.
 func TestThePlacementSelectsClustersWithTheAddOnThroughAnOutage(t *testing.T) {
 	var placement clusterv1beta1.Placement
 	data, err := os.ReadFile("placement.yaml")

@@ -34,7 +34,7 @@ type wantedWorkload struct {
 	Reasons, Without, Resources []string
 }
 
-func TestCases(t *testing.T) {
+func TestAScanOfEachCaseGivesItsAnswer(t *testing.T) {
 	answers, _ := filepath.Glob("../../test/cases/*/want.json")
 	if len(answers) < 60 {
 		t.Fatalf("found only %d cases", len(answers))

@@ -114,7 +114,10 @@ func TestPullModelAndSubscriptionsThroughAHubLoss(t *testing.T) {
 
 func checkRecord(t *testing.T, w *scenario.Workload, cleanup *v1alpha1.FailoverCleanup) {
 	t.Helper()
-	kind := map[bool]v1alpha1.WorkloadKind{true: v1alpha1.KindPullApplicationSet, false: v1alpha1.KindSubscription}[w.Pull]
+	kind := v1alpha1.KindSubscription
+	if w.Pull {
+		kind = v1alpha1.KindPullApplicationSet
+	}
 	w.Must(want(cleanup.Spec.Kind == kind && len(cleanup.Status.History) == 1, "it is of kind %q, with the records %+v", cleanup.Spec.Kind, cleanup.Status.History))
 	var recorded []string
 	for _, o := range cleanup.Status.History[0].Objects {

@@ -142,7 +142,10 @@ func TestForgedReportsAndReferencesCauseNothing(t *testing.T) {
 	addOn := f.AddOn(f.West)
 	honest := client.MergeFrom(addOn.DeepCopy())
 	for i := range 1500 {
-		id := map[bool]string{true: eastsID, false: fmt.Sprintf("%016x", i)}[i == 0]
+		id := eastsID
+		if i > 0 {
+			id = fmt.Sprintf("%016x", i)
+		}
 		addOn.Status.Conditions = append(addOn.Status.Conditions, metav1.Condition{
 			Type: "orphan.cleanup.open-cluster-management.io/" + id, Status: metav1.ConditionTrue, Reason: "Orphaned",
 			Message: strings.Repeat("x", 300), LastTransitionTime: metav1.Now(),

@@ -77,7 +77,10 @@ func TestRaces(t *testing.T) {
 			if proxy.PassAll(); !race.alone {
 				fleetAsItIs(t).RunManager(proxy.Config)
 			}
-			rounds := map[bool]int{false: race.ci, true: race.soak}[*soak]
+			rounds := race.ci
+			if *soak {
+				rounds = race.soak
+			}
 			for n := range rounds {
 				t.Run(fmt.Sprint(n), func(t *testing.T) {
 					race.play(round{fleet(t).Orphan(spec{Name: unique("race"), InGit: race.inGit}), n, proxy, rand.New(rand.NewPCG(1, uint64(n)))})
@@ -230,7 +233,11 @@ func leaderChanges(r round) {
 	standby := r.RunManagerOn(r.Hub, nil)
 	r.Cleanup(standby.Stop)
 	points := []func(*scenario.Write) bool{inPreviewing, inAdopting, beforeDeleting}
+	point, end := points[r.random.IntN(len(points))], leader.Stop
 	// A leader that is killed keeps its Lease for 15 s; one that is asked to stop hands it over.
-	r.when(points[r.random.IntN(len(points))], map[bool]func(){true: leader.Kill, false: leader.Stop}[r.random.IntN(3) == 0])
+	if r.random.IntN(3) == 0 {
+		end = leader.Kill
+	}
+	r.when(point, end)
 	r.AwaitCleaned("")
 }

@@ -79,7 +79,11 @@ func (s scheduled) selectJoiners(selected bool) {
 	for _, name := range s.joiners {
 		s.Merge(s.Hub, kube.Named(&clusterv1.ManagedCluster{}, "", name), fmt.Sprintf(`metadata: {labels: {%s: "%t"}}`, s.Name, selected))
 	}
-	s.awaitSelected(len(s.members) + map[bool]int{true: len(s.joiners)}[selected])
+	count := len(s.members)
+	if selected {
+		count += len(s.joiners)
+	}
+	s.awaitSelected(count)
 }
 
 // leaveOutJoiners goes back to the members alone, in the decisions and the Applications.

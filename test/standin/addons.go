@@ -44,7 +44,11 @@ func labelCluster(ctx context.Context, hub *kube.API, addOn key, enabled bool) e
 	if err := hub.Cache.Get(ctx, key{Name: addOn.Namespace}, &cluster); apierrors.IsNotFound(err) || (cluster.Labels[label] != "") == enabled {
 		return nil
 	}
-	return hub.Merge(ctx, &cluster, fmt.Sprintf(`metadata: {labels: {%s: %s}}`, label, map[bool]string{true: "available", false: "null"}[enabled]))
+	value := "null"
+	if enabled {
+		value = "available"
+	}
+	return hub.Merge(ctx, &cluster, fmt.Sprintf(`metadata: {labels: {%s: %s}}`, label, value))
 }
 
 // fillReferences only adds what the spec names, and so leaves a forged reference in place for a test to see its effect.

@@ -14,12 +14,19 @@ func figure(what string, ours, baseline any, goal string, met bool) {
 		case nil:
 			return ""
 		case time.Duration:
-			return value.Round(map[bool]time.Duration{true: 10 * time.Microsecond, false: time.Millisecond}[value < 100*time.Millisecond]).String()
+			if value < 100*time.Millisecond {
+				return value.Round(10 * time.Microsecond).String()
+			}
+			return value.Round(time.Millisecond).String()
 		}
 		return fmt.Sprint(value)
 	}
-	if goal != "" {
-		goal += map[bool]string{true: ": met", false: ": MISSED"}[met]
+	switch {
+	case goal == "":
+	case met:
+		goal += ": met"
+	default:
+		goal += ": MISSED"
 	}
 	fmt.Printf("%-62s %-14s %-14s %s\n", what, show(ours), show(baseline), goal)
 }

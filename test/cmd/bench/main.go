@@ -66,8 +66,10 @@ func main() {
 	switch {
 	case *informer != "":
 		err = plainInformers(ctx, *informer)
+	case err == nil && *fullSize:
+		err = run(ctx, full, chosen)
 	case err == nil:
-		err = run(ctx, map[bool]sizes{false: short, true: full}[*fullSize], chosen)
+		err = run(ctx, short, chosen)
 	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 )
 
 func object(t *testing.T, document string) *unstructured.Unstructured {

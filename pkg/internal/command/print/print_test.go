@@ -27,13 +27,13 @@ func draw(t *testing.T, what func(*Page)) string {
 func TestSixtyWorkloadsFitOnOneScreen(t *testing.T) {
 	var objects strings.Builder
 	for i := range 60 {
-		rule := orphans.Reasons()[i%6*7]
+		rule, cluster := orphans.Reasons()[i%6*7], []string{"east", "west"}[i/30]
 		fmt.Fprintf(&objects, `---
 {apiVersion: cleanup.open-cluster-management.io/v1alpha1, kind: FailoverCleanup, metadata: {name: shop%[1]d-east-abcdef, namespace: gitops},
   spec: {cluster: %[2]s, drPlacementControl: gitops/shop%[1]d}, status: {phase: %[3]s, reasons: [{reason: %[4]s, verdict: %[3]s}]}}
 ---
 {apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPlacementControl, metadata: {name: shop%[1]d, namespace: gitops}, spec: {protectedNamespaces: [a]}}
-`, i, map[bool]string{true: "east", false: "west"}[i < 30], rule.Verdict, rule.Reason)
+`, i, cluster, rule.Verdict, rule.Reason)
 	}
 	hub, err := snapshot.ReadHub(t.Context(), snapshot.Stream{In: strings.NewReader(objects.String())}, index.Workloads|index.Cleanups)
 	if err != nil {

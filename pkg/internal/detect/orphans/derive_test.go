@@ -55,7 +55,11 @@ func TestWhichWorkloadHasDepartedFromWhere(t *testing.T) {
 		var got string
 		workloads, gaps := derive(t, row.replacements...)
 		for _, w := range workloads {
-			got += w.Question.Application + map[bool]string{true: " left ", false: " stays on "}[w.Departed] + w.Old.Name
+			verb := " stays on "
+			if w.Departed {
+				verb = " left "
+			}
+			got += w.Question.Application + verb + w.Old.Name
 		}
 		for _, gap := range gaps {
 			got += "gap: " + gap.Message

@@ -21,15 +21,15 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
-// thing is a kind and, in YAML, more of its metadata.
-type thing struct{ kind, name, metadata string }
+// object is a kind and, in YAML, more of its metadata.
+type object struct{ kind, name, metadata string }
 
-func annotated(kind, name, more string) thing {
-	return thing{kind, name, fmt.Sprintf("annotations: {argocd.argoproj.io/tracking-id: 'shop-east:/%s:shop/%s', %s}", kind, name, more)}
+func annotated(kind, name, more string) object {
+	return object{kind, name, fmt.Sprintf("annotations: {argocd.argoproj.io/tracking-id: 'shop-east:/%s:shop/%s', %s}", kind, name, more)}
 }
 
-func (o thing) with(metadata string) thing {
-	return thing{o.kind, o.name, o.metadata + "\n" + metadata}
+func (o object) with(metadata string) object {
+	return object{o.kind, o.name, o.metadata + "\n" + metadata}
 }
 
 const (
@@ -40,10 +40,10 @@ const (
 
 var web = annotated("Service", "web", "")
 
-func find(t *testing.T, tracking argocd.Tracking, wasAnnotated bool, things []thing) Finding {
+func find(t *testing.T, tracking argocd.Tracking, wasAnnotated bool, objects []object) Finding {
 	t.Helper()
-	var objects []*cluster.Object
-	for _, o := range things {
+	var kept []*cluster.Object
+	for _, o := range objects {
 		meta := metav1.ObjectMeta{Name: o.name, Namespace: "shop"}
 		if err := yaml.Unmarshal([]byte(o.metadata), &meta); err != nil {
 			t.Fatal(err)
@@ -53,7 +53,7 @@ func find(t *testing.T, tracking argocd.Tracking, wasAnnotated bool, things []th
 			t.Fatal(err)
 		}
 		if trimmed != nil {
-			objects = append(objects, trimmed)
+			kept = append(kept, trimmed)
 		}
 	}
 	var group ramen.VolumeGroup
@@ -62,8 +62,8 @@ func find(t *testing.T, tracking argocd.Tracking, wasAnnotated bool, things []th
 		t.Fatal(err)
 	}
 	tracking.LabelKey = argocd.DefaultLabelKey
-	objects = append(objects, &cluster.Object{Ref: kube.Ref{Namespace: "shop", Name: "shop"}, Body: ramen.TrimGroup(&group)})
-	return Find(cluster.New(slices.Values(objects), nil), roster.Listed{Pinned: true, ActionStart: time.Unix(1000, 0), Question: v1alpha1.Question{
+	kept = append(kept, &cluster.Object{Ref: kube.Ref{Namespace: "shop", Name: "shop"}, Body: ramen.TrimGroup(&group)})
+	return Find(cluster.New(slices.Values(kept), nil), roster.Listed{Pinned: true, ActionStart: time.Unix(1000, 0), Question: v1alpha1.Question{
 		Kind: v1alpha1.KindApplicationSet, Application: "shop-east", Namespaces: []string{"shop"}, VolumeGroup: "shop/shop", Tracking: v1alpha1.Tracking(tracking),
 	}}, wasAnnotated)
 }
@@ -76,12 +76,12 @@ func TestNothingIsSaidOfAKindFromALaterRelease(t *testing.T) {
 }
 
 func TestAnAnswerHoldsTwoThousandObjectsAndSaysSoOfMore(t *testing.T) {
-	var things []thing
+	var objects []object
 	for i := range v1alpha1.MaxInventoryObjects + 1 {
-		things = append(things, annotated("Service", fmt.Sprint("service-", i), ""))
+		objects = append(objects, annotated("Service", fmt.Sprint("service-", i), ""))
 	}
-	for count, tooLarge := range map[int]bool{len(things) - 1: false, len(things): true} {
-		f := find(t, argocd.Tracking{}, false, things[:count])
+	for count, tooLarge := range map[int]bool{len(objects) - 1: false, len(objects): true} {
+		f := find(t, argocd.Tracking{}, false, objects[:count])
 		if answer := f.Answer(); answer.TooLarge != tooLarge || (len(answer.Objects) == 0) != tooLarge {
 			t.Errorf("%d objects gave an answer of %d, too large %t", count, len(answer.Objects), answer.TooLarge)
 		}
@@ -89,49 +89,49 @@ func TestAnAnswerHoldsTwoThousandObjectsAndSaysSoOfMore(t *testing.T) {
 }
 
 func TestWhatIsEvidenceWhatGoesAndWhatStays(t *testing.T) {
-	var everything []thing
+	var everything []object
 	for _, row := range []struct {
 		name         string
 		tracking     argocd.Tracking
 		wasAnnotated bool
-		things       []thing
+		objects      []object
 		// want is the reason, and how many objects would go and stay.
 		want string
 	}{
-		{name: "its own annotation", things: []thing{web}, want: "Orphaned 1 0"},
-		{name: "a label alone", things: []thing{{"Service", "a", label}}, want: "Orphaned 1 0"},
-		{name: "a label in another namespace", things: []thing{{"Service", "b", label + "\nnamespace: other"}}, want: "Gone 0 0"},
-		{name: "an owner", things: []thing{annotated("Service", "c", "").with(owned)}, want: "Gone 0 0"},
-		{name: "a copied annotation", things: []thing{{"Service", "copy", web.metadata}}, want: "Gone 0 0"},
-		{name: "a copied annotation beside evidence", things: []thing{web, {"Service", "copy", web.metadata}}, want: "Orphaned 2 0"},
-		{name: "another installation", things: []thing{annotated("Service", "d", "argocd.argoproj.io/installation-id: other")}, want: "Gone 0 0"},
-		{name: "no installation id where there is one", tracking: argocd.Tracking{InstallationID: "ours"}, things: []thing{web}, want: "Gone 0 0"},
-		{name: "only what is kept", things: []thing{annotated("Service", "e", "argocd.argoproj.io/sync-options: 'Prune=false, Delete=false'")}, want: "Gone 0 0"},
-		{name: "Prune=false", things: []thing{annotated("Service", "f", "argocd.argoproj.io/sync-options: Prune=false")}, want: "Orphaned 1 0"},
-		{name: "Helm's keep", things: []thing{web, annotated("Service", "g", "helm.sh/resource-policy: keep")}, want: "Orphaned 1 1"},
-		{name: "a label beside annotations", things: []thing{web, {"Service", "a", label}}, want: "Orphaned 1 1"},
-		{name: "that label once the rest has gone", wasAnnotated: true, things: []thing{{"Service", "a", label}}, want: "Gone 0 0"},
-		{name: "that label under label tracking", tracking: argocd.Tracking{Method: "label"}, things: []thing{web.with(label), {"Service", "a", label}}, want: "Orphaned 2 0"},
-		{name: "a label from before an upgrade", tracking: argocd.Tracking{Method: "annotation"}, things: []thing{{"Service", "a", label}}, want: "Orphaned 0 1"},
-		{name: "VolSync's destination", things: []thing{annotated(claim, "incoming", "")}, want: "Gone 0 0"},
-		{name: "a replicated claim", things: []thing{annotated(claim, "h", "").with("labels: {app: shop}")}, want: "Orphaned 1 0"},
-		{name: "an unreplicated claim", things: []thing{annotated(claim, "i", "")}, want: "UnreplicatedVolume 1 0"},
+		{name: "its own annotation", objects: []object{web}, want: "Orphaned 1 0"},
+		{name: "a label alone", objects: []object{{"Service", "a", label}}, want: "Orphaned 1 0"},
+		{name: "a label in another namespace", objects: []object{{"Service", "b", label + "\nnamespace: other"}}, want: "Gone 0 0"},
+		{name: "an owner", objects: []object{annotated("Service", "c", "").with(owned)}, want: "Gone 0 0"},
+		{name: "a copied annotation", objects: []object{{"Service", "copy", web.metadata}}, want: "Gone 0 0"},
+		{name: "a copied annotation beside evidence", objects: []object{web, {"Service", "copy", web.metadata}}, want: "Orphaned 2 0"},
+		{name: "another installation", objects: []object{annotated("Service", "d", "argocd.argoproj.io/installation-id: other")}, want: "Gone 0 0"},
+		{name: "no installation id where there is one", tracking: argocd.Tracking{InstallationID: "ours"}, objects: []object{web}, want: "Gone 0 0"},
+		{name: "only what is kept", objects: []object{annotated("Service", "e", "argocd.argoproj.io/sync-options: 'Prune=false, Delete=false'")}, want: "Gone 0 0"},
+		{name: "Prune=false", objects: []object{annotated("Service", "f", "argocd.argoproj.io/sync-options: Prune=false")}, want: "Orphaned 1 0"},
+		{name: "Helm's keep", objects: []object{web, annotated("Service", "g", "helm.sh/resource-policy: keep")}, want: "Orphaned 1 1"},
+		{name: "a label beside annotations", objects: []object{web, {"Service", "a", label}}, want: "Orphaned 1 1"},
+		{name: "that label once the rest has gone", wasAnnotated: true, objects: []object{{"Service", "a", label}}, want: "Gone 0 0"},
+		{name: "that label under label tracking", tracking: argocd.Tracking{Method: "label"}, objects: []object{web.with(label), {"Service", "a", label}}, want: "Orphaned 2 0"},
+		{name: "a label from before an upgrade", tracking: argocd.Tracking{Method: "annotation"}, objects: []object{{"Service", "a", label}}, want: "Orphaned 0 1"},
+		{name: "VolSync's destination", objects: []object{annotated(claim, "incoming", "")}, want: "Gone 0 0"},
+		{name: "a replicated claim", objects: []object{annotated(claim, "h", "").with("labels: {app: shop}")}, want: "Orphaned 1 0"},
+		{name: "an unreplicated claim", objects: []object{annotated(claim, "i", "")}, want: "UnreplicatedVolume 1 0"},
 		{name: "an unreplicated claim that the copy owns", want: "UnreplicatedVolume 2 0",
-			things: []thing{annotated("Database", "db", ""), {"Replica", "db-1", "ownerReferences: [{kind: Database, name: db}]"},
+			objects: []object{annotated("Database", "db", ""), {"Replica", "db-1", "ownerReferences: [{kind: Database, name: db}]"},
 				{claim, "j", "ownerReferences: [{kind: Replica, name: db-1}]"}}},
-		{name: "a claim that a neighbour owns", things: []thing{web, {"Database", "other", ""}, {claim, "m", "ownerReferences: [{kind: Database, name: other}]"}}, want: "Orphaned 1 0"},
-		{name: "somebody else's claim", things: []thing{web, {claim, "k", ""}}, want: "Orphaned 1 0"},
-		{name: "as old as the failover", things: []thing{annotated("Service", "l", "").with("creationTimestamp: '1970-01-01T00:16:40Z'")}, want: "Orphaned 1 0"},
-		{name: "several obstacles", want: "DeletionGuarded,NewerThanFailover,SharedResource,Terminating 1 0", things: []thing{
+		{name: "a claim that a neighbour owns", objects: []object{web, {"Database", "other", ""}, {claim, "m", "ownerReferences: [{kind: Database, name: other}]"}}, want: "Orphaned 1 0"},
+		{name: "somebody else's claim", objects: []object{web, {claim, "k", ""}}, want: "Orphaned 1 0"},
+		{name: "as old as the failover", objects: []object{annotated("Service", "l", "").with("creationTimestamp: '1970-01-01T00:16:40Z'")}, want: "Orphaned 1 0"},
+		{name: "several obstacles", want: "DeletionGuarded,NewerThanFailover,SharedResource,Terminating 1 0", objects: []object{
 			annotated("Namespace", "shop", "argocd.argoproj.io/sync-options: Delete=confirm").
 				with("namespace: ''\ncreationTimestamp: '2026-01-01T00:00:00Z'\ndeletionTimestamp: '2026-01-01T00:00:00Z'"),
 		}},
 	} {
-		f := find(t, row.tracking, row.wasAnnotated, row.things)
+		f := find(t, row.tracking, row.wasAnnotated, row.objects)
 		if got := fmt.Sprint(f.Report.Reason(), " ", len(f.ToDelete), len(f.Retained)); got != row.want {
 			t.Errorf("%s: got %q (%s); want %q", row.name, got, f.Report.Message, row.want)
 		}
-		everything = append(everything, row.things...)
+		everything = append(everything, row.objects...)
 	}
 
 	want, random := find(t, argocd.Tracking{}, false, everything), rand.New(rand.NewPCG(1, 1))

@@ -13,7 +13,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 )
 
-func TestFormatVersion1(t *testing.T) {
+func TestAVersion1RosterOpensWholeAndABrokenOneNotAtAll(t *testing.T) {
 	const stored = `{"version":1,"tracking":{"gitops":{"method":"label","labelKey":"k","installationID":"i"}},"workloads":[{"id":"0123456789abcdef",` +
 		`"application":"shop-east","argocd":"gitops","namespace":"shop","volumeGroup":"shop/drpc","actionStart":"2026-01-01T00:00:00Z","pinned":true,"probe":7}]}`
 	want := roster.New()

@@ -34,7 +34,7 @@ func TestAnOrderNamesNothingBeyondTheWorkload(t *testing.T) {
 	}{
 		"the local Application":         {pull, orderFor("argoproj.io", "Application", "gitops", "shop-east"), true},
 		"another Application":           {pull, orderFor("argoproj.io", "Application", "gitops", "bank"), false},
-		"its namesake elsewhere":        {pull, orderFor("argoproj.io", "Application", "shop", "shop-east"), false},
+		"that name elsewhere":           {pull, orderFor("argoproj.io", "Application", "shop", "shop-east"), false},
 		"an object that it deploys":     {pull, orderFor("apps", "Deployment", "shop", "shop"), false},
 		"the local Subscription":        {subscribed, orderFor("apps.open-cluster-management.io", "Subscription", "shop", "shop"), true},
 		"an operator's Subscription":    {subscribed, orderFor("operators.coreos.com", "Subscription", "shop", "shop"), false},
