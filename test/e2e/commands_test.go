@@ -52,14 +52,17 @@ func TestTheCommandsAgainstALiveHub(t *testing.T) {
 	}
 
 	t.Run("a live scan, a scan of the dump and the manager agree", func(t *testing.T) {
-		f, dir := fleetAsItIs(t), t.TempDir()
-		hub, east := filepath.Join(dir, "hub.yaml"), filepath.Join(dir, "east.json")
-		f.Must(errors.Join(
-			os.WriteFile(hub, []byte(f.Run(f.Hub, programs.Kubectl, "get", "-A", "-o", "yaml", "drpc,drpolicies,applications,applicationsets,appprojects,"+
-				"configmaps,managedclusters,placements,placementdecisions,policies")), 0o600),
-			os.WriteFile(east, []byte(f.Run(f.East, programs.Kubectl, "get", "-A", "-o", "json", "all,pvc,configmaps,secrets,namespaces,volumereplicationgroups")), 0o600)))
-		live, _ := scan(f, 1, "--hub", "context:hub", "--cluster", "east=context:east")
-		dumped, _ := scan(f, 1, "--hub", hub, "--cluster", "east="+east)
+		f := fleetAsItIs(t)
+		live, dir := saveAtRest(t, func() []scanned {
+			found, _ := scan(f, 1, "--hub", "context:hub", "--cluster", "east=context:east")
+			return found
+		}, func(dir string) {
+			hub := f.Run(f.Hub, programs.Kubectl, "get", "-A", "-o", "yaml", "drpc,drpolicies,applications,applicationsets,appprojects,"+
+				"configmaps,managedclusters,placements,placementdecisions,policies")
+			east := f.Run(f.East, programs.Kubectl, "get", "-A", "-o", "json", "all,pvc,configmaps,secrets,namespaces,volumereplicationgroups")
+			f.Must(errors.Join(os.WriteFile(dir+"/hub.yaml", []byte(hub), 0o600), os.WriteFile(dir+"/east.json", []byte(east), 0o600)))
+		})
+		dumped, _ := scan(f, 1, "--hub", dir+"/hub.yaml", "--cluster", "east="+dir+"/east.json")
 		if diff := cmp.Diff(live, dumped); diff != "" || len(live) != len(cleanups) {
 			t.Fatalf("the live scan found %d workloads, and differs from that of the dump by:\n%s", len(live), diff)
 		}

@@ -7,10 +7,25 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
+// saveAtRest gives a scan of the live fleet, and a folder that was saved between that scan and an equal one.
+// What earlier scenarios left behind may still be going, so one scan need not have seen what was saved.
+func saveAtRest[Scan any](t *testing.T, scanLive func() Scan, save func(dir string)) (live Scan, dir string) {
+	t.Helper()
+	fleetAsItIs(t).Eventually("the fleet is at rest while it is saved", func() error {
+		live, dir = scanLive(), t.TempDir()
+		save(dir)
+		diff := cmp.Diff(live, scanLive())
+		return want(diff == "", "it changed by:\n%s", diff)
+	})
+	return live, dir
+}
+
 func TestAScanOfWhatGatherSavesEqualsALiveOne(t *testing.T) {
-	f, dir := fleet(t), t.TempDir()
+	f := fleet(t)
 	const password = "correct-horse"
 	w := f.Orphan(spec{Name: unique("gather"), OnEast: tracked("Secret", "NS", "key")})
 	f.Apply(f.East, w.Fill(`{apiVersion: v1, kind: Secret, stringData: {password: `+password+`}, metadata: {name: applied, namespace: NS,
@@ -18,9 +33,12 @@ func TestAScanOfWhatGatherSavesEqualsALiveOne(t *testing.T) {
 	w.Await(waiting, "VolumeGroupNotSecondary")
 	contexts := []string{"--hub", "context:hub", "--cluster", "east=context:east", "--cluster", "west=context:west"}
 
-	gathered := f.Command("", append([]string{"gather", dir}, contexts...)...)
-	f.Must(want(gathered.Code == 0, "gather said %+v", gathered))
-	live := f.Command("", append([]string{"scan", "-o", "json"}, contexts...)...)
+	live, dir := saveAtRest(t, func() scenario.Output {
+		return f.Command("", append([]string{"scan", "-o", "json"}, contexts...)...)
+	}, func(dir string) {
+		gathered := f.Command("", append([]string{"gather", dir}, contexts...)...)
+		f.Must(want(gathered.Code == 0, "gather said %+v", gathered))
+	})
 	saved := f.Command("", "scan", "-o", "json", "--hub", dir+"/hub", "--cluster", "east="+dir+"/east", "--cluster", "west="+dir+"/west")
 	if diff := cmp.Diff(live, saved); diff != "" || live.Code != 1 {
 		t.Errorf("the live scan exited with %d, and differs from that of the files by:\n%s", live.Code, diff)
