@@ -40,9 +40,7 @@ func deployed(f scenario.Fleet, s spec, files map[string]string) *scenario.Workl
 	w := inGit(f, s, files)
 	s.Repository = w.Repository
 	f.Apply(f.East, sandbox.Namespace(w.Namespace))
-	// Automated from the start: Argo CD can miss a later switch, if its own write of the status crosses it.
-	f.Apply(f.Hub, w.Fill(`{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: NAME-east, namespace: openshift-gitops},
-  spec: {project: default, source: {repoURL: 'REPO', path: NAME, targetRevision: main}, destination: {name: east, namespace: NS}, syncPolicy: {automated: {}}}}`))
+	f.Apply(f.Hub, w.Fill(syncingApplication("NAME-east", "east", "NAME")))
 	f.AwaitSynced(w.Old(), "Healthy")
 	// With no finalizer it leaves its objects, as a lost hub does.
 	f.Delete(f.Hub, scenario.App(w.Old()))

@@ -25,8 +25,16 @@ func otherApplication(name, cluster, path string) string {
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata: {name: %s, namespace: openshift-gitops}
-spec: {project: default, source: {repoURL: 'REPO', path: %s, targetRevision: main}, destination: {name: %s, namespace: NS}}
+spec:
+  project: default
+  source: {repoURL: 'REPO', path: %s, targetRevision: main}
+  destination: {name: %s, namespace: NS}
 `, name, path, cluster)
+}
+
+// syncingApplication is automated from the start: Argo CD can miss a later switch, if its own write of the status crosses it.
+func syncingApplication(name, cluster, path string) string {
+	return otherApplication(name, cluster, path) + "  syncPolicy: {automated: {}}\n"
 }
 
 // Each row stops with its reason and deletes nothing; what ends the cause, or an approval, then lets it go on.
