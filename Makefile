@@ -1,12 +1,15 @@
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath -buildvcs=false
+# test/programs builds with the same flags, so that no package is compiled twice.
+export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false
+# The compiler and the linter are much quicker when they collect less often.
+export GOGC ?= 400
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 MODULE := github.com/failover-cleanup/failover-cleanup
 LINT_VERSION := v2.12.2
 LINT := $(CURDIR)/bin/lint-$(LINT_VERSION)/golangci-lint
 UNIT = $(shell go list ./... | grep -v /test/e2e)
-PINNED := argocd clusteradm prometheus subscription
+PINNED := argocd policy prometheus subscription
 # The linter caches findings with their paths, so a cache shared by two checkouts defeats the exclusions by path.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
@@ -58,8 +61,7 @@ lint: $(LINT) ## Run go vet and golangci-lint on all code
 	go vet ./...
 	$(LINT) run ./...
 	for module in $(PINNED); do \
-		(cd test/programs/$$module && GOFLAGS='-buildvcs=false -gcflags=all=-dwarf=false' \
-			$(LINT) run --config $(CURDIR)/.golangci.yml --enable-only errcheck,revive,misspell,unconvert ./...) || exit 1; \
+		(cd test/programs/$$module && $(LINT) run --config $(CURDIR)/.golangci.yml --enable-only errcheck,revive,misspell,unconvert ./...) || exit 1; \
 	done
 
 generate: bin/sandbox ## Write the deep-copy code, the CRDs and the command reference
@@ -81,4 +83,4 @@ bin/sandbox:
 	@go build -o $@ ./test/cmd/sandbox
 
 $(LINT):
-	GOFLAGS= GOBIN=$(@D) go install -gcflags=all=-dwarf=false -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN=$(@D) go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -34,9 +34,9 @@ var (
 	Propagator        = Program{"governance-policy-propagator", "policy", "open-cluster-management.io/governance-policy-propagator", 2}
 	PolicyFramework   = Program{"governance-policy-framework-addon", "policy", "open-cluster-management.io/governance-policy-framework-addon", 1}
 	ConfigPolicy      = Program{"config-policy-controller", "policy", "open-cluster-management.io/config-policy-controller", 1}
-	Clusteradm        = Program{"clusteradm", "clusteradm", ".", 2}
-	Helm              = Program{"helm", "render", "helm.sh/helm/v3/cmd/helm", 1}
-	Kustomize         = Program{"kustomize", "render", "sigs.k8s.io/kustomize/kustomize/v5", 1}
+	Clusteradm        = Program{"clusteradm", "policy", "./clusteradm", 1}
+	Helm              = Program{"helm", "argocd", "helm.sh/helm/v3/cmd/helm", 1}
+	Kustomize         = Program{"kustomize", "argocd", "sigs.k8s.io/kustomize/kustomize/v5", 1}
 	Subscription      = Program{"subscription", "subscription", ".", 3}
 	ControllerGen     = Program{"controller-gen", "tools", "sigs.k8s.io/controller-tools/cmd/controller-gen", 1}
 )
@@ -49,6 +49,9 @@ var OnDemand = []Program{Subscription}
 
 // PromQL evaluates a query on Prometheus's engine. Only the test of the alerts needs it, so it is in neither list.
 var PromQL = Program{"promql", "prometheus", ".", 1}
+
+// buildFlags are the Makefile's GOFLAGS. A package that is compiled with other flags is compiled again.
+const buildFlags = "-trimpath -buildvcs=false -gcflags=all=-dwarf=false"
 
 // Without a version, Kubernetes programs report one that clients cannot parse. This is the one that argocd/go.mod pins.
 const linkFlags = "-s -X k8s.io/component-base/version.gitVersion=v1.33.1 -X k8s.io/component-base/version.gitMajor=1 " +
@@ -75,7 +78,7 @@ func (p Program) Path(ctx context.Context) (string, error) {
 	return Cached(p.module, p.Name, func(target string) error {
 		fmt.Fprintf(os.Stderr, "Building %s, once, into %s: up to %d min on two cores… ", p.Name, filepath.Dir(target), p.minutes)
 		began := time.Now()
-		_, err := Go(ctx, moduleDir(p.module), "build", "-gcflags=all=-dwarf=false", "-ldflags="+linkFlags, "-o", target, p.pkg)
+		_, err := Go(ctx, moduleDir(p.module), "build", "-ldflags="+linkFlags, "-o", target, p.pkg)
 		fmt.Fprintf(os.Stderr, "%s\n", time.Since(began).Round(time.Second))
 		return err
 	})
@@ -127,7 +130,7 @@ func goCommand(ctx context.Context, dir, cgo string, args ...string) (string, er
 	cmd := exec.CommandContext(ctx, "go", args...)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Stderr = dir, &stderr
-	cmd.Env = append(os.Environ(), cgo, "GOFLAGS=-buildvcs=false", "GOWORK=off")
+	cmd.Env = append(os.Environ(), cgo, "GOFLAGS="+buildFlags, "GOWORK=off", "GOGC=400")
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, stderr.String())
@@ -150,13 +153,13 @@ func Source(ctx context.Context, module, dependency string) (string, error) {
 // ProductWithRaceDetector is Product for a build that reports data races in its log. It needs a C compiler.
 func ProductWithRaceDetector(ctx context.Context, dir string) (string, error) {
 	target := filepath.Join(dir, "failover-cleanup")
-	_, err := goCommand(ctx, Root(), "CGO_ENABLED=1", "build", "-race", "-trimpath", "-o", target, "./cmd/failover-cleanup")
+	_, err := goCommand(ctx, Root(), "CGO_ENABLED=1", "build", "-race", "-o", target, "./cmd/failover-cleanup")
 	return target, err
 }
 
 // Product builds failover-cleanup into a folder, and gives the file.
 func Product(ctx context.Context, dir string) (string, error) {
 	target := filepath.Join(dir, "failover-cleanup")
-	_, err := Go(ctx, Root(), "build", "-trimpath", "-ldflags=-s", "-o", target, "./cmd/failover-cleanup")
+	_, err := Go(ctx, Root(), "build", "-ldflags=-s", "-o", target, "./cmd/failover-cleanup")
 	return target, err
 }

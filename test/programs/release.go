@@ -24,7 +24,7 @@ func Release(ctx context.Context, commit string) (dir, binary string, err error)
 				return fmt.Errorf("git %s (the checkout needs its history): %w: %s", strings.Join(args, " "), err, out)
 			}
 		}
-		_, err := Go(ctx, target, "build", "-trimpath", "-ldflags=-s", "-o", "failover-cleanup", "./cmd/failover-cleanup")
+		_, err := Go(ctx, target, "build", "-ldflags=-s", "-o", "failover-cleanup", "./cmd/failover-cleanup")
 		return err
 	})
 	return dir, filepath.Join(dir, "failover-cleanup"), err

@@ -48,7 +48,7 @@ func (s *Sandbox) buildConfine(ctx context.Context) (string, error) {
 	helper := filepath.Join(s.Dir, "confine")
 	_, err := os.Stat(helper)
 	if err != nil {
-		_, err = programs.Go(ctx, programs.Root(), "build", "-trimpath", "-o", helper, "./test/cmd/confine")
+		_, err = programs.Go(ctx, programs.Root(), "build", "-o", helper, "./test/cmd/confine")
 	}
 	return helper, err
 }
