@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -31,5 +33,24 @@ func (c *choiceValue) Set(value string) error {
 		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
 	}
 	c.value = value
+	return nil
+}
+
+// positiveDuration is a flag that takes a duration of more than zero.
+type positiveDuration time.Duration
+
+func (d *positiveDuration) String() string { return time.Duration(*d).String() }
+
+func (d *positiveDuration) Type() string { return "duration" }
+
+func (d *positiveDuration) Set(value string) error {
+	parsed, err := time.ParseDuration(value)
+	if err != nil {
+		return err
+	}
+	if parsed <= 0 {
+		return errors.New("it must be more than zero")
+	}
+	*d = positiveDuration(parsed)
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/logging"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 )
 
 const (
@@ -72,6 +73,7 @@ func managerCommand(kube connection) *cobra.Command {
 	flags.StringVar(&options.HealthAddress, "health-address", ":8081", "where /healthz and /readyz are served, or 0")
 	flags.StringVar(&options.MetricsAddress, "metrics-address", ":8080", "where /metrics is served, or 0")
 	flags.StringVar(&options.ProfileAddress, "profile-address", "0", "where /debug/pprof is served, or 0")
+	deadlineFlags(cmd, &options.Cleanup.Deadlines)
 	return server(cmd, kube, func(ctx context.Context, config *rest.Config, namespace string) error {
 		if options.AgentImage == "" {
 			if options.AgentImage = os.Getenv("AGENT_IMAGE"); options.AgentImage == "" {
@@ -89,6 +91,21 @@ func managerCommand(kube connection) *cobra.Command {
 		options.Cleanup.AlwaysApplication = method.value == "application"
 		return manager.Run(ctx, config, options)
 	})
+}
+
+func deadlineFlags(cmd *cobra.Command, deadlines *removal.Deadlines) {
+	*deadlines = removal.DefaultDeadlines()
+	add := func(deadline *time.Duration, name, usage string) {
+		cmd.Flags().Var((*positiveDuration)(deadline), name, usage)
+	}
+	add(&deadlines.Step, "step-timeout", "how long a read or write on the hub may hang or keep failing")
+	add(&deadlines.FirstAnswer, "first-answer-timeout", "how long a new clean-up waits for the agents before it says ClusterUnavailable")
+	add(&deadlines.Preview, "preview-timeout", "how long Argo CD and the agent have to list an old copy")
+	add(&deadlines.Comparison, "comparison-timeout", "how long Argo CD has to compare an old copy with its source")
+	add(&deadlines.ApplicationSet, "applicationset-timeout", "how long an ApplicationSet has to adopt an old copy, and later to delete it")
+	add(&deadlines.Abort, "abort-timeout", "how long an abort keeps our PlacementDecision for an ApplicationSet controller that is silent")
+	add(&deadlines.Stalled, "stalled-after", "how long a deletion may take before it gets the note DeletionStalled")
+	add(&deadlines.Confirmation, "confirmation-timeout", "how long the agent has to confirm that a deleted copy is gone")
 }
 
 func agentCommand(kube connection) *cobra.Command {

@@ -94,7 +94,8 @@ type Job struct {
 	Facts   *judge.Facts
 	View    index.View
 	Timer
-	Memory *Memory
+	Deadlines Deadlines
+	Memory    *Memory
 	// ReportOnly is set in report mode. Final is set when the clean-up is over, and even what is harmless must go.
 	ReportOnly, Final bool
 }

@@ -17,12 +17,8 @@ import (
 
 const (
 	deletionStalled = "DeletionStalled"
-	// stalledAfter is how long a deletion may take before the status says what it waits for.
-	stalledAfter = 30 * time.Second
 	// cacheLag is how long a write that the cache does not show is not worth making again.
 	cacheLag = time.Second
-	// witnessTimeout is how long the agent has to agree that the old copy is gone.
-	witnessTimeout = 15 * time.Second
 )
 
 // beginDeleting writes the record and the intent first, so that a manager that stops halfway knows what it finds.
@@ -129,7 +125,7 @@ func (p *pass) follow(ctx context.Context, method removal.Method, verdict judge.
 		return p.awaitWitness(ctx, verdict)
 	}
 	p.finishedSince = time.Time{}
-	if p.Await(status.DeletionStartedAt.Time, stalledAfter) {
+	if p.Await(status.DeletionStartedAt.Time, p.Deadlines.Stalled) {
 		old := p.Facts.Old.Name
 		p.note(deletionStalled, strings.Join(strings.Fields(fmt.Sprintf("%s %s Check that %s is reachable, and the controller behind each finalizer; "+
 			"the add-on removes none from a workload's objects. %s", waitsFor, leaving, old, p.Facts.RamensHold())), " "))
@@ -139,7 +135,7 @@ func (p *pass) follow(ctx context.Context, method removal.Method, verdict judge.
 
 // awaitWitness waits for the agent's Gone. A tool may also let go when it cannot reach the cluster.
 func (p *pass) awaitWitness(ctx context.Context, verdict judge.Verdict) error {
-	if p.finishedSince = cmp.Or(p.finishedSince, p.Now()); !p.Await(p.finishedSince, witnessTimeout) {
+	if p.finishedSince = cmp.Or(p.finishedSince, p.Now()); !p.Await(p.finishedSince, p.Deadlines.Confirmation) {
 		return nil
 	}
 	if err := p.goBack(ctx, verdict); err != nil {

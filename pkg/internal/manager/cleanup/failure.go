@@ -20,8 +20,6 @@ import (
 )
 
 const (
-	// stepTimeout is how long a read or write of ours may keep failing.
-	stepTimeout = 15 * time.Second
 	// retrySoon follows a conflict, after which the cache is about to change anyway.
 	retrySoon = 100 * time.Millisecond
 	// lookAgain is the longest that a held clean-up goes without another look.
@@ -35,10 +33,10 @@ func (p *pass) handle(ctx context.Context, err error) error {
 		p.fallBack(unfit.Why)
 		err = nil
 	}
-	if err != nil && !p.failingSince.IsZero() && p.clock.Since(p.failingSince) >= stepTimeout && p.Cleanup != nil {
+	if err != nil && !p.failingSince.IsZero() && p.clock.Since(p.failingSince) >= p.Deadlines.Step && p.Cleanup != nil {
 		p.miss(ctx, err)
 	}
-	if err = errors.Join(err, within(ctx, p.save)); err == nil {
+	if err = errors.Join(err, within(ctx, p.Deadlines.Step, p.save)); err == nil {
 		p.failingSince = time.Time{}
 		return nil
 	}
@@ -50,8 +48,8 @@ func (p *pass) handle(ctx context.Context, err error) error {
 	p.failingSince = cmp.Or(p.failingSince, p.Now())
 	failing := p.clock.Since(p.failingSince)
 	p.wakeIn(min(max(retrySoon, failing/4), lookAgain))
-	if failing < stepTimeout {
-		p.wakeIn(stepTimeout - failing)
+	if failing < p.Deadlines.Step {
+		p.wakeIn(p.Deadlines.Step - failing)
 	}
 	return err
 }
@@ -90,10 +88,10 @@ func (p *pass) giveUp(ctx context.Context, err error) {
 	status := &p.Cleanup.Status
 	if status.Phase.Active() {
 		// What is left is undone in the resting phase, which keeps trying.
-		_ = within(ctx, func(ctx context.Context) error { return p.methods.undo(ctx, &p.Job) })
+		_ = within(ctx, p.Deadlines.Step, func(ctx context.Context) error { return p.methods.undo(ctx, &p.Job) })
 	}
 	count := ptr.Deref(status.Failure, v1alpha1.StepFailure{}).Count + 1
-	pause := min(stepTimeout<<min(count-1, 4), lookAgain)
+	pause := min(p.Deadlines.Step<<min(count-1, 4), lookAgain)
 	status.Failure = &v1alpha1.StepFailure{Message: phrase.Plain(problem(err)), Count: count, RetryAt: metav1.NewTime(p.Now().Add(pause).Truncate(time.Second))}
 	p.wakeIn(pause)
 	switch {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
-
-// previewTimeout is how long the tool and the agents have to answer.
-const previewTimeout = 30 * time.Second
 
 // previewing gets both witnesses' lists, and judges them.
 func (p *pass) previewing(ctx context.Context) error {
@@ -61,16 +57,16 @@ func (p *pass) previewing(ctx context.Context) error {
 
 // awaitListing gives nil while a witness still has time to answer.
 func (p *pass) awaitListing(method removal.Method) *judge.Listing {
-	listing, late := method.Listing(&p.Job), p.Await(p.PhaseSince(), previewTimeout)
+	listing, late := method.Listing(&p.Job), p.Await(p.PhaseSince(), p.Deadlines.Preview)
 	switch {
 	case listing != nil && (listing.Error != "" || p.Facts.Current()):
 		return listing
 	case !late:
 		return nil
 	case listing == nil:
-		return &judge.Listing{Error: fmt.Sprintf("Argo CD's application controller gave no list within %s", previewTimeout)}
+		return &judge.Listing{Error: fmt.Sprintf("Argo CD's application controller gave no list within %s", p.Deadlines.Preview)}
 	}
-	return &judge.Listing{Error: fmt.Sprintf("the agent did not confirm its inventory within %s, so that may be stale", previewTimeout)}
+	return &judge.Listing{Error: fmt.Sprintf("the agent did not confirm its inventory within %s, so that may be stale", p.Deadlines.Preview)}
 }
 
 // recordPreview puts a preview in the status. One that says the same as the last of this phase keeps its time, so that nothing is written.

@@ -32,6 +32,7 @@ type Options struct {
 	LearnKinds         bool
 	// Expiry is how long a finished FailoverCleanup is kept, and RecordExpiry how long one that deleted something.
 	Expiry, RecordExpiry time.Duration
+	Deadlines            removal.Deadlines
 }
 
 // Store is how the machine reads the hub.
@@ -90,9 +91,9 @@ type pass struct {
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	p := r.newPass(req)
-	err := within(ctx, p.observe)
+	err := within(ctx, p.Deadlines.Step, p.observe)
 	if err == nil {
-		err = within(ctx, p.advance)
+		err = within(ctx, p.Deadlines.Step, p.advance)
 	}
 	err = p.handle(ctx, err)
 	p.remember(req, err)
@@ -101,8 +102,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 // within keeps a request that hangs from holding a worker.
-func within(ctx context.Context, step func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+func within(ctx context.Context, limit time.Duration, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	return step(ctx)
 }
@@ -112,7 +113,7 @@ func (r *reconciler) newPass(req reconcile.Request) *pass {
 	if last, ok := r.memos.Load(req); ok {
 		p.memo = last.(memo)
 	}
-	p.Job = removal.Job{Key: req.NamespacedName, Timer: timer{p}, Memory: &p.memo.method, ReportOnly: r.ReportOnly}
+	p.Job = removal.Job{Key: req.NamespacedName, Timer: timer{p}, Deadlines: r.Deadlines, Memory: &p.memo.method, ReportOnly: r.ReportOnly}
 	return p
 }
 

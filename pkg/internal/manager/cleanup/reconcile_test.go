@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -17,6 +18,7 @@ import (
 
 var (
 	errRefused = errors.New("admission refuses it")
+	defaults   = removal.DefaultDeadlines()
 
 	argoLists, argoFindsSynced = argoCompares("OutOfSync"), argoCompares("Synced")
 
@@ -85,7 +87,7 @@ func TestEachStepLeadsToItsPhase(t *testing.T) {
 		steps []step
 		want  outcome
 	}{
-		"no answer for a while":              {steps(nothing, after(firstAnswerPatience)), outcome{"Waiting", "ClusterUnavailable", "", 0}},
+		"no answer for a while":              {steps(nothing, after(defaults.FirstAnswer)), outcome{"Waiting", "ClusterUnavailable", "", 0}},
 		"an answer starts the preview":       {previewing, outcome{"Previewing", "", "application", 0}},
 		"a list with a stale answer":         {then(previewing, argoLists), outcome{"Previewing", "", "application", 0}},
 		"two lists start the comparison":     {previewed, outcome{"Adopting", "", "application", 0}},
@@ -257,7 +259,7 @@ func TestTheCommitIsJudgedOnFreshReads(t *testing.T) {
 func TestASecondDeletionLeavesTheFirstOnRecord(t *testing.T) {
 	s := newStory(t)
 	s.play(then(cascadingByApplication, cascadeEnds, objectIsReplaced)...)
-	s.wait(witnessTimeout)
+	s.wait(defaults.Confirmation)
 	s.play(agentAnswers, argoLists, cascadeEnds, agentReportsGone)
 	s.expect(outcome{"Cleaned", "", "", 2})
 	if history := s.cleanup().Status.History; len(history) != 2 || history[0].Objects[0].UID != "first" || history[1].Objects[0].UID != "second" {

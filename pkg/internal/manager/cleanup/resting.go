@@ -12,12 +12,8 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 )
 
-const (
-	// pollInterval is for a reason of whose end no watch tells.
-	pollInterval = 3 * time.Second
-	// firstAnswerPatience is how long a new clean-up waits for the agents before it spends a write on saying so.
-	firstAnswerPatience = 5 * time.Second
-)
+// pollInterval is for a reason of whose end no watch tells.
+const pollInterval = 3 * time.Second
 
 // resting is every phase in which no method has anything in place. It starts a preview when one is needed or
 // deletion may follow.
@@ -26,7 +22,7 @@ func (p *pass) resting(ctx context.Context) error {
 		return err
 	}
 	status := &p.Cleanup.Status
-	if status.Phase == "" && !p.Facts.Answered() && !p.Await(p.PhaseSince(), firstAnswerPatience) {
+	if status.Phase == "" && !p.Facts.Answered() && !p.Await(p.PhaseSince(), p.Deadlines.FirstAnswer) {
 		return nil
 	}
 	if p.isBackingOff() {

@@ -64,7 +64,7 @@ func newStory(t *testing.T) *story {
 	s.must(s.Create(t.Context(), cleanup))
 	s.must(s.Create(t.Context(), &ocm.AddOn{ObjectMeta: metav1.ObjectMeta{Namespace: "east", Name: v1alpha1.AddOnName}}))
 	s.report(report.Orphaned)
-	s.manager = &reconciler{Options: Options{Expiry: 7 * day, RecordExpiry: 90 * day}}
+	s.manager = &reconciler{Options: Options{Expiry: 7 * day, RecordExpiry: 90 * day, Deadlines: defaults}}
 	managerRestarts(s)
 	return s
 }

@@ -43,7 +43,7 @@ func (t turns) settle(p *pass, err error) {
 	if p.Cleanup != nil {
 		phase = p.Cleanup.Status.Phase
 	}
-	failing := err != nil && (!isPassing(err) || p.clock.Since(p.failingSince) >= stepTimeout)
+	failing := err != nil && (!isPassing(err) || p.clock.Since(p.failingSince) >= p.Deadlines.Step)
 	if failing || phase != v1alpha1.PhasePreviewing && !p.queued {
 		t.previews.leave(p.Key)
 	}

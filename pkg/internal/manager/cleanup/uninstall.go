@@ -39,7 +39,7 @@ func UndoAll(ctx context.Context, hubClient client.Client, snapshot index.Store)
 	}
 	undoers := newMethods(removal.Hub{Client: hubClient, Live: hubClient}, nil)
 	for key, cleanup := range all {
-		job := &removal.Job{Key: key, Cleanup: cleanup, View: index.View{Store: snapshot}, Timer: wallTimer{}, Final: true}
+		job := &removal.Job{Key: key, Cleanup: cleanup, View: index.View{Store: snapshot}, Timer: wallTimer{}, Deadlines: removal.DefaultDeadlines(), Final: true}
 		if err := keepTrying(ctx, func(ctx context.Context) error { return endOne(ctx, hubClient, undoers, job) }); err != nil {
 			return fmt.Errorf("ending clean-up %s: %w", key, err)
 		}
@@ -83,7 +83,7 @@ func revokeAll(ctx context.Context, hubClient client.Client) error {
 func keepTrying(ctx context.Context, step func(context.Context) error) error {
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, retrySoon, undoTimeout, true, func(context.Context) (bool, error) {
-		last = within(ctx, step)
+		last = within(ctx, removal.DefaultDeadlines().Step, step)
 		return last == nil, nil
 	})
 	return errors.Join(err, last)

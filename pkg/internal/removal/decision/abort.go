@@ -24,13 +24,8 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
-const (
-	// settleTime lets a patch land that the ApplicationSet controller made from its cache.
-	settleTime = 500 * time.Millisecond
-	// refusalTimeout is how long Ramen is kept waiting for an ApplicationSet controller that says nothing. Our
-	// decision then goes, but the Application's name stays taken until that controller is heard from.
-	refusalTimeout = 10 * time.Second
-)
+// settleTime lets a patch land that the ApplicationSet controller made from its cache.
+const settleTime = 500 * time.Millisecond
 
 // InPlace implements removal.Method: our decision, or our hold on Ramen's.
 func (Method) InPlace(job *removal.Job) bool {
@@ -98,7 +93,7 @@ func (m Method) abort(ctx context.Context, e application.Editor, decision *ocm.D
 		return again
 	case set.RefusedAsOwned(app.Name):
 		return m.withdrawFrom(ctx, e, decision, set, app, application.Refused)
-	case e.Job.Await(application.TakenBackAt(app), refusalTimeout):
+	case e.Job.Await(application.TakenBackAt(app), e.Job.Deadlines.Abort):
 		return m.withdrawFrom(ctx, e, decision, set, app, application.Silent)
 	default:
 		return again
@@ -155,7 +150,7 @@ func (m Method) letGo(ctx context.Context, e application.Editor) error {
 		}
 	}
 	for _, decision := range held {
-		if decision.DeletionTimestamp == nil || e.Job.Await(decision.DeletionTimestamp.Time, refusalTimeout) {
+		if decision.DeletionTimestamp == nil || e.Job.Await(decision.DeletionTimestamp.Time, e.Job.Deadlines.Abort) {
 			continue
 		}
 		// A refused ApplicationSet retries often. Let it come to rest before Ramen's decision goes and is made anew, empty.

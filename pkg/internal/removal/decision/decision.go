@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -33,11 +32,6 @@ const (
 	// Our decision says what it is for, so that it can be undone safely even when its FailoverCleanup is gone.
 	applicationAnnotation = v1alpha1.GroupName + "/application"
 	setAnnotation         = v1alpha1.GroupName + "/applicationset"
-
-	// comparisonTimeout is how long Argo CD has to compare the old copy with its source.
-	comparisonTimeout = 30 * time.Second
-	// setTimeout is how long the ApplicationSet has to adopt, and later to delete.
-	setTimeout = 15 * time.Second
 )
 
 // Method implements removal.Method. It shares the preview and the cascade with method Application.
@@ -83,14 +77,14 @@ func (m Method) Prepare(ctx context.Context, job *removal.Job) error {
 	ours, _ := job.Facts.SplitDecisions(job.Key.Name)
 	switch {
 	case len(ours) > 0 && len(ours[0].Status.Decisions) > 0:
-		if job.Await(ours[0].CreationTimestamp.Time, setTimeout) {
-			return removal.UnfitError{Why: fmt.Sprintf("The ApplicationSet did not adopt the Application within %s.", setTimeout)}
+		if job.Await(ours[0].CreationTimestamp.Time, job.Deadlines.ApplicationSet) {
+			return removal.UnfitError{Why: fmt.Sprintf("The ApplicationSet did not adopt the Application within %s.", job.Deadlines.ApplicationSet)}
 		}
 		return m.refresh(ctx, job)
 	case app.Spec.Destination.Server != "":
 		return removal.UnfitError{Why: "Two of Argo CD's Secrets have the old cluster's name, so a decision could reach either."}
 	case app.IsEmpty():
-		job.Await(job.PhaseSince(), comparisonTimeout)
+		job.Await(job.PhaseSince(), job.Deadlines.Comparison)
 		return m.Editor(job).Compare(ctx, app, appset.Of(job.Facts.Workload).Live)
 	}
 	if problem := comparisonProblem(job, app); problem != "" {
@@ -104,7 +98,7 @@ func (m Method) Prepare(ctx context.Context, job *removal.Job) error {
 
 func comparisonProblem(job *removal.Job, app *argocd.Application) string {
 	switch {
-	case app.InvalidSpec() || !app.Compared() && job.Await(job.PhaseSince(), comparisonTimeout):
+	case app.InvalidSpec() || !app.Compared() && job.Await(job.PhaseSince(), job.Deadlines.Comparison):
 		return "Argo CD could not compare the old copy with the live source. " + phrase.Clip(strings.Join(app.Errors(), "; "), 500)
 	case !app.Compared():
 		return ""
@@ -147,7 +141,7 @@ func (m Method) decide(ctx context.Context, job *removal.Job, app *argocd.Applic
 	if err := m.Client.Status().Update(ctx, decision); err != nil {
 		return fmt.Errorf("filling in our decision: %w", err)
 	}
-	job.Await(job.Now(), setTimeout)
+	job.Await(job.Now(), job.Deadlines.ApplicationSet)
 	return m.refresh(ctx, job)
 }
 
@@ -194,7 +188,7 @@ func (m Method) Commit(ctx context.Context, job *removal.Job, _ *judge.Permit) e
 		}
 	}
 	m.Withdrawn(job)
-	job.Await(job.Now(), setTimeout)
+	job.Await(job.Now(), job.Deadlines.ApplicationSet)
 	return errors.Join(m.refresh(ctx, job), m.releaseHolds(ctx, job, ramens))
 }
 
@@ -206,8 +200,8 @@ func (m Method) Progress(ctx context.Context, job *removal.Job) (string, error) 
 	if m.Stage(job) != removal.Committed {
 		return m.Method.Progress(ctx, job)
 	}
-	if job.Await(job.PhaseSince(), setTimeout) {
-		return "", removal.UnfitError{Why: fmt.Sprintf("The ApplicationSet did not delete the Application within %s.", setTimeout)}
+	if job.Await(job.PhaseSince(), job.Deadlines.ApplicationSet) {
+		return "", removal.UnfitError{Why: fmt.Sprintf("The ApplicationSet did not delete the Application within %s.", job.Deadlines.ApplicationSet)}
 	}
 	return "", m.refresh(ctx, job)
 }
