@@ -66,6 +66,14 @@ func Connect(ctx context.Context, config *rest.Config) (*API, error) {
 	return &API{WithWatch: direct, Config: config, Cache: watches}, nil
 }
 
+// WithCredentials gives a client that writes as someone else, with the same cache.
+func (a *API) WithCredentials(credentials rest.TLSClientConfig) (*API, error) {
+	config := rest.CopyConfig(a.Config)
+	config.TLSClientConfig = credentials
+	direct, err := client.NewWithWatch(config, client.Options{Scheme: Scheme, Mapper: a.RESTMapper()})
+	return &API{WithWatch: direct, Config: config, Cache: a.Cache}, err
+}
+
 // Parse reads a YAML stream.
 func Parse(documents string) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/failover-cleanup/failover-cleanup/test/audit"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/process"
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
@@ -97,7 +98,7 @@ func (c *Cluster) argoCDServer(ctx context.Context, name string, args ...string)
 	scratch := c.file("argocd")
 	spec = process.Spec{Args: append(args, "--loglevel=warn"), Log: c.file(name + ".log"), Env: []string{
 		"KUBECONFIG=" + c.file("argocd.kubeconfig"), "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "TMPDIR=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
-		"ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_PLUGINSOCKFILEPATH=" + scratch, "ARGOCD_APP_CONF_PATH=" + scratch, "GOGC=200", "HOME=" + c.Dir,
+		"ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_PLUGINSOCKFILEPATH=" + scratch, "ARGOCD_APP_CONF_PATH=" + scratch, "GOGC=400", "HOME=" + c.Dir,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
 		"PATH=" + c.sandbox.renderers() + string(filepath.ListSeparator) + os.Getenv("PATH"),
 	}}
@@ -125,12 +126,16 @@ func (c *Cluster) runArgoCDServer(ctx context.Context, name, address string, arg
 func (c *Cluster) startArgoCD(ctx context.Context, withSets bool) error {
 	redisPort, repoPort := process.FreePort(), process.FreePort()
 	redis, repo := "127.0.0.1:"+redisPort, "127.0.0.1:"+repoPort
+	user := audit.LocalArgoCD
+	if withSets {
+		user = audit.HubArgoCD
+	}
 	tracking := c.sandbox.UsualTracking()
 	if tracking != "" {
 		tracking = "application.resourceTrackingMethod: " + tracking
 	}
 	err := errors.Join(c.ApplyYAML(ctx, fmt.Sprintf(argoCDSettings, tracking)), os.MkdirAll(c.file("argocd"), 0o750),
-		kube.WriteKubeconfig(c.file("argocd.kubeconfig"), c.Name, c.admin, ArgoCDNamespace), c.run(ctx, "redis", programs.Redis, nil, redis))
+		kube.WriteKubeconfig(c.file("argocd.kubeconfig"), c.Name, c.configFor(user), ArgoCDNamespace), c.run(ctx, "redis", programs.Redis, nil, redis))
 	if err != nil {
 		return err
 	}
@@ -174,7 +179,7 @@ func listening(address string) func(context.Context) error {
 
 // registration is what ACM keeps on the hub for a cluster, its Argo CD Secret included.
 func (c *Cluster) registration() string {
-	encode := base64.StdEncoding.EncodeToString
+	encode, argoCD := base64.StdEncoding.EncodeToString, c.configFor(audit.HubArgoCD)
 	return ManagedCluster(c.Name, c.admin.Host) + fmt.Sprintf(`---
 apiVersion: v1
 kind: Secret
@@ -183,7 +188,7 @@ stringData:
   name: %[1]s
   server: %[2]s
   config: '{"tlsClientConfig": {"caData": "%[3]s", "certData": "%[4]s", "keyData": "%[5]s"}}'
-`, c.Name, c.admin.Host, encode(c.admin.CAData), encode(c.admin.CertData), encode(c.admin.KeyData))
+`, c.Name, c.admin.Host, encode(argoCD.CAData), encode(argoCD.CertData), encode(argoCD.KeyData))
 }
 
 // ManagedCluster is the YAML of a ManagedCluster and its namespace.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
+	"github.com/failover-cleanup/failover-cleanup/test/audit"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/process"
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
@@ -36,9 +37,10 @@ type Cluster struct {
 	Kubeconfig string
 	Kubelet    *standin.Kubelet
 
-	sandbox *Sandbox
-	port    string
-	admin   *rest.Config
+	sandbox   *Sandbox
+	port      string
+	admin     *rest.Config
+	authority *authority
 	// life ends when the cluster is stopped, and link when it loses its hub too.
 	life, link  context.Context
 	end, unlink context.CancelFunc
@@ -55,11 +57,11 @@ func (s *Sandbox) newCluster(name, id string) (*Cluster, error) {
 		Name: name, Dir: filepath.Join(s.Dir, id), Kubeconfig: filepath.Join(s.Dir, name+".kubeconfig"), sandbox: s, port: process.FreePort(),
 		processes: map[string]*process.Process{}, end: func() {}, unlink: func() {},
 	}
-	tls, err := writePKI(c.Dir)
-	if err != nil {
+	var err error
+	if c.authority, err = newAuthority(c.Dir); err != nil {
 		return nil, err
 	}
-	c.admin = &rest.Config{Host: "https://127.0.0.1:" + c.port, TLSClientConfig: tls}
+	c.admin = c.configFor(audit.Administrator)
 	return c, kube.WriteKubeconfig(c.Kubeconfig, name, c.admin, "")
 }
 
@@ -97,15 +99,15 @@ func (c *Cluster) Replace(name string, spec process.Spec) error {
 func (c *Cluster) file(name string) string { return filepath.Join(c.Dir, name) }
 
 // startAPIServer enforces the rules on owner references that OpenShift does.
-func (c *Cluster) startAPIServer(ctx context.Context) error {
+func (c *Cluster) startAPIServer(ctx context.Context, flags ...string) error {
 	c.life, c.end = context.WithCancel(c.sandbox.life)
-	err := c.run(ctx, "kube-apiserver", programs.APIServer, []string{"GOGC=200"},
+	err := c.run(ctx, "kube-apiserver", programs.APIServer, []string{"GOGC=400"}, append(flags,
 		"--etcd-servers="+c.sandbox.etcdURL, "--etcd-prefix=/"+filepath.Base(c.Dir), "--bind-address=127.0.0.1", "--secure-port="+c.port,
 		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
 		"--tls-cert-file="+c.file("tls.crt"), "--tls-private-key-file="+c.file("tls.key"), "--client-ca-file="+c.file("ca.crt"),
 		"--service-account-issuer=https://sandbox.invalid", "--service-account-key-file="+c.file("tls.key"),
 		"--service-account-signing-key-file="+c.file("tls.key"), "--authorization-mode=RBAC",
-		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement", "--profiling=false")
+		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement", "--profiling=false", "--enable-priority-and-fairness=false")...)
 	if err != nil {
 		return err
 	}
@@ -119,6 +121,18 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	}
 	c.API, err = kube.Connect(c.life, c.admin)
 	return err
+}
+
+// startAuditedAPIServer is startAPIServer for a cluster of the fleet.
+func (c *Cluster) startAuditedAPIServer(ctx context.Context) error {
+	flags, err := c.startAudit()
+	if err != nil {
+		return err
+	}
+	if err := c.startAPIServer(ctx, flags...); err != nil {
+		return err
+	}
+	return c.ApplyYAML(ctx, audit.Admission)
 }
 
 // await fails early, with its log, if the program ends.
@@ -139,10 +153,10 @@ func (c *Cluster) await(ctx context.Context, program string, ready func(context.
 
 // startControllers comes after the CRDs, which the garbage collector would otherwise not know for 30 s.
 func (c *Cluster) startControllers(ctx context.Context) error {
-	c.Kubelet = &standin.Kubelet{API: c.API, Binary: c.sandbox.Binary, Dir: c.Dir}
+	c.Kubelet = &standin.Kubelet{API: c.As("kubelet"), Binary: c.sandbox.Binary, Dir: c.Dir}
 	c.Kubelet.Start(c.life)
-	return c.run(ctx, "kube-controller-manager", programs.ControllerManager, nil,
-		"--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
+	return c.run(ctx, "kube-controller-manager", programs.ControllerManager, []string{"GOGC=400"},
+		"--kubeconfig="+c.Kubeconfig, "--use-service-account-credentials", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
 		"--controllers=garbagecollector,namespace,serviceaccount,deployment,replicaset,statefulset,job,csrsigning,clusterrole-aggregation,"+
 			"pvc-protection,pv-protection,persistentvolume-binder",
 		"--cluster-signing-cert-file="+c.file("ca.crt"), "--cluster-signing-key-file="+c.file("ca.key"))
@@ -171,7 +185,7 @@ func (c *Cluster) Lose() {
 
 // Start starts a managed cluster, or starts it again with all that it held.
 func (c *Cluster) Start(ctx context.Context) error {
-	if err := c.startAPIServer(ctx); err != nil {
+	if err := c.startAuditedAPIServer(ctx); err != nil {
 		return err
 	}
 	err := errors.Join(c.InstallCRDs(ctx, PolicyCRD, configPolicyCRD), c.sandbox.ocm.installKlusterlet(ctx, c),

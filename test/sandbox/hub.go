@@ -25,7 +25,7 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 	}
 	hub := s.Hub
 	for _, step := range []func() error{
-		func() error { return hub.startAPIServer(ctx) },
+		func() error { return hub.startAuditedAPIServer(ctx) },
 		func() error { return s.ocm.installHub(ctx, hub) },
 		func() error { return hub.installArgoCD(ctx) },
 		func() error { return hub.InstallCRDs(ctx, policyHubCRDs) },

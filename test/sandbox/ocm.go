@@ -54,7 +54,7 @@ func (ocmStandIns) installKlusterlet(ctx context.Context, c *Cluster) error {
 }
 
 func (ocmStandIns) join(ctx context.Context, hub, c *Cluster) error {
-	standin.WorkAgent{Hub: hub.API, Cluster: c.API, Name: c.Name}.Start(c.link)
+	standin.WorkAgent{Hub: hub.API, Cluster: c.As("work-agent"), Name: c.Name}.Start(c.link)
 	registration := standin.Registration{Hub: hub.API, Cluster: c.API, Name: c.Name}
 	registration.Start(c.link)
 	return registration.Join(ctx)

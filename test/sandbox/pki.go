@@ -13,36 +13,53 @@ import (
 	"path/filepath"
 	"time"
 
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/failover-cleanup/failover-cleanup/test/audit"
 )
 
-// writePKI makes a cluster's own CA, and one certificate that serves the API and is its administrator.
-func writePKI(dir string) (rest.TLSClientConfig, error) {
+// authority is a cluster's own CA. All its certificates share one key.
+type authority struct {
+	certificate *x509.Certificate
+	caKey, key  *ecdsa.PrivateKey
+	keyPEM      []byte
+}
+
+// newAuthority also writes the CA, and one certificate that serves the API and is its administrator.
+func newAuthority(dir string) (*authority, error) {
 	caKey, caErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	key, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err := errors.Join(caErr, keyErr); err != nil {
-		return rest.TLSClientConfig{}, err
+		return nil, err
 	}
-	ca, err := cert.NewSelfSignedCACert(cert.Config{CommonName: filepath.Base(dir), NotBefore: time.Now().Add(-time.Hour)}, caKey)
-	if err != nil {
-		return rest.TLSClientConfig{}, err
-	}
-	leaf, leafErr := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject:   pkix.Name{CommonName: "admin", Organization: []string{"system:masters"}},
-		NotBefore: ca.NotBefore, NotAfter: ca.NotAfter, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-	}, ca, key.Public(), caKey)
+	certificate, err := cert.NewSelfSignedCACert(cert.Config{CommonName: filepath.Base(dir), NotBefore: time.Now().Add(-time.Hour)}, caKey)
 	caKeyPEM, caErr := keyutil.MarshalPrivateKeyToPEM(caKey)
 	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
-	config := rest.TLSClientConfig{
-		CAData:   pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: ca.Raw}),
-		CertData: pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: leaf}), KeyData: keyPEM,
+	if err := errors.Join(err, caErr, keyErr, os.MkdirAll(dir, 0o750)); err != nil {
+		return nil, err
 	}
-	err = errors.Join(leafErr, caErr, keyErr, os.MkdirAll(dir, 0o750))
-	for name, data := range map[string][]byte{"ca.crt": config.CAData, "ca.key": caKeyPEM, "tls.crt": config.CertData, "tls.key": keyPEM} {
+	a := &authority{certificate: certificate, caKey: caKey, key: key, keyPEM: keyPEM}
+	admin := a.issue(audit.Administrator)
+	for name, data := range map[string][]byte{"ca.crt": admin.CAData, "ca.key": caKeyPEM, "tls.crt": admin.CertData, "tls.key": keyPEM} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 	}
-	return config, err
+	return a, err
+}
+
+// issue gives the credentials of a user who may do anything.
+func (a *authority) issue(user string) rest.TLSClientConfig {
+	leaf, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
+		Subject:   pkix.Name{CommonName: user, Organization: []string{"system:masters"}},
+		NotBefore: a.certificate.NotBefore, NotAfter: a.certificate.NotAfter, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	}, a.certificate, a.key.Public(), a.caKey)
+	// Only a wrong template could fail here.
+	utilruntime.Must(err)
+	return rest.TLSClientConfig{
+		CAData:   pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: a.certificate.Raw}),
+		CertData: pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: leaf}), KeyData: a.keyPEM,
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/failover-cleanup/failover-cleanup/test/audit"
 	"github.com/failover-cleanup/failover-cleanup/test/process"
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
@@ -28,6 +29,8 @@ type Sandbox struct {
 	Hub, East, West *Cluster
 	// Repositories is the address that serves the folders git/ and charts/ of Dir.
 	Repositories string
+	// Audit follows the deletions on every cluster.
+	Audit *audit.Audit
 
 	life    context.Context
 	end     context.CancelFunc
@@ -52,7 +55,7 @@ var BuildProduct = programs.Product
 
 // Start builds what is missing, and starts the fleet in dir. The add-on is installed, and enabled nowhere.
 func Start(ctx context.Context, dir string) (_ *Sandbox, err error) {
-	s := &Sandbox{Dir: dir}
+	s := &Sandbox{Dir: dir, Audit: audit.New()}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	defer func() {
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/failover-cleanup/failover-cleanup/test/audit"
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
 )
 
@@ -41,8 +42,9 @@ var Subscriptions = &Part{
 
 func (c *Cluster) runSubscriptions(ctx context.Context, args ...string) error {
 	scratch := c.file("subscription")
-	if err := os.MkdirAll(scratch, 0o750); err != nil {
+	kubeconfig, err := c.kubeconfigFor(audit.SubscriptionAgent, "")
+	if err := errors.Join(err, os.MkdirAll(scratch, 0o750)); err != nil {
 		return err
 	}
-	return c.run(ctx, SubscriptionController, programs.Subscription, []string{"KUBECONFIG=" + c.Kubeconfig, "TMPDIR=" + scratch, "CHARTS_DIR=" + scratch}, args...)
+	return c.run(ctx, SubscriptionController, programs.Subscription, []string{"KUBECONFIG=" + kubeconfig, "TMPDIR=" + scratch, "CHARTS_DIR=" + scratch}, args...)
 }
