@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,13 +20,20 @@ type resource struct {
 type served struct {
 	byKind     map[schema.GroupKind]resource
 	byResource map[schema.GroupResource]resource
-	// failed holds the API groups that could not be asked, and lagging those with a CRD that is not served yet.
+	// failed holds the API groups that could not be asked.
 	failed  map[string]error
-	lagging []string
 	problem error
+	// overdue is set once discovery has had its time to catch up with the CRDs.
+	overdue bool
 }
 
-func discover(server discovery.DiscoveryInterface, crds []*string) served {
+// definition is what is kept of a CRD. Its version changes when it is established, which is when discovery lists it.
+type definition struct {
+	resource schema.GroupResource
+	version  string
+}
+
+func discover(server discovery.DiscoveryInterface, crds []*definition) served {
 	lists, err := discovery.ServerPreferredResources(server)
 	failures, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
 	if err != nil && !partial {
@@ -37,32 +43,30 @@ func discover(server discovery.DiscoveryInterface, crds []*string) served {
 	for version, cause := range failures {
 		s.failed[version.Group] = cause
 	}
-	defined := sets.New[string]()
-	for _, name := range crds {
-		defined.Insert(*name)
+	defined := sets.New[schema.GroupResource]()
+	for _, crd := range crds {
+		defined.Insert(crd.resource)
 	}
 	for _, list := range lists {
 		for _, api := range list.APIResources {
 			kind := schema.FromAPIVersionAndKind(list.GroupVersion, api.Kind)
 			r := resource{GroupVersionResource: kind.GroupVersion().WithResource(api.Name), kind: kind.GroupKind(), namespaced: api.Namespaced}
-			// A CRD is named resource.group.
-			r.custom = defined.Has(r.GroupResource().String())
-			defined.Delete(r.GroupResource().String())
+			r.custom = defined.Has(r.GroupResource())
 			if slices.Contains(api.Verbs, "watch") {
 				s.byKind[r.kind], s.byResource[r.GroupResource()] = r, r
 			}
 		}
 	}
-	for name := range defined {
-		s.lagging = append(s.lagging, schema.ParseGroupResource(name).Group)
-	}
 	return s
 }
 
-func (s served) failsFor(wanted func(group string) bool) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(s.failed)), wanted)
-}
-
-func (s served) lagsFor(wanted func(group string) bool) bool {
-	return slices.ContainsFunc(s.lagging, wanted)
+// undiscovered gives the resources that have a CRD of which discovery has not told yet.
+func (s served) undiscovered(crds []*definition) []schema.GroupResource {
+	var resources []schema.GroupResource
+	for _, crd := range crds {
+		if !s.byResource[crd.resource].custom {
+			resources = append(resources, crd.resource)
+		}
+	}
+	return resources
 }

@@ -41,11 +41,11 @@ func (w *watches) look() sight {
 
 	settings, problem := w.settings.read()
 	s.note("configmaps", problem)
-	_, problem = w.crds.read()
+	crds, problem := w.crds.read()
 	s.note(definitions.GroupResource().String(), problem)
 	s.note("the list of kinds", found.problem)
 	if found.problem == nil {
-		s.noteUnserved(found, fixed)
+		s.noteUnserved(found, fixed, found.undiscovered(crds))
 	}
 	all, kinds := [][]*cluster.Object{settings}, []string{}
 	for kind, m := range mirrors {
@@ -75,19 +75,32 @@ func (s *sight) note(what string, problem error) {
 	}
 }
 
-// noteUnserved tells a kind that is not there from one whose API group could not be asked.
-func (s *sight) noteUnserved(found served, fixed []schema.GroupResource) {
+var errUndiscovered = errors.New("the API server does not serve it yet, though a CRD may define it")
+
+// noteUnserved tells a kind that is not there from one that discovery could not ask for, or has not told of yet.
+func (s *sight) noteUnserved(found served, fixed, undiscovered []schema.GroupResource) {
 	for _, name := range fixed {
-		if _, ok := found.byResource[name]; !ok && found.failed[name.Group] == nil {
-			s.absent = append(s.absent, name.String())
-		} else if !ok {
+		switch _, ok := found.byResource[name]; {
+		case ok:
+		case found.failed[name.Group] != nil:
 			s.note(name.String(), found.failed[name.Group])
+		case !slices.Contains(undiscovered, name):
+			s.absent = append(s.absent, name.String())
+		case found.overdue:
+			s.note(name.String(), errUndiscovered)
+		default:
+			s.syncing = true
 		}
 	}
 	for _, name := range s.learnt {
 		kind := schema.ParseGroupKind(name)
-		if _, ok := found.byKind[kind]; !ok && found.failed[kind.Group] != nil {
+		switch {
+		case found.byKind[kind].custom:
+		case found.failed[kind.Group] != nil:
 			s.unseen[name] = fmt.Sprintf("%s (%s)", name, stable(found.failed[kind.Group]))
+		case slices.ContainsFunc(undiscovered, func(r schema.GroupResource) bool { return r.Group == kind.Group }):
+			// A CRD's name does not say which kind it defines, so any of the API group may be this one's.
+			s.unseen[name] = fmt.Sprintf("%s (%s)", name, errUndiscovered)
 		}
 	}
 }

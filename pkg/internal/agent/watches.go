@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
@@ -33,7 +32,7 @@ type watches struct {
 	stop     context.CancelFunc
 	// rediscover is told when the cluster may serve other kinds.
 	rediscover signal
-	crds       *mirror[string]
+	crds       *mirror[definition]
 	settings   *mirror[cluster.Object]
 
 	mutex   sync.Mutex
@@ -48,10 +47,11 @@ func startWatches(ctx context.Context, from *local, interest cluster.Interest, c
 		settings: newMirror[cluster.Object](changed), mirrors: map[schema.GroupKind]objects{},
 	}
 	w.life, w.stop = context.WithCancel(ctx)
-	w.crds = newMirror[string](func() { w.rediscover.send(); changed() })
+	w.crds = newMirror[definition](func() { w.rediscover.send(); changed() })
 	go w.crds.keep(w.life, func(ctx context.Context) error {
-		return follow(ctx, w.crds, w.metadata.Resource(definitions), "", func(o runtime.Object) (*string, error) {
-			return ptr.To(metadataOf(o).Name), nil
+		return follow(ctx, w.crds, w.metadata.Resource(definitions), "", func(o runtime.Object) (*definition, error) {
+			// A CRD is named resource.group.
+			return &definition{resource: schema.ParseGroupResource(metadataOf(o).Name), version: metadataOf(o).ResourceVersion}, nil
 		})
 	})
 	go w.settings.keep(w.life, func(ctx context.Context) error {
@@ -69,9 +69,12 @@ func metadataOf(o runtime.Object) *metav1.ObjectMeta {
 	return &o.(*metav1.PartialObjectMetadata).ObjectMeta
 }
 
-// keepDiscovering asks again after each change of the CRDs, and for as long as discovery lags behind them.
+// lagTries is how often discovery may lag behind a CRD before that counts as a fault.
+const lagTries = 10
+
+// keepDiscovering asks again after each change of the CRDs or the learnt kinds, and for as long as a kind that is
+// looked in remains undiscovered.
 func (w *watches) keepDiscovering() {
-	const lagTries = 20
 	tries := 0
 	w.rediscover.serve(w.life, 10*time.Minute, func() time.Duration {
 		defined, problem := w.crds.read()
@@ -79,26 +82,21 @@ func (w *watches) keepDiscovering() {
 			return 0
 		}
 		found := discover(w.kube.Discovery(), defined)
+		found.overdue = tries >= lagTries
 		w.mutex.Lock()
 		w.served = found
 		w.adjust()
+		s := sight{unseen: map[string]string{}, learnt: w.learnt}
+		s.noteUnserved(found, w.fixed(), found.undiscovered(defined))
 		w.mutex.Unlock()
 		w.changed()
-		if tries++; found.problem == nil && !found.failsFor(w.wanted) && (!found.lagsFor(w.wanted) || tries > lagTries) {
+		if tries++; found.problem == nil && !s.syncing && len(s.unreadable)+len(s.unseen) == 0 {
 			tries = 0
 		} else {
 			w.rediscover.send()
 		}
 		return min(time.Duration(tries+1)*200*time.Millisecond, maxBackOff)
 	})
-}
-
-// wanted reports whether an API group has a kind that is looked in.
-func (w *watches) wanted(group string) bool {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	return slices.ContainsFunc(w.fixed(), func(r schema.GroupResource) bool { return r.Group == group }) ||
-		slices.ContainsFunc(w.learnt, func(name string) bool { return schema.ParseGroupKind(name).Group == group })
 }
 
 // fixed gives the resources that are looked in whatever was learnt.
@@ -117,6 +115,7 @@ func (w *watches) learn(kinds []string) {
 	if !slices.Equal(w.learnt, kinds) {
 		w.learnt = kinds
 		w.adjust()
+		w.rediscover.send()
 	}
 }
 
