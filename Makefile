@@ -9,6 +9,8 @@ MODULE := github.com/failover-cleanup/failover-cleanup
 LINT_VERSION := v2.12.2
 LINT := $(CURDIR)/bin/lint-$(LINT_VERSION)/golangci-lint
 UNIT = $(shell go list ./... | grep -v /test/e2e)
+# In its own folder, go test shows the progress as it comes. Vetting is the work of lint.
+E2E := cd test/e2e && go test -vet=off -count=1
 PINNED := argocd policy prometheus subscription
 # The linter caches findings with their paths, so a cache shared by two checkouts defeats the exclusions by path.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
@@ -34,21 +36,21 @@ sandbox-down: bin/sandbox ## End the sandbox
 programs: bin/sandbox ## Build the sandbox's programs into your cache, once
 	@bin/sandbox build
 
-test: programs ## Run all tests
-	go test -count=1 -p 1 -timeout 70m ./...
+test: programs test-unit ## Run all tests
+	$(E2E) -timeout 40m
 
 test-unit: ## Run the tests that need no sandbox
-	go test $(UNIT)
+	go test -vet=off -count=1 $(UNIT)
 
 test-race: programs ## Run those, and one clean-up, under the race detector; needs a C compiler
-	CGO_ENABLED=1 go test -race $(UNIT)
-	go test -count=1 -run '^TestAGroupThatIsStillPrimaryHoldsTheCleanUp$$' ./test/e2e -race-product
+	CGO_ENABLED=1 go test -vet=off -race $(UNIT)
+	$(E2E) -run '^TestAGroupThatIsStillPrimaryHoldsTheCleanUp$$' -race-product
 
-conformance: ## Run the scenarios on real OCM and Ramen, from OCM_ASSETS and RAMEN_ASSETS
-	go test -count=1 -timeout 60m -v ./test/e2e -conformance
+conformance: programs ## Run the scenarios on real OCM and Ramen, from OCM_ASSETS and RAMEN_ASSETS
+	$(E2E) -timeout 120m -conformance
 
-soak: programs ## Run the races and the crash sweep at their full counts
-	go test -count=1 -timeout 180m -v -run 'TestRaces|TestCrashes|TestPullModelAndSubscriptionsThrough' ./test/e2e -soak
+soak: programs ## Run the scenarios with the races and the sweeps at their full counts, and the upgrade from the first release
+	$(E2E) -timeout 180m -tags soak
 
 bench: programs ## Measure against the baselines; BENCH=-full for the full sizes
 	go run ./test/cmd/bench $(BENCH)
@@ -58,8 +60,8 @@ fuzz: ## Fuzz the file loader and the template renderer, for a minute each
 	go test -run '^$$' -fuzz FuzzRender -fuzztime 1m ./pkg/internal/upstream/argocd
 
 lint: $(LINT) ## Run go vet and golangci-lint on all code
-	go vet ./...
-	$(LINT) run ./...
+	go vet -tags soak ./...
+	$(LINT) run --build-tags soak ./...
 	for module in $(PINNED); do \
 		(cd test/programs/$$module && $(LINT) run --config $(CURDIR)/.golangci.yml --enable-only errcheck,revive,misspell,unconvert ./...) || exit 1; \
 	done

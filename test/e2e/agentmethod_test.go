@@ -122,10 +122,14 @@ func TestADeletionByTheAgentThatIsUnderWay(t *testing.T) {
 	// The hub before this one owns the agent too, so the agent stays and could use a right that was left.
 	t.Run("loses its right when the add-on is disabled", func(t *testing.T) {
 		f := fleet(t)
+		held := f.LeftBehind(unique("idle"))
 		w, _ := midDeletion(f)
+		hubClient := asAgent(f, f.East)
 		f.Run(f.Hub, programs.Clusteradm, "addon", "disable", "--names", v1alpha1.AddOnName, "--clusters", "east")
 		f.Eventually("the agent has no right left", w.AgentHasNoRight)
-		f.AwaitNoAgent(f.East)
+		idlesUntilEvicted(t, held, hubClient)
+		f.Enable(f.East)
+		held.ApproveLeftBehind()
 	})
 
 	t.Run("loses its right when the add-on is uninstalled", func(t *testing.T) {

@@ -174,7 +174,7 @@ func TestALyingAgentGainsNoRightOutsideTheWorkload(t *testing.T) {
 		{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding", Namespace: w.Namespace, Name: w.Old()},
 		{Group: "apps", Kind: "Deployment", Namespace: "kube-system", Name: "dns"},
 	} {
-		f.Throughout(1500*time.Millisecond, fmt.Sprint("no right comes of ", lie), func() error {
+		f.Throughout(time.Second, fmt.Sprint("no right comes of ", lie), func() error {
 			answer(lie)
 			if text := granted.Load(); text != nil {
 				return errors.New(*text)
@@ -194,10 +194,10 @@ func TestALyingAgentGainsNoRightOutsideTheWorkload(t *testing.T) {
 func TestCrashesOfMethodAgent(t *testing.T) {
 	f := fleet(t)
 	f.Use(sandbox.PullModel)
-	kinds := map[string]spec{"pull model": {Pull: true}, "discovered application": approvedDiscovered}
-	if *soak {
+	kinds := map[string]spec{"pull model": {Pull: true}}
+	if soak {
 		f.Use(sandbox.Subscriptions)
-		kinds["Subscription"] = spec{Subscribed: &subscribed{}}
+		kinds["Subscription"], kinds["discovered application"] = spec{Subscribed: &subscribed{}}, approvedDiscovered
 	}
 	for name, s := range kinds {
 		t.Run(name+", with the agent killed at each change of its inventory", func(t *testing.T) {

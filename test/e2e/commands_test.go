@@ -39,14 +39,11 @@ func scan(f scenario.Fleet, code int, args ...string) (workloads []scanned, inco
 
 func TestTheCommandsAgainstALiveHub(t *testing.T) {
 	f := fleet(t)
-	var workloads []*scenario.Workload
-	for _, s := range []spec{
+	workloads := f.Orphans([]spec{
 		{Name: "cli-primary"},
 		{Name: "cli-skipped", Set: optOut},
 		{Name: "cli-secret", OnEast: tracked("Secret", "NS", "key"), InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: precious, namespace: NS, annotations: {" + keep + "}}}"},
-	} {
-		workloads = append(workloads, f.Orphan(s))
-	}
+	}...)
 	cleanups := []*v1alpha1.FailoverCleanup{
 		workloads[0].Await(waiting, "VolumeGroupNotSecondary"), workloads[1].Demote().Await(blocked, "OptedOut"), workloads[2].Demote().Await(needsApproval, "NotInLiveCopy"),
 	}

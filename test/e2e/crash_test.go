@@ -38,7 +38,7 @@ func fillsOurDecision(write *scenario.Write) bool {
 
 var flows = []flow{
 	{name: "by decision", ended: isCleaned, check: func(w *scenario.Workload) { w.AwaitCleaned("") }},
-	{name: "by Application", spec: spec{Placement: "metadata: {annotations: null}"}, ended: isCleaned, check: func(w *scenario.Workload) { w.AwaitCleaned(byApplication) }},
+	{name: "by Application", spec: spec{Set: onlyByApplication}, ended: isCleaned, check: func(w *scenario.Workload) { w.AwaitCleaned(byApplication) }},
 	{name: "of a discovered application", spec: spec{Discovered: true, DRPC: approvedAhead}, ended: isCleaned, check: func(w *scenario.Workload) { w.AwaitCleaned(v1alpha1.MethodAgent) }},
 	{
 		name: "in an abort",
@@ -54,9 +54,11 @@ var flows = []flow{
 
 // run takes a workload through the flow, and kills the manager after each write that crashAfter picks by its number.
 // It gives how many writes and crashes there were.
-func (fl flow) run(f scenario.Fleet, proxy *scenario.Proxy, crashAfter func(write int) bool) (writes, crashes int) {
+func (fl flow) run(t *testing.T, crashAfter func(write int) bool) (writes, crashes int) {
 	fl.spec.Name = unique("crash")
-	w := f.Orphan(fl.spec)
+	f, w := aloneWith(t, fl.spec)
+	f.StopManagers()
+	proxy := f.NewProxy()
 	w.Demote().AwaitDemoted()
 
 	var mutex sync.Mutex
@@ -76,6 +78,7 @@ func (fl flow) run(f scenario.Fleet, proxy *scenario.Proxy, crashAfter func(writ
 		}
 	})
 	f.Eventually("the flow has ended", func() error {
+		w.FreeOldVRGIfDue()
 		mutex.Lock()
 		defer mutex.Unlock()
 		if manager == nil || manager.Exited() {
@@ -94,24 +97,21 @@ func (fl flow) run(f scenario.Fleet, proxy *scenario.Proxy, crashAfter func(writ
 	return writes, crashes
 }
 
-// CI kills the manager after every write of one clean-up. The soak also gives each write a clean-up of its own,
-// which then runs on undisturbed.
+// The manager is killed after every write of one clean-up. The soak does that in each flow, and also gives each write
+// a clean-up of its own, which then runs on undisturbed. The state machine's own tests sweep them all on a fake hub.
 func TestCrashes(t *testing.T) {
-	plantsOrphans(t)
-	f := fleet(t)
-	f.StopManagers()
-	proxy := f.NewProxy()
-	for _, fl := range flows {
+	inTurn(t)
+	for _, fl := range flows[:rounds(1, len(flows))] {
 		t.Run(fl.name, func(t *testing.T) {
-			writes, crashes := fl.run(fleetAsItIs(t), proxy, func(int) bool { return true })
+			writes, crashes := fl.run(t, func(int) bool { return true })
 			if t.Logf("killed after each of %d writes", crashes); writes < 8 {
 				t.Errorf("the proxy saw only %d writes of the clean-up", writes)
 			}
 		})
-		for n, reached := 1, *soak; reached; n++ {
+		for n, reached := 1, soak && !shared.RealRamen(); reached; n++ {
 			reached = false
 			t.Run(fmt.Sprintf("%s/after write %d", fl.name, n), func(t *testing.T) {
-				_, crashes := fl.run(fleetAsItIs(t), proxy, func(write int) bool { return write == n })
+				_, crashes := fl.run(t, func(write int) bool { return write == n })
 				reached = crashes > 0
 			})
 		}
@@ -120,20 +120,20 @@ func TestCrashes(t *testing.T) {
 
 // Each write meets each fault once before it is let through.
 func TestWritesThatFailOrLoseTheirReply(t *testing.T) {
-	plantsOrphans(t)
-	f := fleet(t)
-	f.StopManagers()
-	proxy := f.NewProxy()
-	f.RunManager(proxy.Config)
+	inTurn(t)
 	faults := []func(*scenario.Write){
 		func(w *scenario.Write) { w.Refuse(http.StatusConflict) },
 		func(w *scenario.Write) { w.Refuse(http.StatusTooManyRequests) },
 		func(w *scenario.Write) { w.Refuse(http.StatusInternalServerError) },
 	}
-	for _, fl := range flows {
+	for _, fl := range flows[:rounds(1, len(flows))] {
 		t.Run(fl.name, func(t *testing.T) {
 			fl.spec.Name = unique("fault")
-			w := fleet(t).Orphan(fl.spec)
+			f, w := aloneWith(t, fl.spec)
+			f.StopManagers()
+			proxy := f.NewProxy()
+			f.RunManager(proxy.Config)
+			w.Await(waiting, "VolumeGroupNotSecondary")
 			var attempts sync.Map
 			var lost atomic.Int64
 			proxy.Intercept(func(write *scenario.Write) {
@@ -153,7 +153,11 @@ func TestWritesThatFailOrLoseTheirReply(t *testing.T) {
 					}
 				}
 			})
-			w.Demote().AwaitCleanup("at its end", fl.ended)
+			w.Demote().Eventually("the flow has ended", func() error {
+				w.FreeOldVRGIfDue()
+				cleanups := w.Cleanups()
+				return want(len(cleanups) == 1 && fl.ended(&cleanups[0]), "it is at %+v", cleanups)
+			})
 			fl.check(w)
 			w.Must(want(lost.Load() > 3, "only %d replies were lost", lost.Load()))
 		})
@@ -187,10 +191,7 @@ func at(proxy *scenario.Proxy, w *scenario.Workload, matches func(*scenario.Writ
 }
 
 func TestEndingACleanUpInAnyPhaseLeavesNothingAndDeletesNothing(t *testing.T) {
-	plantsOrphans(t)
-	f := fleet(t)
-	f.StopManagers()
-	proxy := f.NewProxy()
+	inTurn(t)
 	for how, end := range map[string]func(*scenario.Workload){
 		"deleting it": func(w *scenario.Workload) { w.Delete(w.Hub, &w.Cleanups()[0]) },
 		"deleting it without its finalizer": func(w *scenario.Workload) {
@@ -200,11 +201,15 @@ func TestEndingACleanUpInAnyPhaseLeavesNothingAndDeletesNothing(t *testing.T) {
 		"disabling the add-on": func(w *scenario.Workload) { w.Disable(w.East) },
 	} {
 		for phase, point := range phases {
+			// The state machine's own tests sweep them all. In Adopting there is most to take back.
+			if !soak && phase != "Adopting" {
+				continue
+			}
 			t.Run(how+" in "+phase, func(t *testing.T) {
-				proxy.PassAll()
-				f := fleetAsItIs(t)
+				f, w := aloneWith(t, spec{Name: unique("end")})
+				f.StopManagers()
+				proxy := f.NewProxy()
 				manager := f.RunManager(proxy.Config)
-				w := fleet(t).Orphan(spec{Name: unique("end")})
 				crashed := at(proxy, w, point, manager.Kill)
 				w.Demote()
 				await(f, "the manager has stopped in "+phase, crashed)
@@ -222,20 +227,19 @@ func TestEndingACleanUpInAnyPhaseLeavesNothingAndDeletesNothing(t *testing.T) {
 				f.Throughout(300*time.Millisecond, "nothing is deleted", func() error {
 					return errors.Join(w.Intact(f.East), want(!w.Seen.Cascaded(), "a cascade began"))
 				})
+				f.Enable(f.East)
 			})
 		}
 	}
-	f.RunManager(nil)
-	f.Enable(f.East)
 }
 
 // A pass that read our decision before it went would make the Application anew, and the next would cascade.
 func TestAnAbortKeepsTheNameTakenUntilTheApplicationSetHasRunAgain(t *testing.T) {
-	f := fleet(t)
+	f, w := aloneWith(t, spec{Name: unique("late")})
 	f.StopManagers()
 	proxy, controller := f.NewProxy(), f.Hub.Process(sandbox.ApplicationSetController)
 	f.RunManager(proxy.Config)
-	w, withdrawing := f.Orphan(spec{Name: unique("late")}), make(chan struct{})
+	withdrawing := make(chan struct{})
 	t.Cleanup(func() { controller.Signal(syscall.SIGCONT) })
 	freeze := sync.OnceFunc(func() {
 		controller.Signal(syscall.SIGSTOP)

@@ -6,14 +6,11 @@ import (
 	"testing"
 	"time"
 
-	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
-	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
-	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
 type subscribed = scenario.Subscribed
@@ -22,86 +19,43 @@ func configMap(name, annotations string) string {
 	return fmt.Sprintf("\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: NS, annotations: {%s}}}\n", name, annotations)
 }
 
-// moveToWest is a failover that does not wait for east.
-func moveToWest(w *scenario.Workload) {
-	w.Helper()
-	w.AwaitPhase(ramenv1.FailedOver, ramenv1.ProgressionCleaningUp)
-	if w.Pull {
-		w.Refresh(w.Name)
-	}
-	w.AwaitRunningOn(w.West)
-	w.AwaitProtectedOn(w.West)
-}
-
-// Nothing here is planted, and all the workloads share one loss of east and of the hub. East's Argo CD tracks by
-// label, and the others by annotation.
+// Nothing here is planted.
 func TestPullModelAndSubscriptionsThroughAHubLoss(t *testing.T) {
-	f := fleet(t)
-	f.Use(sandbox.PullModel, sandbox.Subscriptions)
-	f.TrackByLabelOn(f.East)
-	type story struct {
-		name string
-		spec spec
-		// late has the failover come after the restore. Newer Ramen then retains east, so the new hub owns the copy too for a while.
-		late bool
-	}
-	stories := map[*scenario.Workload]story{}
-	versions := f.RamenVersions()
-	older, newer := versions[0], versions[len(versions)-1]
-	for _, s := range []story{
-		{name: "pull model, failed over before the hub loss", spec: spec{Pull: true, Version: older}},
-		{name: "pull model, failed over after the restore", spec: spec{Pull: true, Version: newer}, late: true},
-		{name: "two Subscriptions from Git", spec: spec{Subscribed: &subscribed{Second: configMap("second", "")}, Version: newer}, late: true},
-		{name: "a Subscription on a PlacementRule", spec: spec{Subscribed: &subscribed{ByRule: true}, Version: older}, late: true},
-		{name: "a Subscription from a Helm repository", spec: spec{Subscribed: &subscribed{Helm: true}, Version: newer}},
+	t.Parallel()
+	older, newer := shared.RamenVersions()[0], fleetAsItIs(t).NewestRamen()
+	// After the restore, newer Ramen retains east, so the new hub owns the copy too for a while.
+	for name, story := range map[string]struct {
+		spec     spec
+		failover scenario.Moment
+	}{
+		"pull model, failed over before the hub loss": {spec{Pull: true, Version: older}, scenario.EastIsLost},
+		"pull model, failed over after the restore":   {spec{Pull: true, Version: newer}, scenario.HubIsRestored},
+		"two Subscriptions from Git":                  {spec{Subscribed: &subscribed{Second: configMap("second", "")}, Version: newer}, scenario.HubIsRestored},
+		"a Subscription on a PlacementRule":           {spec{Subscribed: &subscribed{ByRule: true}, Version: older}, scenario.HubIsRestored},
+		"a Subscription from a Helm repository":       {spec{Subscribed: &subscribed{Helm: true}, Version: newer}, scenario.EastIsLost},
 	} {
-		s.spec.Name = unique("lost")
-		w := f.Workload(s.spec)
-		t.Cleanup(w.Forget)
-		stories[w.Launch()] = s
-	}
-	failOver := func(late bool) {
-		for w, s := range stories {
-			if s.late == late {
-				if late {
-					w.AwaitProgression(ramenv1.ProgressionActionPaused)
-				}
-				w.FailOver(f.West)
-			}
-		}
-		for w, s := range stories {
-			if s.late == late {
-				moveToWest(w)
-			}
-		}
-	}
-	for w := range stories {
-		w.AwaitDeployed()
-	}
-	f.East.Lose()
-	failOver(false)
-	f.LoseHub(f.TakeBackup(), f.West)
-	failOver(true)
-	for w := range stories {
-		w.Watch()
-	}
-	f.Rejoin()
+		t.Run(name, func(t *testing.T) {
+			story.spec.Name = unique("lost")
+			w := besideDeliveries(t).Workload(story.spec)
+			t.Cleanup(w.Forget)
+			foreseen := w.Deploy().Forecast()
+			w.Must(want(foreseen.Verdict == v1alpha1.PhaseReady, "check foresaw %+v", foreseen))
+			contains(t, fmt.Sprint(foreseen.Warnings), "the eviction period is an hour or less")
+			failOverAt(w, story.failover)
+			w.Until(scenario.HubIsRestored)
+			w.AwaitFailedOver()
+			w.AwaitRunningOn(w.West)
+			w.Watch()
+			w.Until(scenario.EastIsBack)
 
-	for w, s := range stories {
-		t.Run(s.name, func(t *testing.T) {
-			t.Parallel()
-			w := w.In(t)
-			if w.Pull && w.Version == standin.NewerRamen {
-				// A pass that drops the retained cluster is not asked for.
-				w.AwaitDecision("west")
-				w.Refresh(w.Name)
-			}
-			checkRecord(t, w, w.AwaitCleanedByAgent())
+			cleanup := w.AwaitCleanedByAgent()
+			checkRecord(t, w, cleanup)
+			w.Must(want(cleanup.Spec.Kind == foreseen.Kind, "check foresaw the kind %s", foreseen.Kind))
 			w.AwaitMended()
 			w.CheckInvariants()
 			if !w.Pull && w.Subscribed.Helm {
 				// The old HelmRelease stays for a minute, and would uninstall a copy that came back within it.
-				if !*soak {
+				if !soak {
 					return
 				}
 				release := kube.Untyped(scenario.SubscriptionKind.GroupVersion().WithKind("HelmRelease"), w.Namespace, w.Name)
@@ -150,10 +104,10 @@ func failBack(w *scenario.Workload) {
 
 // Each of these has the lost hub's AppliedManifestWork planted, or none.
 func TestPullModelAndSubscriptionVerdicts(t *testing.T) {
-	fleet(t).Use(sandbox.PullModel, sandbox.Subscriptions)
+	t.Parallel()
 	for name, play := range map[string]func(*testing.T, scenario.Fleet){
-		"an ordinary pull-model failover is left alone":   leftAlone(spec{Pull: true}),
-		"an ordinary Subscription failover is left alone": leftAlone(spec{Subscribed: &subscribed{}}),
+		"an ordinary pull-model failover is left alone":   leftAlone(spec{Pull: true}, deleteApplication),
+		"an ordinary Subscription failover is left alone": leftAlone(spec{Subscribed: &subscribed{}}, deleteSubscription),
 		"a pull-model orphan shows everywhere":            showsEverywhere(spec{Pull: true}, v1alpha1.KindPullApplicationSet),
 		"a Subscription's orphan shows everywhere":        showsEverywhere(spec{Subscribed: &subscribed{}}, v1alpha1.KindSubscription),
 		"from Git, do-not-delete stays": func(_ *testing.T, f scenario.Fleet) {
@@ -193,21 +147,34 @@ func TestPullModelAndSubscriptionVerdicts(t *testing.T) {
 			w.AwaitCleanedByAgent()
 		},
 	} {
-		t.Run(name, func(t *testing.T) { play(t, beside(t)) })
+		t.Run(name, func(t *testing.T) { play(t, besideDeliveries(t)) })
 	}
 }
 
-func leftAlone(s spec) func(*testing.T, scenario.Fleet) {
+// leftAlone has the work agent be late, so that the old copy looks like an orphan for longer than a report takes.
+func leftAlone(s spec, removal write) func(*testing.T, scenario.Fleet) {
 	return func(_ *testing.T, f scenario.Fleet) {
 		s.Name = unique("usual")
 		w := f.Workload(s)
 		f.Cleanup(w.Forget)
-		w.Deploy().MoveTo(f.West)
+		local := w.Deploy().Delivered(f.East)[0]
+		lift := refuse(f, f.East, w.Name, removal)
+		w.FailOver(f.West)
+		f.AwaitText("east's roster", func() string {
+			roster := kube.Named(&corev1.ConfigMap{}, "east", v1alpha1.RosterName)
+			f.Exists(f.Hub, roster)
+			return roster.Data["roster.json"]
+		}, `"application":"`+local.GetName()+`"`)
+		doesNothing := func() error {
+			return errors.Join(want(len(w.Cleanups()) == 0, "it opened %+v", w.Cleanups()), want(f.Exists(f.East, local), "the old copy has gone"))
+		}
+		f.Throughout(3*time.Second, "the add-on does nothing", doesNothing)
+
+		lift()
+		f.Eventually("the work agent has removed the old copy", func() error { return want(!f.Exists(f.East, local), "it has not") })
+		w.AwaitRunningOn(f.West)
 		w.AwaitMended()
-		f.Eventually("the work agent has removed the old copy", func() error { return want(!f.Exists(f.East, w.Delivered(f.East)[0]), "it has not") })
-		f.Throughout(time.Second, "the add-on does nothing", func() error {
-			return errors.Join(want(len(w.Cleanups()) == 0, "it opened %+v", w.Cleanups()), w.AgentHasNoRight())
-		})
+		f.Must(errors.Join(want(len(w.Cleanups()) == 0, "the add-on opened %+v", w.Cleanups()), w.AgentHasNoRight()))
 	}
 }
 

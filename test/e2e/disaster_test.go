@@ -18,6 +18,7 @@ import (
 // The story holds its own control: the orphans stay for as long as the add-on is off.
 func TestTheDisasterIsMendedOnceTheAddOnIsEnabled(t *testing.T) {
 	f := fleetAsItIs(t)
+	tellOutcome(t)
 	f.Disable(f.East)
 	f.Disable(f.West)
 	w := scenario.Story(f, "shop")
@@ -36,39 +37,40 @@ func TestTheDisasterIsMendedOnceTheAddOnIsEnabled(t *testing.T) {
 }
 
 func TestAgentsFollowTheirClustersToASecondHub(t *testing.T) {
-	f := fleet(t)
-	f.NeedsRamenStandIn("it plants a held orphan")
+	f := beside(t)
 	// This template does not opt out of backups, so the restore brings the old Application with no owner.
-	w := f.Workload(spec{Name: unique("switch"), Set: "spec: {template: {metadata: {labels: null}}}"}).Deploy()
+	w := f.Workload(spec{Name: unique("switch"), Version: f.NewestRamen(), Set: "spec: {template: {metadata: {labels: null}}}"})
 	t.Cleanup(w.Forget)
-	held := f.Orphan(spec{Name: unique("unsaved")})
-	held.Await(waiting, "VolumeGroupNotSecondary")
-	for _, o := range f.TakeBackup() {
-		if o.GetKind() == "FailoverCleanup" {
-			t.Errorf("the backup took FailoverCleanup %s", o.GetName())
-		}
-	}
-	held.Forget()
+	w.Deploy().Until(scenario.EastIsLost)
 	agent := f.West.Kubelet.Containers()[0]
-
-	w.Disaster()
+	// Older Ramen would have the old Application deleted before the backup.
+	if w.Version == standin.NewerRamen {
+		w.FailOver(f.West)
+		w.AwaitFailedOver()
+	}
+	w.Until(scenario.HubIsRestored)
+	if w.Version == standin.OlderRamen {
+		w.AwaitProgression(ramenv1.ProgressionActionPaused)
+		w.FailOver(f.West)
+	}
+	w.AwaitFailedOver()
+	w.AwaitRunningOn(f.West)
+	w.Watch()
 	f.Must(want(f.Application(w.Old()) != nil, "the restore did not bring the old Application"))
 	f.AwaitAgent(f.West)
 	if agent.Exited() {
 		t.Error("the agent on west was restarted; it should follow its kubeconfig by itself")
 	}
-	w.Rejoin()
+	w.Until(scenario.EastIsBack)
 	// Either method may come of it: Argo CD remembers for a while that east was down, and a preview that fails is removed.
 	w.AwaitCleaned("")
 	f.Must(want(f.Application(w.Old()) == nil, "the restored Application is still there"))
-	if !w.AwaitProgression(ramenv1.ProgressionCompleted) {
-		t.Error("the DRPC is not PeerReady")
-	}
+	w.AwaitMended()
 }
 
 func TestLabelTracking(t *testing.T) {
 	f := fleet(t)
-	f.NeedsRamenStandIn("it plants its orphans")
+	f.NeedsRamenStandIn(hubTracksByLabel)
 	f.TrackByLabel()
 	elsewhere := unique("reports")
 	plain := f.Orphan(spec{Name: unique("label"), ByLabel: true})
@@ -88,6 +90,11 @@ func TestAGroupThatIsStillPrimaryHoldsTheCleanUp(t *testing.T) {
 	if w.Seen.Previewed() {
 		t.Error("there was a preview while a check was waiting")
 	}
+	for _, o := range f.TakeBackup() {
+		if o.GetKind() == "FailoverCleanup" {
+			t.Errorf("a backup would take FailoverCleanup %s", o.GetName())
+		}
+	}
 	f.AwaitCondition(f.East, "OrphansFound", metav1.ConditionTrue)
 	record := kube.Named(&v1alpha1.OrphanedWorkload{}, "", w.Old())
 	f.Eventually("the agent keeps an OrphanedWorkload", func() error { return want(f.Exists(f.East, record), "it does not") })
@@ -100,6 +107,7 @@ func TestAGroupThatIsStillPrimaryHoldsTheCleanUp(t *testing.T) {
 
 func TestAHubJustRestoredDeletesNothing(t *testing.T) {
 	f := beside(t)
+	f.NeedsRamenStandIn("it keeps Ramen paused")
 	w := f.Orphan(spec{Name: unique("restored"), Ramen: standin.RamenPaused})
 	w.Held(waiting, "FailoverInProgress", "NoLiveDecision", "NoLiveCopy", "VolumeGroupNotSecondary")
 	if f.Exists(f.West, kube.Named(&v1alpha1.OrphanedWorkload{}, "", w.Live())) {
@@ -110,6 +118,7 @@ func TestAHubJustRestoredDeletesNothing(t *testing.T) {
 
 func TestOnlyOneOfTwoWorkloadsInANamespaceIsCleaned(t *testing.T) {
 	f, namespace := beside(t), unique("retail")
+	f.NeedsRamenStandIn("real Ramen lets no two DRPCs of ApplicationSets protect one namespace")
 	neighbour := f.Workload(spec{Name: unique("till"), Namespace: namespace}).Deploy()
 	t.Cleanup(neighbour.Forget)
 	before := kube.Named(&appsv1.Deployment{}, namespace, neighbour.Name)

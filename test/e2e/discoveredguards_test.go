@@ -8,9 +8,7 @@ import (
 	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -21,14 +19,14 @@ import (
 
 // Each of these ends with the only good copy on east, and all but the last have an approval standing.
 func TestADiscoveredApplicationThatHasNotMovedIsKept(t *testing.T) {
-	eachRamen(t, func(t *testing.T, f scenario.Fleet, version standin.RamenVersion) {
+	t.Parallel()
+	for _, version := range shared.RamenVersions() {
 		kept := func(name string, s spec, play func(*scenario.Workload)) {
-			t.Run(name, func(t *testing.T) {
-				t.Parallel()
+			t.Run(fmt.Sprint(name, " on ", version), func(t *testing.T) {
 				s.Name, s.Version, s.Discovered = unique("stays"), version, true
-				w := scenario.Fleet{T: t, Sandbox: f.Sandbox}.Workload(s).Deploy()
+				w := beside(t).Workload(s).Deploy()
 				t.Cleanup(w.Forget)
-				same := w.Keeps(f.East, w.Manifests())
+				same := w.Keeps(w.East, w.Manifests())
 				w.Watch()
 				play(w)
 				w.Throughout(2*time.Second, "nothing is deleted", same)
@@ -56,10 +54,10 @@ func TestADiscoveredApplicationThatHasNotMovedIsKept(t *testing.T) {
 			w.Merge(w.Hub, shown, fmt.Sprintf("spec: {approval: {digest: %q}}", shown.Status.Digest))
 			w.Await(withdrawn, "MovedOn")
 		})
-	})
+	}
 }
 
-// discoveredOrphan is planted, and approved ahead of time.
+// discoveredOrphan is approved ahead of time.
 func discoveredOrphan(t *testing.T) *scenario.Workload {
 	t.Helper()
 	return beside(t).Orphan(spec{Name: unique("left"), Discovered: true, DRPC: approvedAhead})
@@ -78,7 +76,7 @@ func TestADiscoveredApplicationUnderAPrimaryGroupIsKept(t *testing.T) {
 	}
 	w := beside(t).Workload(spec{Name: unique("primary"), Discovered: true, DRPC: approvedAhead}).Deploy()
 	t.Cleanup(w.Forget)
-	lift := refuseDemotion(w)
+	w.HoldDemotion()
 	w.FailOver(w.West)
 	drpc := w.AwaitPhase(ramenv1.FailedOver, ramenv1.ProgressionCleaningUp, ramenv1.ProgressionWaitOnUserToCleanUp)
 	w.AwaitRunningOn(w.West)
@@ -86,34 +84,11 @@ func TestADiscoveredApplicationUnderAPrimaryGroupIsKept(t *testing.T) {
 		w.Held(waiting, "VolumeGroupNotSecondary")
 	}
 	w.Throughout(3*time.Second, "nothing is deleted", func() error { return errors.Join(w.Intact(w.East), w.AgentHasNoRight()) })
-	lift()
-	w.AwaitCleaned(v1alpha1.MethodAgent)
-}
-
-// refuseDemotion has admission on east keep the workload's group primary, until lift is called.
-func refuseDemotion(w *scenario.Workload) (lift func()) {
-	w.Helper()
-	w.Apply(w.East, w.Fill(`
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: NAME}
-spec:
-  matchConstraints:
-    resourceRules: [{apiGroups: [ramendr.openshift.io], apiVersions: ['*'], operations: [UPDATE], resources: [volumereplicationgroups], resourceNames: [NAME]}]
-  validations: [{expression: "object.spec.replicationState == 'primary'"}]
----
-{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: NAME}, spec: {policyName: NAME, validationActions: [Deny]}}`))
-	w.Eventually("the policy is in force", func() error {
-		return want(w.East.Patch(w.Context(), w.Group(), mergePatch(`{"spec":{"replicationState":"secondary"}}`), client.DryRunAll) != nil, "it is not")
-	})
-	lift = func() {
-		w.Delete(w.East, kube.Named(&admissionregistrationv1.ValidatingAdmissionPolicyBinding{}, "", w.Name))
-	}
-	w.Cleanup(lift)
-	return lift
+	w.Demote().AwaitCleaned(v1alpha1.MethodAgent)
 }
 
 func TestAVolSyncDestinationStays(t *testing.T) {
+	fleetAsItIs(t).NeedsRamenStandIn("it writes the spec of the VRG, and no VolSync runs")
 	w := discoveredOrphan(t)
 	w.Merge(w.East, w.Group(), w.Fill("spec: {volSync: {rdSpec: [{protectedPVC: {namespace: NS, name: NAME-data}}]}}"))
 	w.Demote().AwaitCleaned(v1alpha1.MethodAgent, w.Name+"-data")

@@ -25,9 +25,8 @@ func saveAtRest[Scan any](t *testing.T, scanLive func() Scan, save func(dir stri
 }
 
 func TestAScanOfWhatGatherSavesEqualsALiveOne(t *testing.T) {
-	f := fleet(t)
 	const password = "correct-horse"
-	w := f.Orphan(spec{Name: unique("gather"), OnEast: tracked("Secret", "NS", "key")})
+	f, w := aloneWith(t, spec{Name: unique("gather"), OnEast: tracked("Secret", "NS", "key")})
 	f.Apply(f.East, w.Fill(`{apiVersion: v1, kind: Secret, stringData: {password: `+password+`}, metadata: {name: applied, namespace: NS,
   annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"stringData": {"password": "`+password+`"}}'}}}`))
 	w.Await(waiting, "VolumeGroupNotSecondary")

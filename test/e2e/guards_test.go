@@ -129,9 +129,8 @@ func TestOnlyAClustersOwnKlusterletGetsItsAgentsCertificate(t *testing.T) {
 }
 
 func TestForgedReportsAndReferencesCauseNothing(t *testing.T) {
-	f := fleet(t)
-	f.NeedsOCMStandIn("OCM's add-on controller takes the forged reference away before the manager is seen to refuse it")
-	w := f.Orphan(spec{Name: unique("forged")})
+	fleetAsItIs(t).NeedsOCMStandIn("OCM's add-on controller takes the forged reference away before the manager is seen to refuse it")
+	f, w := aloneWith(t, spec{Name: unique("forged")})
 	eastsID := w.Await(waiting, "VolumeGroupNotSecondary").Spec.WorkloadID
 	f.Apply(f.Hub, `{apiVersion: addon.open-cluster-management.io/v1alpha1, kind: AddOnDeploymentConfig, metadata: {name: private, namespace: default},
   spec: {proxyConfig: {httpsProxy: 'http://user:password@127.0.0.1:1'}}}`)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"debug/elf"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -18,7 +17,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -72,7 +70,8 @@ func TestBothPodsPassTheRestrictedProfile(t *testing.T) {
 }
 
 func TestAnUpgradeKeepsWhatItDoesNotName(t *testing.T) {
-	f, manager := fleet(t), scenario.ManagerDeployment()
+	f, w := aloneWith(t, spec{Name: unique("upgrade")})
+	manager := sandbox.ManagerDeployment()
 	install := func(args ...string) string {
 		t.Helper()
 		result := f.Command("", append([]string{"install"}, args...)...)
@@ -80,15 +79,11 @@ func TestAnUpgradeKeepsWhatItDoesNotName(t *testing.T) {
 		return result.Stdout
 	}
 	container := func() corev1.Container {
-		manager = scenario.ManagerDeployment()
+		manager = sandbox.ManagerDeployment()
 		f.Exists(f.Hub, manager)
 		return manager.Spec.Template.Spec.Containers[0]
 	}
-	setArgs := func(args []string) {
-		patch, err := json.Marshal(args)
-		f.Must(errors.Join(err, f.Hub.Patch(context.Background(), scenario.ManagerDeployment(), client.RawPatch(types.JSONPatchType,
-			fmt.Appendf(nil, `[{"op": "replace", "path": "/spec/template/spec/containers/0/args", "value": %s}]`, patch)))))
-	}
+	setArgs := func(args []string) { f.Must(f.SetManagerArgs(context.WithoutCancel(t.Context()), args)) }
 	shipped := container()
 	// The managers stay stopped through the upgrade, as if someone had stopped them in an emergency.
 	f.StopManagers()
@@ -111,7 +106,6 @@ func TestAnUpgradeKeepsWhatItDoesNotName(t *testing.T) {
 	}
 
 	f.RunManager(nil, "--agent-image="+shipped.Image)
-	w := f.Orphan(spec{Name: unique("upgrade")})
 	w.Demote()
 	w.Await(needsApproval, "ManualMode")
 	f.Must(w.Intact(f.East))
@@ -131,7 +125,8 @@ func run(f scenario.Fleet, dir string, env []string, command ...string) string {
 
 // The package is made from a clone of the last commit, outside the checkout.
 func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
-	f, dir := fleet(t), t.TempDir()
+	f, w := aloneWith(t, spec{Name: unique("uninstall")})
+	dir := t.TempDir()
 	run(f, dir, nil, "git", "clone", "--quiet", "--depth=1", "file://"+programs.Root(), ".")
 	run(f, dir, nil, "make", "dist", "VERSION=v0.0.0-test", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 	dir = filepath.Join(dir, "dist")
@@ -153,7 +148,6 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 	}
 
 	// The worst moment for an uninstall: our decision exists, and the ApplicationSet owns the old copy.
-	w := f.Orphan(spec{Name: unique("uninstall")})
 	t.Run("with a clean-up half done", func(t *testing.T) {
 		f := fleetAsItIs(t)
 		f.StopManagers()
@@ -188,12 +182,17 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 	f.Enable(f.East, f.West)
 	w.AwaitCleaned(byDecision)
 	contains(t, fmt.Sprint(logLines(t, f.Leader().Log, "Starting", "version")), "v0.0.0-test")
+	t.Cleanup(func() { f.Must(f.UseManagerFlags(context.WithoutCancel(t.Context()), true)) })
+	if !soak {
+		return
+	}
 
 	f.Use(sandbox.PullModel, sandbox.Subscriptions)
 	for kind, s := range map[string]spec{"the pull model": {Pull: true}, "a Subscription": {Subscribed: &subscribed{}}, "a discovered application": approvedDiscovered} {
 		t.Run("and cleans up after "+kind, func(t *testing.T) {
 			s.Name = unique("packed")
-			beside(t).Stranded(s).Release().AwaitCleanedByAgent()
+			t.Parallel()
+			f.In(t).Stranded(s).Release().AwaitCleanedByAgent()
 		})
 	}
 }

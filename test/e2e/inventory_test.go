@@ -1,13 +1,10 @@
 package e2e
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -53,30 +50,4 @@ func TestAnAgentAnswersOnlyItsOwnInventoriesAndLearnsNoSecrets(t *testing.T) {
 	f.Must(want(!slices.ContainsFunc(rules, func(rule authorizationv1.ResourceRule) bool {
 		return slices.Contains(rule.Resources, "secrets") || slices.Contains(rule.Resources, "roles")
 	}), "the agent has %v", rules))
-}
-
-func TestAnAgentOfTheFirstReleaseMakesACleanUpWaitUntilItIsUpgraded(t *testing.T) {
-	f := fleet(t)
-	plantsOrphans(t)
-	first := firstRelease(f)
-	run := func(binary string) {
-		f.UseBinary(binary)
-		earlier := f.East.Kubelet.Containers()[0]
-		earlier.Kill()
-		f.Eventually("the agent has started again", func() error {
-			now := f.East.Kubelet.Containers()
-			return want(len(now) == 1 && now[0] != earlier && now[0].Ready(context.WithoutCancel(t.Context())), "it has not")
-		})
-	}
-	present := f.Binary()
-	upgrade := sync.OnceFunc(func() { run(present) })
-	t.Cleanup(upgrade)
-	run(first)
-
-	w := f.Orphan(spec{Name: unique("elder")})
-	w.Demote().AwaitDemoted()
-	contains(t, messages(w.Held(waiting, "ClusterUnavailable")), "The agent on east has not answered", "earlier release")
-	f.Throughout(time.Second, "nothing is deleted on its report alone", func() error { return w.Intact(f.East) })
-	upgrade()
-	w.AwaitCleaned(byDecision)
 }

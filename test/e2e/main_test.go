@@ -1,5 +1,5 @@
 // Package e2e tests the built binary on the sandbox's real programs. Tests that change the hub as a whole run one
-// after another; the others then run side by side, each with workloads of its own.
+// after another; the others then run side by side, each with workloads of its own, and share one disaster.
 package e2e
 
 import (
@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/test/programs"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
@@ -42,35 +41,36 @@ type spec = scenario.Spec
 
 var (
 	want = scenario.Want
-	soak = flag.Bool("soak", false, "run the races and the crash sweep at their full counts")
+	// soak is set by the build tag of that name. The sweeps and the races then run at their full counts.
+	soak bool
 
 	conformance = flag.Bool("conformance", false, "fail unless OCM and Ramen are real")
 	raceProduct = flag.Bool("race-product", false, "build the manager and the agent with the race detector, and fail on what it finds")
 
 	shared *sandbox.Sandbox
+	stage  *scenario.Stage
 	serial atomic.Int64
 )
 
 func TestMain(m *testing.M) {
-	// Scenarios mostly wait, so more of them fit than there are cores.
-	if err := flag.Set("test.parallel", "6"); err != nil {
+	// The stage says how many scenarios act at once. All must have begun, to share its disaster.
+	if err := flag.Set("test.parallel", "1000"); err != nil {
 		panic(err)
 	}
 	if flag.Parse(); *conformance && (os.Getenv("OCM_ASSETS") == "" || os.Getenv("RAMEN_ASSETS") == "") {
 		fmt.Fprint(os.Stderr, needsAssets)
 		os.Exit(1)
 	}
-	if *raceProduct {
-		sandbox.BuildProduct = programs.ProductWithRaceDetector
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
-		shared = s
+	err := sandbox.Temporary(ctx, options(), func(s *sandbox.Sandbox) bool {
+		shared, stage = s, scenario.NewStage(ctx, s, seats(s))
+		progress("The sandbox is up.")
 		code := make(chan int, 1)
 		go func() { code <- m.Run() }()
 		select {
 		case c := <-code:
-			return c == 0 && (!*raceProduct || noDataRace(s))
+			audited := scenario.Play(ctx, func(t scenario.T) { scenario.Fleet{T: t, Sandbox: s}.AuditDeletions() })
+			return c == 0 && audited && (!*raceProduct || noDataRace(s))
 		case <-ctx.Done():
 			return false
 		}
@@ -79,6 +79,22 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+// options gives the managers deadlines that no load makes them miss. A test of a deadline runs a manager of its own.
+func options() sandbox.Options {
+	return sandbox.Options{Renderers: true, RaceDetector: *raceProduct, ArgoCDResync: scenario.ArgoCDResync, ManagerFlags: []string{
+		"--step-timeout=1m", "--preview-timeout=1m", "--comparison-timeout=1m", "--applicationset-timeout=1m", "--abort-timeout=1m",
+		"--confirmation-timeout=1m", "--stalled-after=3s",
+	}}
+}
+
+// seats is how many scenarios act at once. They mostly wait, and longer for real Ramen.
+func seats(s *sandbox.Sandbox) int {
+	if s.RealRamen() {
+		return 40
+	}
+	return 14
 }
 
 const needsAssets = `Conformance runs on real programs, from folders that you supply. Set both of:
@@ -104,30 +120,6 @@ func noDataRace(s *sandbox.Sandbox) bool {
 	return err == nil
 }
 
-// fleetAsItIs gives the sandbox, and waits for no agent or manager.
-func fleetAsItIs(t *testing.T) scenario.Fleet { return scenario.Fleet{T: t, Sandbox: shared} }
-
-// fleet gives the sandbox with the add-on enabled on both clusters.
-func fleet(t *testing.T) scenario.Fleet {
-	t.Helper()
-	f := fleetAsItIs(t)
-	f.Enable(f.East, f.West)
-	return f
-}
-
-// beside is fleet for a test that runs side by side with others.
-func beside(t *testing.T) scenario.Fleet {
-	t.Helper()
-	t.Parallel()
-	return fleet(t)
-}
-
-// plantsOrphans leaves a test out on real Ramen. Its subtests would each be, and it would then seem to have passed.
-func plantsOrphans(t *testing.T) {
-	t.Helper()
-	fleetAsItIs(t).NeedsRamenStandIn("it plants the state that a disaster leaves")
-}
-
 // unique gives a name that no other workload's begins with.
 func unique(stem string) string { return fmt.Sprintf("%s%03d", stem, serial.Add(1)) }
 
@@ -145,9 +137,10 @@ func atLeast(n float64) func(float64) bool { return func(value float64) bool { r
 
 func messages(cleanup *v1alpha1.FailoverCleanup) string { return fmt.Sprint(cleanup.Status.Reasons) }
 
-// tracked is the YAML of an object on east that carries the old copy's tracking annotation.
+// tracked is the YAML of an object on east that carries the old copy's tracking annotation. No sync prunes it, but a cascade takes it.
 func tracked(kind, namespace, name string) string {
-	return fmt.Sprintf("\n---\n{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: %s, annotations: {argocd.argoproj.io/tracking-id: 'NAME-east:/%s:NS/%s'}}}\n",
+	return fmt.Sprintf("\n---\n{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: %s, annotations: {argocd.argoproj.io/tracking-id: 'NAME-east:/%s:NS/%s', "+
+		"argocd.argoproj.io/sync-options: Prune=false}}}\n",
 		kind, name, namespace, kind, name)
 }
 

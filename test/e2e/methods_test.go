@@ -21,6 +21,9 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
+// onlyByApplication is an ApplicationSet whose template a preview cannot match, so that no decision can do the job.
+const onlyByApplication = "spec: {template: {metadata: {labels: {site: '{{name}}'}}}}"
+
 const deleteHook = `
 apiVersion: batch/v1
 kind: Job
@@ -28,7 +31,6 @@ metadata: {name: farewell, namespace: NS, annotations: {argocd.argoproj.io/hook:
 spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: busybox}]}}}`
 
 func TestMethodApplicationIsChosenWhereADecisionWouldDoHarm(t *testing.T) {
-	plantsOrphans(t)
 	t.Parallel()
 	for _, row := range []struct {
 		name, says    string
@@ -36,7 +38,7 @@ func TestMethodApplicationIsChosenWhereADecisionWouldDoHarm(t *testing.T) {
 		before, after func(*scenario.Workload)
 	}{
 		{name: "OCM still schedules", says: "OCM still schedules", spec: spec{Placement: "metadata: {annotations: null}"}},
-		{name: "a parameter in the template's labels", says: "generator parameters", spec: spec{Set: "spec: {template: {metadata: {labels: {site: '{{name}}'}}}}"}},
+		{name: "a parameter in the template's labels", says: "generator parameters", spec: spec{Set: onlyByApplication}},
 		{name: "RollingSync", says: "RollingSync", spec: spec{Set: "spec: {strategy: {type: RollingSync}}"}},
 		{name: "a templatePatch", says: "templatePatch", spec: spec{Set: `spec: {goTemplate: true, templatePatch: '{"metadata": {"labels": {"a": "b"}}}', ` +
 			`template: {metadata: {name: 'NAME-{{ .name | lower }}'}, spec: {destination: {server: '{{ .server }}'}}}}`}},
@@ -74,7 +76,11 @@ func TestMethodApplicationIsChosenWhereADecisionWouldDoHarm(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			row.spec.Name = unique("method")
-			w := beside(t).Orphan(row.spec)
+			f := beside(t)
+			if row.spec.Placement != "" {
+				f.NeedsRamenStandIn("real Ramen protects no workload whose Placement OCM schedules")
+			}
+			w := f.Orphan(row.spec)
 			if row.before != nil {
 				row.before(w)
 			}
@@ -90,7 +96,7 @@ func TestMethodApplicationIsChosenWhereADecisionWouldDoHarm(t *testing.T) {
 // Nothing serves these repositories, so the live copies of these are Unknown and ask for approval. What counts here is that the
 // preview lists the old copy, within a project that allows only that repository, and without fetching from it.
 func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
-	plantsOrphans(t)
+	fleetAsItIs(t).NeedsRamenStandIn("nothing serves its repositories, so nothing can be deployed from them")
 	t.Parallel()
 	for name, row := range map[string]struct{ repository, source string }{
 		"Helm repository": {"http://127.0.0.1:1/charts", "source: {repoURL: 'http://127.0.0.1:1/charts', chart: shop, targetRevision: 1.0.0, path: null}"},
@@ -107,10 +113,6 @@ func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
 			t.Cleanup(w.Forget)
 			w.Eventually("the live Application has been compared", func() error {
 				app := w.Application(w.Live())
-				if app != nil && app.Status.Health.Status == "Progressing" {
-					// While a source fails, Argo CD keeps the health that it first saw for three minutes, unless it is refreshed.
-					w.Merge(w.Hub, scenario.App(w.Live()), "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}")
-				}
 				return want(app != nil && app.Status.Health.Status == "Healthy", "it is %+v", app)
 			})
 			w.Watch()
@@ -167,8 +169,8 @@ func TestAStalledDeletionNamesTheObjectAndItsFinalizer(t *testing.T) {
 }
 
 func TestAnApplicationSetThatDoesNotActIsWorkedAround(t *testing.T) {
-	f := fleet(t)
-	neverAdopts, neverDeletes := f.Orphan(spec{Name: unique("fallback")}), f.Orphan(spec{Name: unique("fallback")})
+	f, orphans := alone(t, spec{Name: unique("fallback")}, spec{Name: unique("fallback")})
+	neverAdopts, neverDeletes := orphans[0], orphans[1]
 	f.StopManagers()
 	controller, proxy := f.Hub.Process(sandbox.ApplicationSetController), f.NewProxy()
 	t.Cleanup(func() { controller.Signal(syscall.SIGCONT) })
@@ -180,7 +182,7 @@ func TestAnApplicationSetThatDoesNotActIsWorkedAround(t *testing.T) {
 		}
 		w.Pass()
 	})
-	f.RunManager(proxy.Config)
+	f.RunManager(proxy.Config, "--applicationset-timeout=5s", "--abort-timeout=1s")
 	neverDeletes.Demote()
 	await(f, "the first decision is withdrawn", frozen)
 	neverAdopts.Demote()
@@ -193,14 +195,14 @@ func await(f scenario.Fleet, what string, done <-chan struct{}) {
 	f.Helper()
 	select {
 	case <-done:
-	case <-time.After(scenario.Patience):
+	case <-time.After(f.Patience()):
 		f.Fatalf("waited in vain until %s", what)
 	}
 }
 
 func TestTheManagersModes(t *testing.T) {
-	f := fleet(t)
-	w, other := f.Orphan(spec{Name: unique("mode")}), f.Orphan(spec{Name: unique("mode")})
+	f, orphans := alone(t, spec{Name: unique("mode")}, spec{Name: unique("mode")})
+	w, other := orphans[0], orphans[1]
 	late := f.LoseTheRace(spec{Name: unique("late")})
 	f.StopManagers()
 	w.Demote()
@@ -234,11 +236,11 @@ func TestTheManagersModes(t *testing.T) {
 
 // Ramen can do nothing for a workload while our decision exists.
 func TestAtMostFourDecisionsExistAtOnce(t *testing.T) {
-	f := fleet(t)
-	var workloads []*scenario.Workload
-	for range 6 {
-		workloads = append(workloads, f.Orphan(spec{Name: unique("four")}))
+	var specs []spec
+	for range 5 {
+		specs = append(specs, spec{Name: unique("four")})
 	}
+	f, workloads := alone(t, specs...)
 	controller := f.Hub.Process(sandbox.ApplicationSetController)
 	controller.Signal(syscall.SIGSTOP)
 	t.Cleanup(func() { controller.Signal(syscall.SIGCONT) })

@@ -39,7 +39,7 @@ func TestThePolicyPruneLoop(t *testing.T) {
 		unguarded.Kill()
 
 		f.RunManager(nil)
-		p.Survives("ztpmultinode", 10)
+		p.Survives("ztpmultinode", rounds(3, 10))
 	})
 
 	f.Must(f.StartPropagator(t.Context()))
@@ -54,7 +54,7 @@ func TestThePolicyPruneLoop(t *testing.T) {
 		reporting.Kill()
 
 		manager := f.RunManager(nil)
-		p.Survives("ztpmultinode", 10)
+		p.Survives("ztpmultinode", rounds(3, 10))
 		f.Eventually("the Application has an Event", func() error { return hasEvents(f, gitops, p.Name, "PolicyCopyGuarded") })
 		p.Place("ztpmultinode", "edge1", "ztplater")
 		p.Survives("ztplater", 2)

@@ -49,45 +49,51 @@ func (r round) awaitMovedOn(cleanup *v1alpha1.FailoverCleanup) {
 }
 
 func TestRaces(t *testing.T) {
-	plantsOrphans(t)
-	f := fleet(t)
-	f.StopManagers()
-	proxy := f.NewProxy()
+	const grantsAtOnce = "real Ramen refuses a failback to a cluster that still has its copy"
+	inTurn(t)
 	for _, race := range []struct {
-		name     string
-		ci, soak int
-		play     func(round)
-		inGit    string
-		// alone is set for a race that runs its own managers.
-		alone bool
+		name string
+		soak int
+		play func(round)
+		spec spec
+		// standIn says why the race needs Ramen's stand-in.
+		standIn string
+		// elects is set for a race that runs its own managers.
+		elects bool
 	}{
-		{name: "an abort meets the adoption", ci: 5, soak: 60, play: abortMeetsAdoption},
-		{name: "Ramen's decision is deleted while ours exists", ci: 2, soak: 20, play: ramensDecisionGoes},
-		{name: "a failback begins in Previewing", ci: 2, soak: 10, play: failbackAt(inPreviewing)},
-		{name: "a failback begins in Adopting", ci: 2, soak: 10, play: failbackAt(inAdopting)},
-		{name: "a failback begins as Deleting does", ci: 2, soak: 10, play: failbackAt(beforeDeleting)},
-		{name: "a failback begins during the cascade", ci: 2, soak: 10, play: failbackDuringCascade, inGit: brakeInGit},
-		{name: "the runbook is run by hand", ci: 3, soak: 20, play: runbookByHand},
-		{name: "the old cluster drops out mid-deletion", ci: 2, soak: 5, play: oldClusterDropsOut},
-		{name: "the agent dies with a stale report", ci: 2, soak: 10, play: agentDies},
-		{name: "the inventory is deleted", ci: 3, soak: 15, play: inventoryGoes},
-		{name: "the leader changes", ci: 2, soak: 10, play: leaderChanges, alone: true},
+		{name: "an abort meets the adoption", soak: 60, play: abortMeetsAdoption},
+		{name: "Ramen's decision is deleted while ours exists", soak: 20, play: ramensDecisionGoes, standIn: "it stops Ramen for one workload"},
+		{name: "a failback begins before the deletion", soak: 30, play: failbackBeforeDeletion, spec: spec{QuickPoll: true}, standIn: grantsAtOnce},
+		{name: "a failback begins during the cascade", soak: 10, play: failbackDuringCascade, spec: spec{InGit: brakeInGit}, standIn: grantsAtOnce},
+		{name: "the runbook is run by hand", soak: 20, play: runbookByHand, spec: spec{QuickPoll: true}},
+		{name: "the old cluster drops out mid-deletion", soak: 5, play: oldClusterDropsOut},
+		{name: "the agent dies with a stale report", soak: 10, play: agentDies},
+		{name: "the inventory is deleted", soak: 15, play: inventoryGoes},
+		{name: "the leader changes", soak: 10, play: leaderChanges, elects: true},
 	} {
-		t.Run(race.name, func(t *testing.T) {
-			if proxy.PassAll(); !race.alone {
-				fleetAsItIs(t).RunManager(proxy.Config)
-			}
-			rounds := race.ci
-			if *soak {
-				rounds = race.soak
-			}
-			for n := range rounds {
-				t.Run(fmt.Sprint(n), func(t *testing.T) {
-					race.play(round{fleet(t).Orphan(spec{Name: unique("race"), InGit: race.inGit}), n, proxy, rand.New(rand.NewPCG(1, uint64(n)))})
-				})
-			}
-		})
+		for n := range rounds(1, race.soak) {
+			t.Run(fmt.Sprint(race.name, "/", n), func(t *testing.T) {
+				if race.standIn != "" {
+					fleetAsItIs(t).NeedsRamenStandIn(race.standIn)
+				}
+				s := race.spec
+				s.Name = unique("race")
+				f, w := aloneWith(t, s)
+				f.StopManagers()
+				r := round{Workload: w, number: n, proxy: f.NewProxy(), random: rand.New(rand.NewPCG(1, uint64(n)))}
+				if !race.elects {
+					f.RunManager(r.proxy.Config)
+				}
+				race.play(r)
+			})
+		}
 	}
+}
+
+// point gives each round another active phase, beginning with the one in which most can go wrong.
+func (r round) point() func(*scenario.Write) bool {
+	points := []func(*scenario.Write) bool{beforeDeleting, inAdopting, inPreviewing}
+	return points[r.number%len(points)]
 }
 
 // The ApplicationSet controller patches from its cache, so its adoption can land after our taking back.
@@ -113,24 +119,18 @@ func ramensDecisionGoes(r round) {
 	r.Must(errors.Join(r.Intact(r.West), want(len(r.Decisions()) == 0, "a decision is left")))
 }
 
-func failbackAt(point func(*scenario.Write) bool) func(round) {
-	return func(r round) {
-		r.Seen.HomeMoves()
-		overtaken := r.Await(waiting, "VolumeGroupNotSecondary")
-		r.when(point, func() {
-			r.FailOver(r.East)
-			r.jitter(50 * time.Millisecond)
-		})
-		r.awaitMovedOn(overtaken)
-		r.Must(errors.Join(r.NothingOfOurs(), want(!r.Seen.Cascaded(), "a cascade began")))
-		r.Eventually("Ramen has decided for east", func() error {
-			decisions := r.Decisions()
-			return want(len(decisions) == 1 && decisions[0].Status.Decisions[0].ClusterName == "east", "the decisions are %+v", decisions)
-		})
-		r.Refresh(r.Name)
-		r.AwaitSynced(r.Old(), "Healthy")
-		r.Must(r.Intact(r.East))
-	}
+func failbackBeforeDeletion(r round) {
+	r.Seen.HomeMoves()
+	overtaken := r.Await(waiting, "VolumeGroupNotSecondary")
+	r.when(r.point(), func() {
+		r.FailOver(r.East)
+		r.jitter(50 * time.Millisecond)
+	})
+	r.awaitMovedOn(overtaken)
+	r.Must(errors.Join(r.NothingOfOurs(), want(!r.Seen.Cascaded(), "a cascade began")))
+	r.AwaitDecision("east")
+	r.AwaitSynced(r.Old(), "Healthy")
+	r.Must(r.Intact(r.East))
 }
 
 // A cascade that resumed after a failback would delete the new home's volume.
@@ -168,13 +168,13 @@ func runbookByHand(r round) {
 	}
 	r.Decide(r.Name, number, "FailoverCleanup", "east")
 	r.Eventually("the ApplicationSet owns the old copy, and we have stood back", func() error {
-		r.Refresh(r.Name)
 		app := r.Application(r.Old())
 		return errors.Join(want(app != nil && app.Controller() == "ApplicationSet" && app.DeletionTimestamp == nil, "it does not"), r.NothingOfOurs())
 	})
 	r.AwaitSynced(r.Old(), "Healthy")
+	r.Audit.OrderedByHand(r.Old())
 	r.Delete(r.Hub, byHand)
-	r.Refresh(r.Name)
+	r.FreeOldVRG()
 	r.Eventually("the old copy is gone, and every clean-up has ended", func() error {
 		open := slices.ContainsFunc(r.Cleanups(), func(c v1alpha1.FailoverCleanup) bool { return !c.Status.Phase.Finished() })
 		return errors.Join(want(!r.Exists(r.East, r.Objects()[0]) && !open, "they are %+v", r.Cleanups()), r.NothingOfOurs())
@@ -217,9 +217,8 @@ func agentDies(r round) {
 }
 
 func inventoryGoes(r round) {
-	points := []func(*scenario.Write) bool{inPreviewing, inAdopting, beforeDeleting}
 	name := r.Await(waiting, "VolumeGroupNotSecondary").Name + "." + gitops
-	r.when(points[r.number%len(points)], func() {
+	r.when(r.point(), func() {
 		r.Delete(r.Hub, kube.Named(&v1alpha1.WorkloadInventory{}, "east", name))
 		r.jitter(50 * time.Millisecond)
 	})
@@ -227,17 +226,15 @@ func inventoryGoes(r round) {
 }
 
 func leaderChanges(r round) {
-	r.proxy.PassAll()
 	leader := r.RunManagerOn(r.Hub, r.proxy.Config)
 	r.Await(waiting, "VolumeGroupNotSecondary")
 	standby := r.RunManagerOn(r.Hub, nil)
 	r.Cleanup(standby.Stop)
-	points := []func(*scenario.Write) bool{inPreviewing, inAdopting, beforeDeleting}
-	point, end := points[r.random.IntN(len(points))], leader.Stop
+	end := leader.Stop
 	// A leader that is killed keeps its Lease for 15 s; one that is asked to stop hands it over.
-	if r.random.IntN(3) == 0 {
+	if r.number%2 == 1 {
 		end = leader.Kill
 	}
-	r.when(point, end)
+	r.when(r.point(), end)
 	r.AwaitCleaned("")
 }

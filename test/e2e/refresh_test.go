@@ -37,6 +37,7 @@ func TestALateStatusAndAnAddedClusterAreRefreshed(t *testing.T) {
 	f := beside(t)
 	w := f.LoseTheRace(spec{Name: unique("late")})
 	f.Decide(w.Name, 1, "")
+	// A pass that comes between the decision and its status finds nothing to do, and no error.
 	f.Refresh(w.Name)
 	f.Eventually("a pass has found nothing to do", func() error { return want(f.SetError(w.Name) == "", "it has not") })
 	f.Decide(w.Name, 1, "", "west")
@@ -48,12 +49,13 @@ func TestALateStatusAndAnAddedClusterAreRefreshed(t *testing.T) {
 
 func TestAFailoverThatRetainsTheOldClusterIsRefreshedAndNotCleaned(t *testing.T) {
 	f := beside(t)
-	f.NeedsRamenStandIn("it writes Ramen's decision itself")
-	w := f.Workload(spec{Name: unique("retain")}).Deploy()
+	if f.NewestRamen() == standin.OlderRamen {
+		f.NeedsRamenStandIn("older Ramen retains no cluster")
+	}
+	w := f.Workload(spec{Name: unique("retain"), Version: standin.NewerRamen}).Deploy()
 	t.Cleanup(w.Forget)
-	w.SetRamen(standin.RamenOff)
+	w.HoldDemotion()
 	w.FailOver(f.West)
-	f.Decide(w.Name, 1, "RetainedForFailover", "west", "east")
 	f.AwaitSynced(w.Live(), "Healthy")
 	f.Must(errors.Join(w.Intact(f.East), want(len(w.Cleanups()) == 0, "a clean-up was opened")))
 }

@@ -41,7 +41,6 @@ func laterWritesAreKept(_ *testing.T, w *scenario.Workload) {
 		stale.Follow(stale.AwaitReason(blocked, "OldCopyIsNewer", "later writes"))
 	}
 	w.AwaitDecision("west")
-	w.Refresh(w.Name)
 	w.AwaitMended()
 	w.AwaitRunningOn(w.West)
 	w.AwaitProtectedOn(w.West)
@@ -69,7 +68,6 @@ func failbackIsSetBack(_ *testing.T, w *scenario.Workload) {
 	w.FailOver(w.East)
 	back.AwaitDemoted()
 	w.AwaitDecision("east")
-	w.Refresh(w.Name)
 	w.AwaitRunningOn(w.East)
 	back.AwaitMended()
 }
@@ -84,8 +82,8 @@ func podOwnersAreDeletedByHand(_ *testing.T, w *scenario.Workload) {
 	w.Follow(remedy)
 	w.AwaitNoPods(w.East)
 	w.Must(want(w.Exists(w.Hub, w.DRPCObject()), "the DRPC has gone, though the lost hub owns its groups"))
-	w.EvictLostGroupWork(w.East)
-	w.EvictLostGroupWork(w.West)
+	w.DeleteLostOwnerOfVRG(w.East)
+	w.DeleteLostOwnerOfVRG(w.West)
 	w.AwaitNoDRPC()
 	w.Must(w.Intact(w.West))
 }

@@ -131,19 +131,17 @@ func TestRefreshingUnderTheScheduler(t *testing.T) {
 	binding := kube.Named(&clusterv1beta2.ManagedClusterSetBinding{Spec: clusterv1beta2.ManagedClusterSetBindingSpec{ClusterSet: "global"}}, gitops, "global")
 	f.Must(f.Hub.Create(t.Context(), binding))
 	t.Cleanup(func() { f.Delete(f.Hub, binding) })
-	rounds := 2
-	if f.RealOCM() || *soak {
-		rounds = 10
-	}
-	// These run in turn: a new cluster Secret can set off a pass of any ApplicationSet.
-	for name, size := range map[string]struct {
+	sizes := []struct {
+		name             string
 		members, joiners int
 		strategy         string
 	}{
-		"12 clusters join 12, two to a decision": {12, 12, "groupStrategy: {clustersPerDecisionGroup: 2}"},
-		"60 clusters join 101, at the default":   {101, 60, ""},
-	} {
-		t.Run(name+", and no Application is deleted", func(t *testing.T) {
+		{"12 clusters join 12, two to a decision", 12, 12, "groupStrategy: {clustersPerDecisionGroup: 2}"},
+		{"60 clusters join 101, at the default", 101, 60, ""},
+	}
+	// These run in turn: a new cluster Secret can set off a pass of any ApplicationSet.
+	for _, size := range sizes[:rounds(1, len(sizes))] {
+		t.Run(size.name+", and no Application is deleted", func(t *testing.T) {
 			s := newScheduled(fleetAsItIs(t), size.members, size.joiners, size.strategy)
 			var deleted sync.Map
 			scenario.Observe(s.Fleet, s.Hub, scenario.App(""), func(app *unstructured.Unstructured, gone bool) {
@@ -151,7 +149,7 @@ func TestRefreshingUnderTheScheduler(t *testing.T) {
 					deleted.Store(app.GetUID(), cluster)
 				}
 			})
-			for range rounds {
+			for range rounds(2, 10) {
 				s.leaveOutJoiners()
 				s.selectJoiners(true)
 			}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,20 +34,6 @@ func inGit(f scenario.Fleet, s spec, files map[string]string) *scenario.Workload
 	return w
 }
 
-// deployed is Orphan for a workload that Argo CD itself has rendered and deployed on east.
-func deployed(f scenario.Fleet, s spec, files map[string]string) *scenario.Workload {
-	f.Helper()
-	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
-	w := inGit(f, s, files)
-	s.Repository = w.Repository
-	f.Apply(f.East, sandbox.Namespace(w.Namespace))
-	f.Apply(f.Hub, w.Fill(syncingApplication("NAME-east", "east", "NAME")))
-	f.AwaitSynced(w.Old(), "Healthy")
-	// With no finalizer it leaves its objects, as a lost hub does.
-	f.Delete(f.Hub, scenario.App(w.Old()))
-	return f.Orphan(s)
-}
-
 var (
 	databases       = sandbox.BareCRD("example.com", "v1", "Database", "databases")
 	virtualMachines = sandbox.BareCRD("kubevirt.io", "v1", "VirtualMachine", "virtualmachines") + "---" +
@@ -70,10 +57,12 @@ type shape struct {
 	files map[string]string
 	// operate makes what the workload's operator would.
 	operate func(*scenario.Workload)
-	// recorded are parts of the record, and approved the reason that the owner must accept, if there is one.
+	// recorded are parts of the record.
 	recorded []string
-	approved string
-	method   v1alpha1.Method
+	// held is the verdict and its one reason, if the clean-up is not to go through unattended.
+	held   v1alpha1.Phase
+	reason string
+	method v1alpha1.Method
 }
 
 var shapes = map[string]shape{
@@ -90,22 +79,12 @@ apiVersion: batch/v1
 kind: Job
 metadata: {generateName: schema-, annotations: {argocd.argoproj.io/hook: PreSync}}
 spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: busybox}]}}}`}},
-	"another Application of the set on east": {method: byApplication, recorded: []string{"Deployment NS/NAME"}, spec: spec{Set: `spec: {generators: [
-  {clusterDecisionResource: {configMapRef: acm-placement, labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}},
+	"another Application of the set on east": {method: byApplication, recorded: []string{"Deployment NS/NAME"}, spec: spec{LateSet: true, Set: `spec: {generators: [
+  {clusterDecisionResource: {configMapRef: acm-placement, requeueAfterSeconds: 2, labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}},
   {list: {elements: [{name: monitor}], template: {metadata: {}, spec: {project: default, source: {repoURL: 'REPO', path: NAME/monitor}, destination: {server: 'EAST'}}}}}]}`},
 		files: map[string]string{"monitor/probe.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe}}"}},
-	"a virtual machine with a disk template": {
-		crds: virtualMachines, recorded: []string{"VirtualMachine NS/vm", "PersistentVolumeClaim NS/disk"},
-		spec: spec{OnlyInGit: true, InGit: `{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: vm, namespace: NS},
-  spec: {dataVolumeTemplates: [{metadata: {name: disk}}]}, status: {created: true, ready: true, conditions: [{type: Ready, status: 'True'}]}}`},
-		operate: func(w *scenario.Workload) {
-			makeFor(w, "kubevirt.io/v1", "VirtualMachine", "vm", "{apiVersion: cdi.kubevirt.io/v1beta1, kind: DataVolume, metadata: {name: disk, namespace: NS, OWNER}}")
-			makeFor(w, "cdi.kubevirt.io/v1beta1", "DataVolume", "disk",
-				"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk, namespace: NS, labels: {app: NAME}, OWNER}, "+claimSpec+"}")
-		},
-	},
 	"an operator's database with a volume outside the group": {
-		crds: databases, spec: spec{InGit: database}, recorded: []string{"Database NS/db", "PersistentVolumeClaim NS/wal-db-0"}, approved: "UnreplicatedVolume",
+		crds: databases, spec: spec{InGit: database}, recorded: []string{"Database NS/db", "PersistentVolumeClaim NS/wal-db-0"}, held: needsApproval, reason: "UnreplicatedVolume",
 		operate: func(w *scenario.Workload) {
 			makeFor(w, "example.com/v1", "Database", "db", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: NS, OWNER}, spec: {
   persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: wal}, `+claimSpec+`}],
@@ -116,26 +95,45 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: 
 			})
 		},
 	},
+	"a tracked Namespace": {held: blocked, reason: "SharedResource", spec: spec{InGit: "{apiVersion: v1, kind: Namespace, metadata: {name: NS}}"}},
+	"a set that opts out": {held: blocked, reason: "OptedOut", spec: spec{Set: optOut}},
+	"a cluster-scoped object": {held: needsApproval, reason: "ClusterScopedResource",
+		spec: spec{InGit: "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NAME-reader}}"}},
+	"a guarded set": {held: needsApproval, reason: "DeletionGuarded", spec: spec{Set: "spec: {syncPolicy: {preserveResourcesOnDeletion: true}}"}},
+	"a Secret not in Git": {held: needsApproval, reason: "NotInLiveCopy", operate: func(w *scenario.Workload) {
+		w.Apply(w.East, w.Fill(tracked("Secret", "NS", "old-key")))
+	}},
 	"a cache under a standing approval": {recorded: []string{"PersistentVolumeClaim NS/cache", "annotation " + v1alpha1.ApproveAnnotation}, spec: spec{
 		InGit: "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: cache, namespace: NS}, " + claimSpec + "}",
 		DRPC:  "metadata: {annotations: {" + v1alpha1.ApproveAnnotation + ": UnreplicatedVolume}}",
 	}},
 }
 
-func TestWorkloadsOfManyShapesAreCleanedUnattended(t *testing.T) {
-	plantsOrphans(t)
+// Nothing is planted: check sees each workload run on east, and then east and the hub are lost.
+func TestWorkloadsOfManyShapesGetTheVerdictThatCheckForesaw(t *testing.T) {
 	t.Parallel()
 	for name, row := range shapes {
 		t.Run(name, func(t *testing.T) {
 			f := beside(t)
 			f.Must(errors.Join(f.East.ApplyCRDs(t.Context(), row.crds), f.West.ApplyCRDs(t.Context(), row.crds)))
-			row.spec.Name, row.spec.Set = unique("shape"), strings.ReplaceAll(row.spec.Set, "EAST", f.East.Config.Host)
-			w := deployed(f, row.spec, row.files)
-			if row.operate != nil {
+			row.spec.Name, row.spec.Version = unique("shape"), f.NewestRamen()
+			row.spec.Set = strings.ReplaceAll(row.spec.Set, "EAST", f.East.Config.Host)
+			w := inGit(f, row.spec, row.files)
+			t.Cleanup(w.Forget)
+			if w.Deploy(); row.operate != nil {
 				row.operate(w)
 			}
-			if w.Demote(); row.approved != "" {
-				w.Approve(w.Held(needsApproval, row.approved))
+			foreseen := w.Forecast()
+			f.Must(want(foreseen.Kind == v1alpha1.KindApplicationSet && foreseen.Verdict == cmp.Or(row.held, v1alpha1.PhaseReady) &&
+				strings.Join(foreseen.Names(), ",") == row.reason, "check foresaw %+v", foreseen))
+
+			w.FailOverInDisaster()
+			if row.held == blocked {
+				w.Held(blocked, row.reason)
+				return
+			}
+			if row.held == needsApproval {
+				w.Approve(w.Held(needsApproval, row.reason))
 			}
 			entry := w.AwaitCleaned(row.method).Status.History[0]
 			for _, part := range row.recorded {

@@ -38,17 +38,23 @@ const managerUser = "system:serviceaccount:failover-cleanup:failover-cleanup-man
 type write struct{ operation, group, resource string }
 
 var (
-	createDecision    = write{"CREATE", "cluster.open-cluster-management.io", "placementdecisions"}
-	fillDecision      = write{"UPDATE", "cluster.open-cluster-management.io", "placementdecisions/status"}
-	deleteDecision    = write{"DELETE", "cluster.open-cluster-management.io", "placementdecisions"}
-	createApplication = write{"CREATE", "argoproj.io", "applications"}
-	deleteApplication = write{"DELETE", "argoproj.io", "applications"}
+	createDecision     = write{"CREATE", "cluster.open-cluster-management.io", "placementdecisions"}
+	fillDecision       = write{"UPDATE", "cluster.open-cluster-management.io", "placementdecisions/status"}
+	deleteDecision     = write{"DELETE", "cluster.open-cluster-management.io", "placementdecisions"}
+	createApplication  = write{"CREATE", "argoproj.io", "applications"}
+	deleteApplication  = write{"DELETE", "argoproj.io", "applications"}
+	deleteSubscription = write{"DELETE", "apps.open-cluster-management.io", "subscriptions"}
 )
 
-// refuse has admission deny the manager one kind of write for objects whose names begin so, until lift is called.
-func refuse(f scenario.Fleet, prefix string, denied write) (lift func()) {
+// refuse has admission on a cluster deny one kind of write for objects whose names begin so, until lift is called.
+// On the hub it is denied only to the manager.
+func refuse(f scenario.Fleet, c *sandbox.Cluster, prefix string, denied write) (lift func()) {
 	f.Helper()
-	f.Apply(f.Hub, fmt.Sprintf(`
+	allowed := "false"
+	if c == f.Hub {
+		allowed = "request.userInfo.username != '" + managerUser + "'"
+	}
+	f.Apply(c, fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: %[1]s}
@@ -56,20 +62,21 @@ spec:
   matchConstraints:
     resourceRules:
     - {apiGroups: [%[3]s], apiVersions: ['*'], operations: [%[2]s], resources: [%[4]s]}
-    - {apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [secrets]}
+    - {apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [podtemplates]}
   validations:
-  - expression: "!request.name.startsWith('%[1]s') || request.resource.resource != 'secrets' && request.userInfo.username != '%[5]s'"
-    message: not on this hub
+  - expression: "!request.name.startsWith('%[1]s') || request.resource.resource != 'podtemplates' && %[5]s"
+    message: not on this cluster
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
-spec: {policyName: %[1]s, validationActions: [Deny]}`, prefix, denied.operation, denied.group, denied.resource, managerUser))
-	f.Eventually("the policy is in force", func() error {
-		return want(f.Hub.Create(f.Context(), kube.Named(&corev1.Secret{}, gitops, prefix), client.DryRunAll) != nil, "it is not")
-	})
+spec: {policyName: %[1]s, validationActions: [Deny]}`, prefix, denied.operation, denied.group, denied.resource, allowed))
+	probe := &corev1.PodTemplate{Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "busybox"}}}}}
+	f.AwaitText("admission's answer", func() string {
+		return fmt.Sprint(c.Create(f.Context(), kube.Named(probe.DeepCopy(), "default", prefix), client.DryRunAll))
+	}, "not on this cluster")
 	lift = func() {
-		f.Delete(f.Hub, kube.Named(&admissionregistrationv1.ValidatingAdmissionPolicyBinding{}, "", prefix))
+		f.Delete(c, kube.Named(&admissionregistrationv1.ValidatingAdmissionPolicyBinding{}, "", prefix))
 	}
 	f.Cleanup(lift)
 	return lift
@@ -81,38 +88,78 @@ func hasReason(reason string) func(*v1alpha1.FailoverCleanup) bool {
 	}
 }
 
-func TestARefusedWriteFallsBackOnTheOtherMethod(t *testing.T) {
-	plantsOrphans(t)
-	t.Parallel()
-	for name, denied := range map[string]write{"filling in our decision": fillDecision, "deleting our decision": deleteDecision} {
-		t.Run(name, func(t *testing.T) {
-			w := beside(t).Orphan(spec{Name: unique("refused")})
-			lift := refuse(w.Fleet, w.Name, denied)
-			began := time.Now()
-			cleanup := w.Demote().AwaitCleaned(byApplication)
-			t.Logf("Cleaned %s after the demotion.", time.Since(began).Round(time.Second))
-			contains(t, cleanup.Status.MethodReason, name, "not on this hub")
-			w.AwaitPeerReady(ramenv1.FailedOver)
-
-			// A decision that could only be detached goes once that is allowed.
-			lift()
-			w.Eventually("no decision of ours is left", func() error {
-				var ours clusterv1beta1.PlacementDecisionList
-				w.Must(w.Hub.List(t.Context(), &ours, client.MatchingLabels{v1alpha1.CleanupLabel: cleanup.Name}))
-				return want(len(ours.Items) == 0, "%d are", len(ours.Items))
-			})
+// These share a manager with a short deadline.
+func TestStepsThatKeepFailing(t *testing.T) {
+	const manual = "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}"
+	rows := []struct {
+		name string
+		spec spec
+		play func(*testing.T, *scenario.Workload)
+	}{
+		{name: "filling in our decision falls back", play: fallsBack("filling in our decision", fillDecision)},
+		{name: "deleting our decision falls back", play: fallsBack("deleting our decision", deleteDecision)},
+		{name: "creating our decision falls back", play: fallsBack("creating our decision", createDecision)},
+		{name: "creating the Application rests", spec: spec{Set: onlyByApplication}, play: restsWithStepFailed("creating Application", createApplication)},
+		{name: "deleting the Application rests", spec: spec{Set: onlyByApplication}, play: restsWithStepFailed("deleting Application", deleteApplication)},
+		{name: "a preview that a dry run shows to be harmful is not made", spec: spec{DRPC: manual}, play: armedPreview(true, 0)},
+		{name: "a preview that turns out harmful is not kept", spec: spec{DRPC: manual}, play: armedPreview(false, 10)},
+	}
+	var specs []spec
+	for _, row := range rows {
+		row.spec.Name = unique("refused")
+		specs = append(specs, row.spec)
+	}
+	f, orphans := alone(t, specs...)
+	f.StopManagers()
+	f.RunManager(nil, "--step-timeout=4s", "--abort-timeout=4s")
+	for i, row := range rows {
+		t.Run(row.name, func(t *testing.T) {
+			t.Parallel()
+			row.play(t, orphans[i].In(t))
 		})
 	}
 }
 
+func fallsBack(step string, denied write) func(*testing.T, *scenario.Workload) {
+	return func(t *testing.T, w *scenario.Workload) {
+		lift := refuse(w.Fleet, w.Hub, w.Name, denied)
+		cleanup := w.Demote().AwaitCleaned(byApplication)
+		contains(t, cleanup.Status.MethodReason, step, "not on this cluster")
+		w.AwaitPeerReady(ramenv1.FailedOver)
+
+		// A decision that could only be detached goes once that is allowed.
+		lift()
+		w.Eventually("no decision of ours is left", func() error {
+			var ours clusterv1beta1.PlacementDecisionList
+			w.Must(w.Hub.List(t.Context(), &ours, client.MatchingLabels{v1alpha1.CleanupLabel: cleanup.Name}))
+			return want(len(ours.Items) == 0, "%d are", len(ours.Items))
+		})
+	}
+}
+
+func restsWithStepFailed(step string, denied write) func(*testing.T, *scenario.Workload) {
+	return func(t *testing.T, w *scenario.Workload) {
+		lift := refuse(w.Fleet, w.Hub, w.Name, denied)
+		cleanup := w.Demote().Await(waiting, "StepFailed")
+		contains(t, messages(cleanup), step, "not on this cluster")
+		app := w.Application(w.Old())
+		w.Must(errors.Join(w.Intact(w.East), want(app == nil || len(app.Finalizers) == 0, "the preview is left with a finalizer"),
+			want(meta.IsStatusConditionTrue(cleanup.Status.Conditions, "Stalled"), "the conditions are %v", cleanup.Status.Conditions)))
+		lift()
+		w.AwaitCleaned(byApplication)
+	}
+}
+
+// The refusals last, and the managers' deadline is long, so the other clean-up must get past the four.
 func TestFourRefusedDecisionsStopNoOtherCleanUp(t *testing.T) {
 	f, prefix := beside(t), unique("four")
-	var refused []*scenario.Workload
+	specs := []spec{{Name: unique("other")}}
 	for i := range 4 {
-		refused = append(refused, f.Orphan(spec{Name: fmt.Sprint(prefix, "x", i)}))
+		specs = append(specs, spec{Name: fmt.Sprint(prefix, "x", i)})
 	}
-	other := f.Orphan(spec{Name: unique("other")})
-	refuse(f, prefix, createDecision)
+	orphans := f.Orphans(specs...)
+	other, refused := orphans[0], orphans[1:]
+	lift := refuse(f, f.Hub, prefix, createDecision)
 	for _, w := range refused {
 		w.Demote()
 	}
@@ -122,29 +169,9 @@ func TestFourRefusedDecisionsStopNoOtherCleanUp(t *testing.T) {
 		})
 	}
 	other.Demote().AwaitCleaned(byDecision)
+	lift()
 	for _, w := range refused {
-		contains(t, w.AwaitCleaned(byApplication).Status.MethodReason, "creating our decision")
-	}
-}
-
-func TestARefusedWriteThatNoMethodCanDoWithoutRestsWithStepFailed(t *testing.T) {
-	plantsOrphans(t)
-	t.Parallel()
-	for name, denied := range map[string]write{"creating Application": createApplication, "deleting Application": deleteApplication} {
-		t.Run(name, func(t *testing.T) {
-			// With OCM still scheduling, no decision can do the job.
-			w := beside(t).Orphan(spec{Name: unique("failed"), Placement: "metadata: {annotations: null}"})
-			lift := refuse(w.Fleet, w.Name, denied)
-			began := time.Now()
-			cleanup := w.Demote().Await(waiting, "StepFailed")
-			t.Logf("StepFailed %s after the demotion.", time.Since(began).Round(time.Second))
-			contains(t, messages(cleanup), name, "not on this hub")
-			app := w.Application(w.Old())
-			w.Must(errors.Join(w.Intact(w.East), want(app == nil || len(app.Finalizers) == 0, "the preview is left with a finalizer"),
-				want(meta.IsStatusConditionTrue(cleanup.Status.Conditions, "Stalled"), "the conditions are %v", cleanup.Status.Conditions)))
-			lift()
-			w.AwaitCleaned(byApplication)
-		})
+		w.AwaitCleaned("")
 	}
 }
 
@@ -210,32 +237,23 @@ webhooks:
 	return &writes
 }
 
-func TestAPreviewThatCannotBeMadeHarmlessIsNotMadeOrKept(t *testing.T) {
-	plantsOrphans(t)
-	t.Parallel()
-	for name, row := range map[string]struct {
-		inDryRuns bool
-		maxWrites int64
-	}{"it shows in a dry run": {true, 0}, "it shows only afterwards": {false, 10}} {
-		t.Run(name, func(t *testing.T) {
-			w := beside(t).Orphan(spec{Name: unique("armed"), DRPC: "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}"})
-			writes := armEvery(w.Fleet, w.Old(), row.inDryRuns)
-			cleanup := w.Demote().AwaitCleanup("at StepFailed", hasReason("StepFailed"))
-			contains(t, messages(cleanup), "webhook")
-			w.Eventually("nothing of ours is left", w.NothingOfOurs)
-			w.Must(want(writes.Load() <= row.maxWrites, "the manager wrote the Application %d times", writes.Load()))
+func armedPreview(inDryRuns bool, maxWrites int64) func(*testing.T, *scenario.Workload) {
+	return func(t *testing.T, w *scenario.Workload) {
+		writes := armEvery(w.Fleet, w.Old(), inDryRuns)
+		cleanup := w.Demote().AwaitCleanup("at StepFailed", hasReason("StepFailed"))
+		contains(t, messages(cleanup), "webhook")
+		w.Eventually("nothing of ours is left", w.NothingOfOurs)
+		w.Must(want(writes.Load() <= maxWrites, "the manager wrote the Application %d times", writes.Load()))
 
-			w.Merge(w.Hub, scenario.Set(w.Name), optOut)
-			w.Merge(w.Hub, cleanup, "metadata: {finalizers: null}")
-			w.Delete(w.Hub, cleanup)
-			w.Throughout(time.Second, "nothing unapproved is deleted", func() error { return w.Intact(w.East) })
-		})
+		w.Merge(w.Hub, scenario.Set(w.Name), optOut)
+		w.Merge(w.Hub, cleanup, "metadata: {finalizers: null}")
+		w.Delete(w.Hub, cleanup)
+		w.Throughout(time.Second, "nothing unapproved is deleted", func() error { return w.Intact(w.East) })
 	}
 }
 
 func TestAKindThatGoesAwayIsLikeOneThatNeverCame(t *testing.T) {
-	f := fleet(t)
-	w := f.Orphan(spec{Name: unique("backup")})
+	f, w := aloneWith(t, spec{Name: unique("backup")})
 	f.StopManagers()
 	proxy, definition := f.NewProxy(), sandbox.BareCRD("cluster.open-cluster-management.io", "v1beta1", "BackupSchedule", "backupschedules")
 	t.Cleanup(func() { f.Must(f.Hub.ApplyCRDs(context.WithoutCancel(t.Context()), definition)) })
@@ -250,7 +268,9 @@ func TestAKindThatGoesAwayIsLikeOneThatNeverCame(t *testing.T) {
 
 func TestWhatTheHubCannotTellHoldsACleanUpAndDoesNotEndIt(t *testing.T) {
 	const policy = "{apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPolicy, metadata: {name: NAME}, spec: {drClusters: [east, west], schedulingInterval: 5m}}"
-	w := beside(t).Orphan(spec{Name: unique("untold"), DRPC: "spec: {drPolicyRef: {name: NAME}}", OnHub: policy})
+	f := beside(t)
+	f.NeedsRamenStandIn("real Ramen holds a DRPolicy that is in use")
+	w := f.Orphan(spec{Name: unique("untold"), DRPC: "spec: {drPolicyRef: {name: NAME}}", OnHub: policy})
 	first := w.Await(waiting, "VolumeGroupNotSecondary")
 	w.Delete(w.Hub, kube.Named(&ramenv1.DRPolicy{}, "", w.Name))
 	contains(t, messages(w.Held(waiting, "WorkloadUnknown")), "DRPolicy "+w.Name+" was not found")

@@ -1,6 +1,9 @@
+//go:build soak
+
 package e2e
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -8,9 +11,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
@@ -20,9 +25,12 @@ const (
 	presentImage = "failover-cleanup:latest"
 )
 
-// firstRelease gives that release's binary.
+// firstRelease gives that release's binary. Until the scenario ends, the managers have no flag that it does not know.
 func firstRelease(f scenario.Fleet) string {
 	f.Helper()
+	f.NeedsRamenStandIn("it needs a hub with no other workloads, and so has no part in the shared disaster")
+	f.Must(f.UseManagerFlags(f.Context(), false))
+	f.Cleanup(func() { f.Must(f.UseManagerFlags(context.WithoutCancel(f.Context()), true)) })
 	_, binary, err := programs.Release(f.Context(), programs.FirstRelease)
 	f.Must(err)
 	return binary
@@ -50,7 +58,6 @@ func awaitAgentsOf(f scenario.Fleet, image string) {
 // approve no new certificate.
 func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
 	f := fleet(t)
-	plantsOrphans(t)
 	first := firstRelease(f)
 	present := f.Binary()
 	installWith(f, first, "--image", firstImage, "--mode", "manual")
@@ -70,7 +77,7 @@ func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
 	changes := installWith(f, present, "--image", presentImage)
 	contains(t, changes, "containers[manager].image: "+firstImage+" -> "+presentImage)
 	f.Must(want(!strings.Contains(changes, "--mode"), "the upgrade changed the mode:\n%s", changes))
-	f.Merge(f.Hub, scenario.ManagerDeployment(), "spec: {replicas: 2}")
+	f.Merge(f.Hub, sandbox.ManagerDeployment(), "spec: {replicas: 2}")
 	awaitAgentsOf(f, presentImage)
 
 	held.Held(waiting, "VolumeGroupNotSecondary", "ManualMode")
@@ -95,7 +102,6 @@ func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
 // The cluster was away during the upgrade. Its agent meets a roster with a kind that it does not know.
 func TestAClusterThatRejoinsWithTheFirstReleasesAgentRecovers(t *testing.T) {
 	f := fleet(t)
-	plantsOrphans(t)
 	first := firstRelease(f)
 	present := f.Binary()
 	upgrade := sync.OnceFunc(func() { installWith(f, present, "--image", presentImage) })
@@ -156,4 +162,29 @@ func openWithTheFirstRelease(f scenario.Fleet, optedOut, unapproved, ready, adop
 	adopting.Demote()
 	f.Eventually("the decision is in place", func() error { return want(decided.Load(), "it is not") })
 	manager.Kill()
+}
+
+func TestAnAgentOfTheFirstReleaseMakesACleanUpWaitUntilItIsUpgraded(t *testing.T) {
+	f := fleet(t)
+	first := firstRelease(f)
+	run := func(binary string) {
+		f.UseBinary(binary)
+		earlier := f.East.Kubelet.Containers()[0]
+		earlier.Kill()
+		f.Eventually("the agent has started again", func() error {
+			now := f.East.Kubelet.Containers()
+			return want(len(now) == 1 && now[0] != earlier && now[0].Ready(context.WithoutCancel(t.Context())), "it has not")
+		})
+	}
+	present := f.Binary()
+	upgrade := sync.OnceFunc(func() { run(present) })
+	t.Cleanup(upgrade)
+	run(first)
+
+	w := f.Orphan(spec{Name: unique("elder")})
+	w.Demote().AwaitDemoted()
+	contains(t, messages(w.Held(waiting, "ClusterUnavailable")), "The agent on east has not answered", "earlier release")
+	f.Throughout(time.Second, "nothing is deleted on its report alone", func() error { return w.Intact(f.East) })
+	upgrade()
+	w.AwaitCleaned(byDecision)
 }

@@ -39,7 +39,6 @@ func syncingApplication(name, cluster, path string) string {
 
 // Each row stops with its reason and deletes nothing; what ends the cause, or an approval, then lets it go on.
 func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
-	plantsOrphans(t)
 	t.Parallel()
 	approve := func(w *scenario.Workload) { w.Approve(&w.Cleanups()[0]) }
 	for _, row := range []struct {
@@ -50,9 +49,11 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		says         string
 		method       v1alpha1.Method
 		kept         []string
+		// planted says why real Ramen would not come to this state.
+		planted string
 	}{
 		{
-			name: "a test failover", reason: "TestFailover", phase: blocked, says: "test failover",
+			name: "a test failover", reason: "TestFailover", phase: blocked, says: "test failover", planted: "Ramen itself sets and removes that annotation",
 			spec: spec{DRPC: `metadata: {annotations: {drplacementcontrol.ramendr.openshift.io/test-failover-dryrun: "true"}}`},
 			mend: func(w *scenario.Workload) {
 				w.Merge(w.Hub, w.DRPCObject(), `metadata: {annotations: {drplacementcontrol.ramendr.openshift.io/test-failover-dryrun: null}}`)
@@ -103,7 +104,7 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		},
 		{
 			name: "a project that forbids the old cluster", reason: "PreviewFailed", phase: waiting, says: "do not match any of the allowed destinations",
-			spec: spec{Set: "spec: {template: {spec: {project: NAME}}}", OnHub: project("west")},
+			spec: spec{Set: "spec: {template: {spec: {project: NAME}}}", OnHub: project("west")}, planted: "the workload was never deployed on east",
 			mend: func(w *scenario.Workload) { w.Apply(w.Hub, w.Fill(project("*"))) },
 		},
 		{
@@ -151,7 +152,7 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 			},
 		},
 		{
-			name: "Metro-DR", reason: "SynchronousReplication", phase: needsApproval, says: "DRPolicy metro", mend: approve,
+			name: "Metro-DR", reason: "SynchronousReplication", phase: needsApproval, says: "DRPolicy metro", mend: approve, planted: "the storage is not synchronous",
 			spec: spec{DRPC: "spec: {drPolicyRef: {name: metro}}",
 				OnHub: "{apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPolicy, metadata: {name: metro}, spec: {drClusters: [east, west], schedulingInterval: 0m}}"},
 		},
@@ -169,12 +170,16 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		},
 		{
 			name: "no failover on record", reason: "NoFailoverRecorded", phase: needsApproval, says: "records no failover", mend: approve, method: byApplication,
-			spec: spec{DRPC: "spec: {action: null, failoverCluster: null, preferredCluster: west}"},
+			spec: spec{DRPC: "spec: {action: null, failoverCluster: null, preferredCluster: west}"}, planted: "no failover comes before it",
 		},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			row.spec.Name = unique("row")
-			w := beside(t).Orphan(row.spec)
+			f := beside(t)
+			if row.planted != "" {
+				f.NeedsRamenStandIn(row.planted)
+			}
+			w := f.Orphan(row.spec)
 			if row.before != nil {
 				row.before(w)
 			}
@@ -243,7 +248,8 @@ func TestWhatArgoCDKeepsIsLeftAndDoesNotCountAsAnOrphan(t *testing.T) {
 
 func TestACopyThatKeepsComingBackIsBlocked(t *testing.T) {
 	f := beside(t)
-	w := f.Orphan(spec{Name: unique("returns"), Ramen: standin.RamenLags})
+	f.NeedsRamenStandIn("it writes the DRPC's status, and makes a PVC again under a secondary VRG")
+	w := f.Orphan(spec{Name: unique("returns")})
 	w.AwaitProgression(ramenv1.ProgressionCleaningUp)
 	// What comes back would be newer than the failover, and ask for approval first.
 	f.Must(f.Hub.Status().Patch(t.Context(), w.DRPCObject(), mergePatch(`{"status":{"actionStartTime":"2999-01-01T00:00:00Z"}}`)))
@@ -265,8 +271,7 @@ func TestACopyThatKeepsComingBackIsBlocked(t *testing.T) {
 }
 
 func TestReasonsOfTheWholeHubHoldEveryCleanUp(t *testing.T) {
-	f := fleet(t)
-	w := f.Orphan(spec{Name: unique("hub")})
+	f, w := aloneWith(t, spec{Name: unique("hub")})
 	east := kube.Named(&clusterv1.ManagedCluster{}, "", "east")
 	f.Merge(f.Hub, east, optOut)
 	w.Await(blocked, "OptedOut", "VolumeGroupNotSecondary")
@@ -287,13 +292,13 @@ func TestReasonsOfTheWholeHubHoldEveryCleanUp(t *testing.T) {
 }
 
 func TestAPullModelOrphanIsExplainedAndNotDeleted(t *testing.T) {
-	f := fleet(t)
+	f := besideDeliveries(t)
 	w := f.Orphan(spec{Name: unique("pull")})
 	w.Await(waiting, "VolumeGroupNotSecondary")
 	f.AwaitMessage(f.East, "OrphansFound", "True", "Not installed here", "routes.route.openshift.io")
 
-	f.Must(f.East.InstallCRDs(t.Context(), sandbox.ApplicationCRD))
-	f.Apply(f.East, sandbox.Namespace(gitops)+w.Fill(otherApplication("NAME-east", "in-cluster", "NAME")))
+	f.Cleanup(func() { f.Delete(f.East, scenario.App(w.Old())) })
+	f.Apply(f.East, w.Fill(otherApplication("NAME-east", "in-cluster", "NAME")))
 	early := messages(w.Held(blocked, "PullModel", "VolumeGroupNotSecondary"))
 	contains(t, early, "Do not remove it yet")
 	contains(t, messages(w.Demote().Held(blocked, "PullModel")), "kubectl delete --context east -n openshift-gitops applications.argoproj.io "+w.Old())

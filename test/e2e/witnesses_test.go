@@ -21,6 +21,8 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
+const hubTracksByLabel = "the hub of the shared disaster tracks by annotation"
+
 // In each of these, one witness alone would let something be deleted that must survive.
 
 func claimOf(w *scenario.Workload, name string) *corev1.PersistentVolumeClaim {
@@ -35,9 +37,9 @@ const claimSpec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {s
 
 func TestAStatefulSetsClaimThatArgoCDHidesIsListedAndNeedsApproval(t *testing.T) {
 	f := fleet(t)
-	f.NeedsRamenStandIn("it plants the state that a disaster leaves")
+	f.NeedsRamenStandIn(hubTracksByLabel)
 	f.TrackByLabel()
-	w := deployed(f, spec{Name: unique("chart"), ByLabel: true}, map[string]string{
+	w := inGit(f, spec{Name: unique("chart"), ByLabel: true}, map[string]string{
 		"Chart.yaml": chart,
 		"templates/db.yaml": `
 apiVersion: apps/v1
@@ -50,6 +52,12 @@ spec:
     spec: {containers: [{name: db, image: busybox}]}
   volumeClaimTemplates: [{metadata: {name: data}, ` + claimSpec + `}]`,
 	})
+	// An Application with no finalizer leaves its objects, as a lost hub does.
+	f.Apply(f.East, sandbox.Namespace(w.Namespace))
+	f.Apply(f.Hub, w.Fill(syncingApplication("NAME-east", "east", "NAME")))
+	f.AwaitSynced(w.Old(), "Healthy")
+	f.Delete(f.Hub, scenario.App(w.Old()))
+	w = f.Orphan(w.Spec)
 	hidden := claimOf(w, "data-db-0")
 	cleanup := w.Demote().Held(needsApproval, "UnreplicatedVolume")
 	f.Must(survives(w, f.East, hidden))
@@ -104,8 +112,7 @@ func TestANeighbourThatKnowsTheClusterByAnotherAddressKeepsItsObject(t *testing.
 }
 
 func TestTwoSecretsWithOneClusterNameAreWorkedAround(t *testing.T) {
-	f := fleet(t)
-	w := f.Orphan(spec{Name: unique("twice")})
+	f, w := aloneWith(t, spec{Name: unique("twice")})
 	clusterSecret(f, f.East, "east")
 	f.Apply(f.Hub, w.Fill(otherApplication("NAME-probe", "east", "none")))
 	t.Cleanup(func() { f.Delete(f.Hub, scenario.App(w.Name+"-probe")) })
@@ -117,8 +124,11 @@ func TestTwoSecretsWithOneClusterNameAreWorkedAround(t *testing.T) {
 }
 
 func TestASecretThatPointsAtTheHomeDeletesNothingThere(t *testing.T) {
-	f := fleet(t)
-	w := f.Orphan(spec{Name: unique("astray"), Set: "spec: {template: {spec: {syncPolicy: null}}}"})
+	f, w := aloneWith(t, spec{Name: unique("astray")})
+	f.Merge(f.Hub, scenario.Set(w.Name), "spec: {template: {spec: {syncPolicy: null}}}")
+	f.Eventually("the live copy no longer heals itself", func() error {
+		return want(f.Application(w.Live()).Spec.SyncPolicy.Automated == nil, "it does")
+	})
 	// A restored claim carries the old cluster's tracking id until Argo CD syncs.
 	restored := claimOf(w, "NAME-data")
 	f.Merge(f.West, restored, w.Fill("metadata: {annotations: {argocd.argoproj.io/tracking-id: 'NAME-east:/PersistentVolumeClaim:NS/NAME-data'}}"))
@@ -137,7 +147,6 @@ func TestASecretThatPointsAtTheHomeDeletesNothingThere(t *testing.T) {
 }
 
 func TestACascadeThatWaitsOnALaterWaveStopsWhenItIsNoLongerSafe(t *testing.T) {
-	plantsOrphans(t)
 	t.Parallel()
 	brake := func(w *scenario.Workload, c *sandbox.Cluster, finalizers string) {
 		w.Merge(c, kube.Named(&corev1.ConfigMap{}, w.Namespace, "brake"), "metadata: {finalizers: "+finalizers+"}")
@@ -158,7 +167,11 @@ func TestACascadeThatWaitsOnALaterWaveStopsWhenItIsNoLongerSafe(t *testing.T) {
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
-			w := beside(t).Orphan(spec{Name: unique("stop"), InGit: brakeInGit})
+			f := beside(t)
+			if reason == "VolumeGroupNotSecondary" {
+				f.NeedsRamenStandIn("it stops Ramen for one workload")
+			}
+			w := f.Orphan(spec{Name: unique("stop"), InGit: brakeInGit})
 			brake(w, w.East, "[example.com/brake]")
 			claim := protectedClaim(w)
 			w.Demote().AwaitCleanup("under way", func(c *v1alpha1.FailoverCleanup) bool { return c.Status.DeletionStartedAt != nil })
@@ -172,8 +185,10 @@ func TestACascadeThatWaitsOnALaterWaveStopsWhenItIsNoLongerSafe(t *testing.T) {
 	}
 }
 
+// The pod outlasts the 3 s after which a cascade that is held by a PVC is pruned.
 func TestAPodThatIsSlowToStopCausesNoPrune(t *testing.T) {
-	w := beside(t).Orphan(spec{Name: unique("slow"), Deployment: "spec: {template: {metadata: {labels: {" + standin.SlowToStop + ": x}}}}"})
+	w := beside(t).Orphan(spec{Name: unique("slow"),
+		Deployment: "spec: {template: {metadata: {labels: {" + standin.SlowToStop + ": x}}, spec: {terminationGracePeriodSeconds: 10}}}"})
 	protectedClaim(w)
 	var pruned atomic.Bool
 	scenario.Observe(w.Fleet, w.Hub, scenario.App(""), func(app *unstructured.Unstructured, _ bool) {
@@ -183,5 +198,5 @@ func TestAPodThatIsSlowToStopCausesNoPrune(t *testing.T) {
 	})
 	status := w.Demote().AwaitCleaned(byDecision).Status
 	w.Must(errors.Join(want(!pruned.Load(), "there was a prune"),
-		want(status.FinishedAt.Sub(status.History[0].Time.Time) > 25*time.Second, "the pod did not take its 30 s")))
+		want(status.FinishedAt.Sub(status.History[0].Time.Time) > 8*time.Second, "the pod did not take its 10 s")))
 }

@@ -41,11 +41,21 @@ var (
 	ControllerGen     = Program{"controller-gen", "tools", "sigs.k8s.io/controller-tools/cmd/controller-gen", 1}
 )
 
-// All lists them in the order that shares most of the compiling.
-var All = []Program{ArgoCD, Redis, Etcd, APIServer, ControllerManager, Kubectl, Helm, Kustomize, Propagator, PolicyFramework, ConfigPolicy, Clusteradm, ControllerGen}
+// Core is what every sandbox runs, in the order that shares most of the compiling.
+var Core = []Program{ArgoCD, Redis, Etcd, APIServer, ControllerManager, Kubectl, Clusteradm, ControllerGen}
 
-// OnDemand lists those that are built only when a scenario starts them, or by `make programs`.
-var OnDemand = []Program{Subscription}
+// Optional programs are built when a scenario first starts them, or by `make programs`.
+var Optional = []Program{Helm, Kustomize, Propagator, PolicyFramework, ConfigPolicy, Subscription}
+
+// Build builds those of the programs that are not in the cache yet.
+func Build(ctx context.Context, programs ...Program) error {
+	for _, program := range programs {
+		if _, err := program.Path(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // PromQL evaluates a query on Prometheus's engine. Only the test of the alerts needs it, so it is in neither list.
 var PromQL = Program{"promql", "prometheus", ".", 1}

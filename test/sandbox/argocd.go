@@ -83,6 +83,9 @@ func (c *Cluster) installArgoCD(ctx context.Context) error {
 
 // linkRenderers gathers the programs that the repo server looks for on its PATH.
 func (s *Sandbox) linkRenderers(ctx context.Context) error {
+	if !s.options.Renderers {
+		return nil
+	}
 	err := os.MkdirAll(s.renderers(), 0o750)
 	for _, program := range []programs.Program{programs.Helm, programs.Kustomize} {
 		path, pathErr := program.Path(ctx)
@@ -122,7 +125,7 @@ func (c *Cluster) runArgoCDServer(ctx context.Context, name, address string, arg
 	return c.await(ctx, name, listening(address))
 }
 
-// startArgoCD leaves every interval at its default. Only the hub's has an ApplicationSet controller.
+// startArgoCD gives only the hub an ApplicationSet controller.
 func (c *Cluster) startArgoCD(ctx context.Context, withSets bool) error {
 	redisPort, repoPort := process.FreePort(), process.FreePort()
 	redis, repo := "127.0.0.1:"+redisPort, "127.0.0.1:"+repoPort
@@ -158,6 +161,10 @@ func (c *Cluster) startApplicationController(ctx context.Context, redisPort, rep
 	spec, err := c.argoCDServer(ctx, ApplicationController, "--redis=127.0.0.1:"+redisPort, "--repo-server=127.0.0.1:"+repoPort, "--repo-server-plaintext")
 	if err != nil {
 		return err
+	}
+	if resync := c.sandbox.options.ArgoCDResync; resync != 0 {
+		// A cluster that was away is tried again by then too.
+		spec.Env = append(spec.Env, "ARGOCD_RECONCILIATION_TIMEOUT="+resync.String(), "ARGOCD_RECONCILIATION_JITTER=0s", "ARGOCD_CLUSTER_SYNC_RETRY_TIMEOUT_DURATION=1s")
 	}
 	if s := c.sandbox; s.argoCD == "" {
 		spec.Args = append(spec.Args, "--metrics-port=-1")

@@ -24,6 +24,7 @@ var backedUp = [][2]string{
 	{"apps.open-cluster-management.io/v1", "Channel"},
 	{"apps.open-cluster-management.io/v1", "PlacementRule"},
 	{"apps.open-cluster-management.io/v1", "Subscription"},
+	{"argoproj.io/v1alpha1", "AppProject"},
 	{"argoproj.io/v1alpha1", "ApplicationSet"},
 	{"argoproj.io/v1alpha1", "Application"},
 	{"cleanup.open-cluster-management.io/v1alpha1", "FailoverCleanup"},

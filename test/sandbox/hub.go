@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
@@ -36,7 +38,8 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 		func() error {
 			return hub.ApplyYAML(ctx, Namespace(ArgoCDNamespace)+hubBasics+"---"+s.East.registration()+"---"+s.West.registration())
 		},
-		func() error { return s.Install(ctx, hub) },
+		func() error { return hub.Install(ctx) },
+		func() error { return s.UseManagerFlags(ctx, true) },
 		func() error { return hub.startParts(ctx) },
 		func() error { return hub.startControllers(ctx) },
 		func() error { return s.ocm.startHub(ctx, hub) },
@@ -50,8 +53,24 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 	return s.startRamenHub(ctx)
 }
 
-// Install installs the add-on from manifests/, as a user of kubectl would.
-func (s *Sandbox) Install(ctx context.Context, hub *Cluster) error {
-	_, err := hub.Run(ctx, programs.Kubectl, "apply", "-k", filepath.Join(programs.Root(), "manifests"))
+// ReplaceHub kills the hub, and restores a backup on a new one, which these clusters join.
+func (s *Sandbox) ReplaceHub(ctx context.Context, backup Backup, joining ...*Cluster) error {
+	s.Hub.Lose()
+	if err := s.StartHub(ctx); err != nil {
+		return err
+	}
+	if err := s.Restore(ctx, backup); err != nil {
+		return err
+	}
+	var joins errgroup.Group
+	for _, c := range joining {
+		joins.Go(func() error { return s.Join(ctx, c) })
+	}
+	return joins.Wait()
+}
+
+// Install installs the add-on from manifests/ on a hub, as a user of kubectl would.
+func (c *Cluster) Install(ctx context.Context) error {
+	_, err := c.Run(ctx, programs.Kubectl, "apply", "-k", filepath.Join(programs.Root(), "manifests"))
 	return err
 }

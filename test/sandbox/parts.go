@@ -3,6 +3,9 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Part is some programs that run only when asked for. Once started, they come back with each cluster and each new hub.
@@ -10,25 +13,18 @@ type Part struct {
 	// Each step may be nil. onHub and onCluster come when that has its API server, onJoin when a cluster joins a hub.
 	onHub, onCluster func(ctx context.Context, c *Cluster) error
 	onJoin           func(ctx context.Context, hub, c *Cluster) error
-	// hubProcesses and clusterProcesses name what the steps start.
-	hubProcesses, clusterProcesses []string
 }
 
 // StartPart starts a part, unless it runs already. The hub and both clusters must be up and joined.
 func (s *Sandbox) StartPart(ctx context.Context, part *Part) error {
-	if _, started := s.parts.LoadOrStore(part, true); started {
-		return nil
-	}
-	return errors.Join(part.startOn(ctx, s.Hub), part.startOn(ctx, s.East), part.startOn(ctx, s.West),
-		part.join(ctx, s.Hub, s.East), part.join(ctx, s.Hub, s.West))
-}
-
-// StopPart ends a part's programs. Its CRDs stay.
-func (s *Sandbox) StopPart(part *Part) {
-	s.parts.Delete(part)
-	s.Hub.kill(part.hubProcesses...)
-	s.East.kill(part.clusterProcesses...)
-	s.West.kill(part.clusterProcesses...)
+	start, _ := s.parts.LoadOrStore(part, sync.OnceValue(func() error {
+		var starts errgroup.Group
+		for _, c := range []*Cluster{s.Hub, s.East, s.West} {
+			starts.Go(func() error { return part.startOn(ctx, c) })
+		}
+		return errors.Join(starts.Wait(), part.join(ctx, s.Hub, s.East), part.join(ctx, s.Hub, s.West))
+	}))
+	return start.(func() error)()
 }
 
 func (c *Cluster) kill(names ...string) {

@@ -16,7 +16,6 @@ var PullModel = &Part{
 		}
 		return c.startArgoCD(ctx, false)
 	},
-	clusterProcesses: []string{ApplicationController, "repo-server", "redis"},
 }
 
 // workMayDeliver is the role without which OCM's work agent cannot apply a custom kind.

@@ -7,8 +7,6 @@ import (
 	"os"
 	"strings"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/process"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
@@ -62,7 +60,6 @@ func (r *realRamen) startHub(ctx context.Context, hub *Cluster) error {
 	if err := hub.ApplyYAML(ctx, fmt.Sprintf(drCluster, "east")+fmt.Sprintf(drCluster, "west")); err != nil {
 		return err
 	}
-	standin.StartRamenHubAlarm(hub.life, hub.API, r.hub.config())
 	return r.start(ctx, hub, r.hub)
 }
 
@@ -78,7 +75,6 @@ func (r *realRamen) startCluster(ctx context.Context, c *Cluster, store *standin
 	}
 	standin.StartMirroring(c.life, c.API)
 	standin.Velero{Cluster: c.API, Store: store}.Start(c.life)
-	standin.StartRamenAlarm(c.life, c.API, r.cluster.config())
 	return nil
 }
 
@@ -109,7 +105,7 @@ func (r *realRamen) start(ctx context.Context, c *Cluster, operator ramenOperato
 // install names the account and the namespace as Ramen's kustomization does, and leaves the rules as they are.
 func (o ramenOperator) install(ctx context.Context, c *Cluster, config string) error {
 	rbac := strings.NewReplacer("namespace: system", "namespace: "+ramenNamespace, "name: operator\n", "name: "+o.name+"\n").Replace(o.rbac)
-	objects, err := kube.Parse(Namespace(ramenNamespace) + rbac + fmt.Sprintf(ramenSettings, o.config().Name, config))
+	objects, err := kube.Parse(Namespace(ramenNamespace) + rbac + fmt.Sprintf(ramenSettings, o.name+"-config", config))
 	if err != nil {
 		return err
 	}
@@ -119,8 +115,4 @@ func (o ramenOperator) install(ctx context.Context, c *Cluster, config string) e
 		}
 	}
 	return c.ApplyAll(ctx, objects...)
-}
-
-func (o ramenOperator) config() client.ObjectKey {
-	return client.ObjectKey{Namespace: ramenNamespace, Name: o.name + "-config"}
 }

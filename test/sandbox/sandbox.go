@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -32,6 +31,7 @@ type Sandbox struct {
 	// Audit follows the deletions on every cluster.
 	Audit *audit.Audit
 
+	options Options
 	life    context.Context
 	end     context.CancelFunc
 	binary  atomic.Pointer[string]
@@ -50,12 +50,9 @@ type Sandbox struct {
 	extra []*Cluster
 }
 
-// BuildProduct makes the program that stands for the add-on's image.
-var BuildProduct = programs.Product
-
 // Start builds what is missing, and starts the fleet in dir. The add-on is installed, and enabled nowhere.
-func Start(ctx context.Context, dir string) (_ *Sandbox, err error) {
-	s := &Sandbox{Dir: dir, Audit: audit.New()}
+func Start(ctx context.Context, dir string, options Options) (_ *Sandbox, err error) {
+	s := &Sandbox{Dir: dir, Audit: audit.New(), options: options}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	defer func() {
 		if err != nil {
@@ -87,16 +84,6 @@ func Start(ctx context.Context, dir string) (_ *Sandbox, err error) {
 	return s, nil
 }
 
-// Build builds the programs that every sandbox needs, and any more, if they are not in the cache yet.
-func Build(ctx context.Context, more ...programs.Program) error {
-	for _, program := range slices.Concat(programs.All, more) {
-		if _, err := program.Path(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s *Sandbox) prepare(ctx context.Context) (err error) {
 	// A wrong folder is told before minutes of building.
 	var argoCDErr error
@@ -105,13 +92,17 @@ func (s *Sandbox) prepare(ctx context.Context) (err error) {
 	if err := errors.Join(err, argoCDErr, os.MkdirAll(s.Dir, 0o750), s.prepareRamen()); err != nil {
 		return err
 	}
-	if err := Build(ctx); err != nil {
+	if err := programs.Build(ctx, programs.Core...); err != nil {
 		return err
 	}
 	if err := errors.Join(s.serveRepositories(), s.linkRenderers(ctx)); err != nil {
 		return err
 	}
-	binary, err := BuildProduct(ctx, s.Dir)
+	build := programs.Product
+	if s.options.RaceDetector {
+		build = programs.ProductWithRaceDetector
+	}
+	binary, err := build(ctx, s.Dir)
 	if err != nil {
 		return err
 	}
@@ -181,6 +172,14 @@ func (s *Sandbox) Join(ctx context.Context, c *Cluster) error {
 	return s.eachPart(func(part *Part) error { return part.join(ctx, s.Hub, c) })
 }
 
+// BringBack starts a lost cluster again, and has it join the present hub.
+func (s *Sandbox) BringBack(ctx context.Context, c *Cluster) error {
+	if err := c.Start(ctx); err != nil {
+		return err
+	}
+	return s.Join(ctx, c)
+}
+
 // Leave cuts a cluster off from OCM and Ramen on the hub, and marks it there as the hub would after five minutes.
 func (s *Sandbox) Leave(ctx context.Context, c *Cluster) error {
 	if c.unlink(); c.stopKlusterlet != nil {
@@ -191,12 +190,12 @@ func (s *Sandbox) Leave(ctx context.Context, c *Cluster) error {
 }
 
 // Temporary runs a function in a sandbox of its own. It keeps the logs only if the function fails.
-func Temporary(ctx context.Context, run func(*Sandbox) (ok bool)) error {
+func Temporary(ctx context.Context, options Options, run func(*Sandbox) (ok bool)) error {
 	dir, err := os.MkdirTemp("", "failover-cleanup-")
 	if err != nil {
 		return err
 	}
-	s, err := Start(ctx, dir)
+	s, err := Start(ctx, dir, options)
 	if err == nil {
 		ok := run(s)
 		if s.Stop(); !ok {

@@ -36,8 +36,6 @@ var Subscriptions = &Part{
 	onJoin: func(ctx context.Context, hub, c *Cluster) error {
 		return c.runSubscriptions(ctx, c.Name, hub.Kubeconfig)
 	},
-	hubProcesses:     []string{SubscriptionController},
-	clusterProcesses: []string{SubscriptionController},
 }
 
 func (c *Cluster) runSubscriptions(ctx context.Context, args ...string) error {

@@ -3,7 +3,6 @@ package scenario
 import (
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -97,19 +96,10 @@ func ComplianceAct(f Fleet, name string) {
 // workload fails over, and its ApplicationSet has preserveResourcesOnDeletion.
 func (f Fleet) LeftBehind(name string) *Workload {
 	f.Helper()
-	w := f.Workload(Spec{Name: name, Set: "spec: {syncPolicy: {preserveResourcesOnDeletion: true}}"})
+	w := f.Workload(Spec{Name: name, QuickPoll: true, Set: "spec: {syncPolicy: {preserveResourcesOnDeletion: true}}"})
 	f.Cleanup(w.Forget)
 	w.Deploy().FailOver(f.West)
-	f.Within(2*Patience, "Ramen has decided on west alone", func() error {
-		var named []string
-		for _, decision := range w.Decisions() {
-			for _, entry := range decision.Status.Decisions {
-				named = append(named, entry.ClusterName)
-			}
-		}
-		return Want(slices.Equal(named, []string{"west"}), "the decisions name %v", named)
-	})
-	f.Refresh(name)
+	w.AwaitDecision("west")
 	f.AwaitSynced(w.Live(), "Healthy")
 	w.Await(v1alpha1.PhaseNeedsApproval, "DeletionGuarded")
 	return w

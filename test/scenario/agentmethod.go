@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 	"syscall"
-	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -50,14 +49,10 @@ func (w *Workload) Release() *Workload {
 // AwaitCleanedByAgent is AwaitCleaned for what was Delivered. It also waits until the agent has lost its right.
 func (w *Workload) AwaitCleanedByAgent(kept ...string) *v1alpha1.FailoverCleanup {
 	w.Helper()
-	w.freeOldGroup()
+	w.FreeOldVRG()
 	w.Eventually("nothing delivers "+w.Name+" on "+w.From().Name, func() (err error) {
 		for _, o := range w.Delivered(w.From()) {
 			err = errors.Join(err, Want(!w.Exists(w.From(), o), "%s is there, and the clean-ups are %+v", o.GetName(), w.Cleanups()))
-			if began := o.GetDeletionTimestamp(); w.Pull && began != nil && time.Since(began.Time) > 20*time.Second {
-				// A starved Argo CD can leave a cascade until its next periodic look, which this brings forward.
-				_ = w.From().Merge(w.ctx(), o, "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}")
-			}
 		}
 		return err
 	})

@@ -3,14 +3,12 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
@@ -26,15 +24,21 @@ var (
 type Application struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct{ SyncPolicy struct{ Automated *struct{} } }
-	Operation         *struct{ InitiatedBy struct{ Username string } }
+	Operation         *Operation
 	Status            struct {
 		Sync           struct{ Status string }
 		Health         struct{ Status string }
 		Resources      []struct{ Kind, Namespace, Name string }
-		OperationState struct{ Phase, Message string }
-		Conditions     []struct{ Message string }
+		OperationState struct {
+			Phase, Message string
+			Operation      Operation
+		}
+		Conditions []struct{ Message string }
 	}
 }
+
+// Operation is a sync that was asked for.
+type Operation struct{ InitiatedBy struct{ Username string } }
 
 // Controller gives the kind of the Application's controller.
 func (a *Application) Controller() string {
@@ -75,18 +79,8 @@ func (f Fleet) AwaitSynced(name, health string) {
 		if app == nil {
 			return fmt.Errorf("it does not exist; the ApplicationSet may say why")
 		}
-		f.RetryIfUnreachable(name)
 		return Want(app.Operation == nil && app.Status.Sync.Status == "Synced" && app.Status.Health.Status == health, "it is %+v", app.Status)
 	})
-}
-
-// RetryIfUnreachable has Argo CD look again at an Application whose cluster was away, as it would within three minutes.
-func (f Fleet) RetryIfUnreachable(name string) {
-	f.Helper()
-	const refresh = "argocd.argoproj.io/refresh"
-	if app := f.Application(name); app != nil && app.Annotations[refresh] == "" && strings.Contains(fmt.Sprint(app.Status.Conditions), "connection refused") {
-		f.Must(client.IgnoreNotFound(f.Hub.Merge(f.ctx(), App(name), "metadata: {annotations: {"+refresh+": normal}}")))
-	}
 }
 
 // SetError gives the message of an ApplicationSet's last pass, if that failed.
@@ -106,7 +100,8 @@ func (f Fleet) SetError(name string) string {
 	return ""
 }
 
-// Refresh has an ApplicationSet run the pass that it would within three minutes anyway.
+// Refresh has an ApplicationSet run a pass now: to provoke one at the worst moment, or in a benchmark's baseline.
+// It is never for getting a move on, which would hide what the add-on leaves undone.
 func (f Fleet) Refresh(name string) {
 	f.Helper()
 	f.Merge(f.Hub, Set(name), fmt.Sprintf(`metadata: {annotations: {argocd.argoproj.io/application-set-refresh: "%d"}}`, time.Now().UnixNano()))
@@ -115,17 +110,14 @@ func (f Fleet) Refresh(name string) {
 // TrackByLabel gives the hub's Argo CD the default of its version 2, until the scenario ends.
 func (f Fleet) TrackByLabel() {
 	f.Helper()
-	f.TrackByLabelOn(f.Hub)
+	f.TrackBy(f.Hub, "label")
+	f.Cleanup(func() { f.TrackBy(f.Hub, cmp.Or(f.UsualTracking(), "null")) })
 }
 
-// TrackByLabelOn is TrackByLabel for any cluster's Argo CD.
-func (f Fleet) TrackByLabelOn(c *sandbox.Cluster) {
+// TrackBy sets the tracking method of a cluster's Argo CD.
+func (f Fleet) TrackBy(c *sandbox.Cluster, method string) {
 	f.Helper()
-	set := func(value string) {
-		f.Merge(c, kube.Named(&corev1.ConfigMap{}, GitOps, "argocd-cm"), "data: {application.resourceTrackingMethod: "+value+"}")
-		// Its cache of each cluster holds the old owners until it is built anew.
-		f.Must(c.Replace(sandbox.ApplicationController, c.Process(sandbox.ApplicationController).Spec))
-	}
-	set("label")
-	f.Cleanup(func() { set(cmp.Or(f.UsualTracking(), "null")) })
+	f.Merge(c, kube.Named(&corev1.ConfigMap{}, GitOps, "argocd-cm"), "data: {application.resourceTrackingMethod: "+method+"}")
+	// Its cache of each cluster holds the old owners until it is built anew.
+	f.Must(c.Replace(sandbox.ApplicationController, c.Process(sandbox.ApplicationController).Spec))
 }

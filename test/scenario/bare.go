@@ -28,7 +28,7 @@ func (f Fleet) Bare(name string, crds ...sandbox.CRDs) Fleet {
 		definition, err := os.ReadFile(filepath.Join(programs.Root(), "manifests/crds", v1alpha1.GroupName+"_"+resource+".yaml"))
 		f.Must(errors.Join(err, hub.ApplyCRDs(f.Context(), string(definition))))
 	}
-	alone := &sandbox.Sandbox{Hub: hub, Dir: f.Dir}
+	alone := &sandbox.Sandbox{Hub: hub, Dir: f.Dir, Audit: f.Audit}
 	alone.UseBinary(f.Binary())
 	return Fleet{T: f.T, Sandbox: alone}
 }

@@ -1,6 +1,17 @@
 package scenario
 
-import "os"
+import (
+	"fmt"
+	"os"
+
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+// NewestRamen gives the real Ramen's version, or else the newer that the stand-in plays.
+func (f Fleet) NewestRamen() standin.RamenVersion {
+	versions := f.RamenVersions()
+	return versions[len(versions)-1]
+}
 
 // NeedsRamenStandIn leaves the scenario out when Ramen is real. The reason says what it freezes or fakes.
 func (f Fleet) NeedsRamenStandIn(reason string) {
@@ -18,6 +29,7 @@ func (f Fleet) NeedsOCMStandIn(reason string) {
 func (f Fleet) leaveOut(variable, reason string) {
 	f.Helper()
 	if os.Getenv(variable) != "" {
-		f.Skipf("Left out with %s: %s", variable, reason)
+		fmt.Printf("%s is left out with %s: %s.\n", f.Name(), variable, reason)
+		f.Skipf("%s", reason)
 	}
 }

@@ -17,24 +17,40 @@ type Console struct {
 	ctx      context.Context
 	began    time.Time
 	failed   atomic.Bool
-	mutex    sync.Mutex
-	cleanups []func()
+	cleanups cleanups
+}
+
+// cleanups are a scenario's clean-up functions, for a T that is not the testing package's.
+type cleanups struct {
+	mutex sync.Mutex
+	all   []func()
+}
+
+func (c *cleanups) add(cleanup func()) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.all = append(c.all, cleanup)
+}
+
+// run stops at an interruption, after which the sandbox is stopped whole.
+func (c *cleanups) run(ctx context.Context) {
+	for _, cleanup := range slices.Backward(c.all) {
+		if ctx.Err() == nil {
+			untilGoexit(cleanup)
+		}
+	}
 }
 
 // Play runs a scenario outside a test, and then its clean-up functions. It reports whether all went as expected.
 func Play(ctx context.Context, scenario func(T)) bool {
 	c := &Console{ctx: ctx, began: time.Now()}
-	c.run(func() { scenario(c) })
-	// After an interruption the sandbox is stopped whole.
-	for _, cleanup := range slices.Backward(c.cleanups) {
-		if ctx.Err() == nil {
-			c.run(cleanup)
-		}
-	}
+	untilGoexit(func() { scenario(c) })
+	c.cleanups.run(ctx)
 	return !c.failed.Load()
 }
 
-func (c *Console) run(step func()) {
+// untilGoexit runs a step that may end as Fatalf does.
+func untilGoexit(step func()) {
 	var done sync.WaitGroup
 	done.Go(step)
 	done.Wait()
@@ -43,15 +59,14 @@ func (c *Console) run(step func()) {
 // Helper implements T.
 func (*Console) Helper() {}
 
+// Name implements T.
+func (*Console) Name() string { return "This scenario" }
+
 // Context implements T.
 func (c *Console) Context() context.Context { return c.ctx }
 
 // Cleanup implements T.
-func (c *Console) Cleanup(cleanup func()) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.cleanups = append(c.cleanups, cleanup)
-}
+func (c *Console) Cleanup(cleanup func()) { c.cleanups.add(cleanup) }
 
 // Logf implements T.
 func (c *Console) Logf(format string, arguments ...any) {
@@ -59,9 +74,8 @@ func (c *Console) Logf(format string, arguments ...any) {
 	fmt.Printf("%7.1f s  %s\n", time.Since(c.began).Seconds(), message)
 }
 
-// Skipf ends a scenario that cannot run on the real programs at hand, and says why.
-func (c *Console) Skipf(format string, arguments ...any) {
-	c.Logf(format, arguments...)
+// Skipf ends a scenario that cannot run on the real programs at hand.
+func (*Console) Skipf(string, ...any) {
 	runtime.Goexit()
 }
 

@@ -16,11 +16,10 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-// Use starts parts of the sandbox until the scenario ends.
+// Use starts those parts of the sandbox that do not run yet. They stay, since a start costs more than their rest.
 func (f Fleet) Use(parts ...*sandbox.Part) {
 	f.Helper()
 	for _, part := range parts {
-		f.Cleanup(func() { f.StopPart(part) })
 		f.Must(f.StartPart(f.Context(), part))
 	}
 }
@@ -117,15 +116,11 @@ func (w *Workload) CoOwn() *Workload {
 	return w
 }
 
-// MoveTo fails a running workload over, and waits until it runs there and Ramen names no other cluster. It refreshes the
-// ApplicationSet meanwhile, which would otherwise take minutes to notice.
+// MoveTo fails a running workload over, and waits until it runs there and Ramen names no other cluster.
 func (w *Workload) MoveTo(c *sandbox.Cluster) {
 	w.Helper()
 	w.FailOver(c)
 	w.AwaitDecision(c.Name)
-	if w.Subscribed == nil && !w.Discovered {
-		w.Refresh(w.Name)
-	}
 	w.AwaitRunningOn(c)
 }
 

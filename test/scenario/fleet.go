@@ -24,6 +24,7 @@ import (
 // T is the part of testing.T that a scenario needs, so that the demo and the benchmarks can run one too.
 type T interface {
 	Helper()
+	Name() string
 	Context() context.Context
 	Cleanup(func())
 	Logf(format string, arguments ...any)
@@ -36,13 +37,31 @@ type T interface {
 type Fleet struct {
 	T
 	*sandbox.Sandbox
+	// seat is set for a scenario on the Stage, and fault for one that is marked with a KnownFault.
+	seat  *Seat
+	fault *KnownFault
+}
+
+// In hands the fleet to a subtest.
+func (f Fleet) In(t T) Fleet {
+	f.T = t
+	return f
 }
 
 // GitOps is Argo CD's namespace.
 const GitOps = sandbox.ArgoCDNamespace
 
-// Patience bounds every wait. It is no measure of speed, but is well under Argo CD's own retry of 180 s.
-const Patience = 90 * time.Second
+// ArgoCDResync is the interval to which tests shorten Argo CD's look at each Application.
+const ArgoCDResync = 20 * time.Second
+
+// Patience bounds every wait. It is no measure of speed. On the stand-ins it is well under the ApplicationSet's own
+// retry of 180 s. Real Ramen backs off for minutes, and has no setting for that.
+func (f Fleet) Patience() time.Duration {
+	if f.RealRamen() {
+		return 8 * time.Minute
+	}
+	return 2 * time.Minute
+}
 
 // Must ends the scenario on an error.
 func (f Fleet) Must(err error) {
@@ -55,7 +74,11 @@ func (f Fleet) Must(err error) {
 // Eventually waits until check gives no error.
 func (f Fleet) Eventually(what string, check func() error) {
 	f.Helper()
-	f.Within(Patience, what, check)
+	limit := f.Patience()
+	if f.fault != nil && strings.Contains(what, f.fault.Says) {
+		limit /= 8
+	}
+	f.Within(limit, what, check)
 }
 
 // Within is Eventually with a limit of its own.

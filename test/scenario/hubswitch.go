@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,11 +15,7 @@ import (
 // SwitchHub loses the hub alone, restores its backup on a new one, and has both clusters join that.
 func (f Fleet) SwitchHub() {
 	f.Helper()
-	f.LoseHub(f.TakeBackup())
-	var joins errgroup.Group
-	joins.Go(func() error { return f.Join(f.Context(), f.East) })
-	joins.Go(func() error { return f.Join(f.Context(), f.West) })
-	f.Must(joins.Wait())
+	f.LoseHub(f.TakeBackup(), f.East, f.West)
 }
 
 // LostWorks gives the AppliedManifestWorks that earlier hubs left on a cluster, of the works whose names begin so.
@@ -33,7 +28,8 @@ func (f Fleet) LostWorks(c *sandbox.Cluster, prefix string) []workv1.AppliedMani
 	})
 }
 
-// Evict has the grace period of those LostWorks run out, and waits until the work agent has removed them.
+// Evict has the grace period of those LostWorks run out, and waits until the work agent has removed them. It is for
+// tidying up, and for scenarios about the eviction itself.
 func (f Fleet) Evict(c *sandbox.Cluster, prefix string) {
 	f.Helper()
 	f.Eventually("the lost hub's works are evicted from "+c.Name, func() error {

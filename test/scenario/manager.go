@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
@@ -16,21 +15,18 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-// ManagerDeployment names the installed manager.
-func ManagerDeployment() *appsv1.Deployment {
-	return kube.Named(&appsv1.Deployment{}, "failover-cleanup", "failover-cleanup-manager")
-}
-
 // StopManagers stops the installed managers until the scenario ends, so that it can run its own.
 func (f Fleet) StopManagers() {
 	f.Helper()
-	f.scaleManagers(0)
-	f.Cleanup(func() { f.scaleManagers(2) })
+	if deployment := sandbox.ManagerDeployment(); f.Exists(f.Hub, deployment) && *deployment.Spec.Replicas > 0 {
+		f.scaleManagers(0)
+		f.Cleanup(func() { f.scaleManagers(2) })
+	}
 }
 
 func (f Fleet) scaleManagers(replicas int) {
 	f.Helper()
-	f.Merge(f.Hub, ManagerDeployment(), fmt.Sprintf("spec: {replicas: %d}", replicas))
+	f.Merge(f.Hub, sandbox.ManagerDeployment(), fmt.Sprintf("spec: {replicas: %d}", replicas))
 	f.Eventually(fmt.Sprint(replicas, " managers run"), func() error {
 		return Want(len(f.Hub.Kubelet.Containers()) == replicas, "%d run", len(f.Hub.Kubelet.Containers()))
 	})
@@ -48,7 +44,7 @@ func (f Fleet) RunManager(via *rest.Config, flags ...string) *standin.Container 
 // RunManagerOn is RunManager on any hub, and with leader election.
 func (f Fleet) RunManagerOn(hub *sandbox.Cluster, via *rest.Config, flags ...string) *standin.Container {
 	f.Helper()
-	deployment := ManagerDeployment()
+	deployment := sandbox.ManagerDeployment()
 	f.Exists(hub, deployment)
 	pod := kube.Named(&corev1.Pod{Spec: deployment.Spec.Template.Spec}, deployment.Namespace, fmt.Sprint("manager-", launches.Add(1)))
 	pod.Spec.Containers[0].Args = slices.Concat(pod.Spec.Containers[0].Args, []string{"--log-level=debug"}, flags)

@@ -17,7 +17,7 @@ const FailedOver = "action: Failover\n  failoverCluster: west"
 
 // Plant leaves at once what the disaster in Story leaves in half a minute: a copy on both clusters, and a hub
 // that knows only of west's. East's is the older. With a Version, the failover came before the hub was lost, and
-// so has no start time. It does not wait.
+// so has no start time.
 func (w *Workload) Plant() *Workload {
 	w.Helper()
 	w.NeedsRamenStandIn("it plants the state that a disaster leaves")
@@ -41,10 +41,14 @@ func (w *Workload) Plant() *Workload {
 	if w.Version != standin.PlainRamen {
 		w.Must(w.West.Create(w.ctx(), standin.VolumeGroup(drpc, w.West.Name, ramenv1.Primary)))
 	}
-	if !w.Discovered {
-		protection += w.SetYAML()
-	}
 	w.Apply(w.Hub, w.Fill(w.OnHub)+protection)
+	// Its first pass then finds the decision, though no manager may be running.
+	if w.Ramen != standin.RamenPaused {
+		w.AwaitDecision(w.West.Name)
+	}
+	if !w.Discovered {
+		w.Apply(w.Hub, w.SetYAML())
+	}
 	return w
 }
 
@@ -84,37 +88,4 @@ func (w *Workload) PlantOn(c *sandbox.Cluster) {
 		o.SetAnnotations(marks.Annotations)
 		w.Must(c.ApplyAll(w.ctx(), o))
 	}
-}
-
-// Orphan plants a workload, and waits until only Ramen's demotion of the old group holds its clean-up back.
-// It has the invariants checked, and the workload taken off the hub, when the scenario ends.
-func (f Fleet) Orphan(spec Spec) *Workload {
-	f.Helper()
-	w := f.Workload(spec).Plant()
-	f.Cleanup(w.Forget)
-	w.Eventually("Ramen has decided", func() error {
-		decisions := w.Decisions()
-		return Want(w.Ramen == standin.RamenPaused || len(decisions) == 1 && len(decisions[0].Status.Decisions) > 0, "it has not")
-	})
-	if w.Ramen != standin.RamenPaused && !w.Discovered {
-		// No manager may be running to do this.
-		w.Refresh(w.Name)
-		w.AwaitSynced(w.Live(), cmp.Or(w.Health, "Healthy"))
-	}
-	w.Watch()
-	return w
-}
-
-// SetRamen changes how the stand-in treats the workload.
-func (w *Workload) SetRamen(mode standin.RamenMode) {
-	w.Helper()
-	w.NeedsRamenStandIn("it holds Ramen back")
-	w.Merge(w.Hub, w.DRPCObject(), fmt.Sprintf("metadata: {annotations: {%s: %q}}", standin.RamenAnnotation, mode))
-}
-
-// Demote lets Ramen demote the old group, which is the last check to pass.
-func (w *Workload) Demote() *Workload {
-	w.Helper()
-	w.SetRamen(standin.RamenRuns)
-	return w
 }

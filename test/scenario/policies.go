@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -73,15 +74,21 @@ func (p *PolicyApp) fill(documents string) string {
 // Sync runs one sync with prune, to its end.
 func (p *PolicyApp) Sync() {
 	p.Helper()
-	idle := func() error {
-		app := p.Application(p.Name)
-		return Want(app.Operation == nil, "it is %+v", app.Status.OperationState)
-	}
-	p.Eventually("no sync runs", idle)
-	p.Merge(p.Hub, App(p.Name), "operation: {initiatedBy: {username: test}, sync: {prune: true}}")
-	p.Eventually("the sync has ended", idle)
-	state := p.Application(p.Name).Status.OperationState
-	p.Must(Want(state.Phase == "Succeeded", "the sync ended with %+v", state))
+	// Argo CD writes the end of one sync back into its cache, and so can lose sight of an operation that comes at once.
+	// An automated sync can also take this one's place. So it is known by its author, and asked for again if need be.
+	var author string
+	var asked time.Time
+	p.Eventually("a sync of the scenario's has succeeded", func() error {
+		state := p.Application(p.Name).Status.OperationState
+		if author != "" && state.Operation.InitiatedBy.Username == author && state.Phase == "Succeeded" {
+			return nil
+		}
+		if state.Phase != "Running" && time.Since(asked) > 2*time.Second {
+			author, asked = fmt.Sprint("test-", time.Now().UnixNano()), time.Now()
+			p.Merge(p.Hub, App(p.Name), "operation: {initiatedBy: {username: "+author+"}, sync: {prune: true}}")
+		}
+		return fmt.Errorf("the last is %+v", state)
+	})
 }
 
 // RemoveRoot takes the root Policy out of Git.
@@ -115,7 +122,7 @@ func (p *PolicyApp) AwaitCopy(cluster string, guarded bool) (copied *unstructure
 }
 
 // Survives checks that so many syncs with prune leave the guarded copy as it is, and the Application Synced.
-func (p *PolicyApp) Survives(cluster string, syncs int) {
+func (p *PolicyApp) Survives(cluster string, count int) {
 	p.Helper()
 	var uid types.UID
 	// A sync that begins before Argo CD's cache has seen the owner still takes the copy.
@@ -124,7 +131,7 @@ func (p *PolicyApp) Survives(cluster string, syncs int) {
 		p.Sync()
 		return Want(p.AwaitCopy(cluster, true).GetUID() == uid, "each sync replaces the copy")
 	})
-	for range syncs {
+	for range count {
 		p.Sync()
 	}
 	copied := p.AwaitCopy(cluster, true)

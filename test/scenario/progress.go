@@ -46,10 +46,12 @@ func (w *Workload) AwaitPhase(phase ramenv1.DRState, progressions ...ramenv1.Pro
 // AwaitPeerReady waits until an action has ended in this phase, and Ramen would take the next.
 func (w *Workload) AwaitPeerReady(phase ramenv1.DRState) *ramenv1.DRPlacementControl {
 	w.Helper()
-	return w.AwaitDRPC(string(phase)+", Completed and PeerReady", func(drpc *ramenv1.DRPlacementControl) bool {
-		return isCurrent(drpc) && drpc.Status.Phase == phase && drpc.Status.Progression == ramenv1.ProgressionCompleted &&
-			meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
-	})
+	return w.AwaitDRPC(string(phase)+", Completed and PeerReady", func(drpc *ramenv1.DRPlacementControl) bool { return hasEnded(drpc, phase) })
+}
+
+func hasEnded(drpc *ramenv1.DRPlacementControl, phase ramenv1.DRState) bool {
+	return isCurrent(drpc) && drpc.Status.Phase == phase && drpc.Status.Progression == ramenv1.ProgressionCompleted &&
+		meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
 }
 
 // isCurrent goes by a condition, since status.observedGeneration moves only with the phase.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -97,7 +98,12 @@ func (w *Workload) Launch() *Workload {
 		w.Apply(w.Hub, protection)
 	case w.Subscribed != nil:
 		w.Apply(w.Hub, sandbox.Namespace(w.Namespace)+protection+w.publish())
+	case w.LateSet:
+		w.Apply(w.Hub, protection)
+		w.AwaitDecision(w.East.Name)
+		w.Apply(w.Hub, w.SetYAML())
 	default:
+		w.QuickPoll = w.QuickPoll || w.Pull
 		w.Apply(w.Hub, protection+w.SetYAML())
 	}
 	return w
@@ -163,10 +169,12 @@ func (w *Workload) Relocate(to *sandbox.Cluster) {
 // DRPC until its groups are gone, and those until the pods are; so then the copies go too.
 func (w *Workload) Forget() {
 	w.Helper()
+	w.outlastDisaster()
 	if w.Seen != nil {
 		w.CheckInvariants()
 		w.Seen.HomeMoves()
 	}
+	w.liftHold()
 	w.Delete(w.Hub, w.DRPCObject())
 	w.Delete(w.Hub, Set(w.Name))
 	w.Delete(w.Hub, kube.Named(&clusterv1beta1.Placement{}, w.HubNamespace(), w.Name))
@@ -190,5 +198,19 @@ func (w *Workload) Forget() {
 	for _, c := range clusters {
 		w.Evict(c, w.Name+"-")
 	}
-	w.AwaitNoDRPC()
+	w.awaitUnprotected()
+}
+
+// awaitUnprotected is AwaitNoDRPC for tidying up, where real Ramen's back-off is not worth waiting out.
+func (w *Workload) awaitUnprotected() {
+	w.Helper()
+	woken := time.Now()
+	w.Eventually("the DRPC of "+w.Name+" is gone", func() error {
+		drpc := w.DRPCObject()
+		if time.Since(woken) > 3*time.Second {
+			woken = time.Now()
+			w.Must(client.IgnoreNotFound(w.Hub.Merge(w.ctx(), drpc, fmt.Sprintf("metadata: {annotations: {sandbox.test/tidying: '%d'}}", woken.Unix()))))
+		}
+		return Want(!w.Exists(w.Hub, drpc), "%s", describe(drpc))
+	})
 }

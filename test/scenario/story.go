@@ -16,12 +16,7 @@ import (
 // LoseHub kills the hub, and restores its backup on a new one, which these clusters join.
 func (f Fleet) LoseHub(backup sandbox.Backup, joining ...*sandbox.Cluster) {
 	f.Helper()
-	f.Hub.Lose()
-	f.Must(f.StartHub(f.Context()))
-	f.Must(f.Restore(f.Context(), backup))
-	for _, c := range joining {
-		f.Must(f.Join(f.Context(), c))
-	}
+	f.Must(f.ReplaceHub(f.Context(), backup, joining...))
 }
 
 // TakeBackup backs the hub up.
@@ -64,22 +59,29 @@ func (w *Workload) failOverToWest() {
 // Rejoin brings east back to the present hub.
 func (f Fleet) Rejoin() {
 	f.Helper()
-	f.Must(f.East.Start(f.Context()))
-	f.Must(f.Join(f.Context(), f.East))
+	f.Must(f.BringBack(f.Context(), f.East))
 	f.Logf("East is back.")
 }
 
-// EvictLostGroupWork does what OCM does an hour after a hub switch. Until then the lost hub's AppliedManifestWork
-// owns the workload's group too, and Ramen cannot delete it.
-func (w *Workload) EvictLostGroupWork(c *sandbox.Cluster) {
+// DeleteLostOwnerOfVRG does as the runbook says. For an hour after a hub switch the lost hub's AppliedManifestWork
+// owns the workload's VRG too, and Ramen cannot delete it.
+func (w *Workload) DeleteLostOwnerOfVRG(c *sandbox.Cluster) {
 	w.Helper()
-	w.Evict(c, w.groupWork())
+	w.Eventually("no lost hub owns the VRG of "+w.Name+" on "+c.Name, func() error {
+		lost := w.LostWorks(c, w.groupWork())
+		for _, owner := range lost {
+			if owner.Status.EvictionStartTime != nil {
+				w.Delete(c, &owner)
+			}
+		}
+		return Want(len(lost) == 0, "%d do", len(lost))
+	})
 }
 
 func (w *Workload) groupWork() string { return w.Name + "-" + w.Group().Namespace + "-vrg-mw" }
 
-// freeOldGroup lets older Ramen delete the old group once that is secondary. It holds the old claims until then.
-func (w *Workload) freeOldGroup() {
+// FreeOldVRG is the runbook's step that lets older Ramen delete the old group once that is secondary. It holds the old claims until then.
+func (w *Workload) FreeOldVRG() {
 	w.Helper()
 	if w.Version != standin.OlderRamen {
 		return
@@ -89,13 +91,21 @@ func (w *Workload) freeOldGroup() {
 		return Want(!w.Exists(w.From(), group) || group.Status.State == ramenv1.SecondaryState || group.DeletionTimestamp != nil,
 			"it is %q, and the clean-ups are %+v", group.Status.State, w.Cleanups())
 	})
-	w.EvictLostGroupWork(w.From())
+	w.DeleteLostOwnerOfVRG(w.From())
+}
+
+// FreeOldVRGIfDue is FreeOldVRG for a scenario that waits for something else meanwhile.
+func (w *Workload) FreeOldVRGIfDue() {
+	w.Helper()
+	if group := w.Group(); w.Version == standin.OlderRamen && w.Exists(w.From(), group) && group.Status.State == ramenv1.SecondaryState {
+		w.DeleteLostOwnerOfVRG(w.From())
+	}
 }
 
 // Story is the add-on's main job from end to end, on a fleet where the add-on is not enabled yet.
 func Story(f Fleet, name string) *Workload {
 	f.Helper()
-	w := f.Workload(Spec{Name: name, Version: f.RamenVersions()[0]}).Deploy()
+	w := f.Workload(Spec{Name: name, Version: f.NewestRamen()}).Deploy()
 	f.Logf("Argo CD runs %s, a Deployment with a PersistentVolumeClaim, on east. Ramen protects it.", name)
 	w.Disaster()
 	w.Rejoin()
@@ -126,7 +136,7 @@ func Story(f Fleet, name string) *Workload {
 // AwaitMended waits until a failover whose old copy is gone has come to PeerReady.
 func (w *Workload) AwaitMended() {
 	w.Helper()
-	w.freeOldGroup()
+	w.FreeOldVRG()
 	w.AwaitPeerReady(ramenv1.FailedOver)
 }
 

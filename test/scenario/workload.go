@@ -26,6 +26,10 @@ type Spec struct {
 	OnEast, OnHub string
 	// These are merge patches.
 	Deployment, Claim, Set, Placement, DRPC string
+	// QuickPoll has the ApplicationSet read its decisions every two seconds, for a move that waits on that. Launch sets it for the pull model.
+	QuickPoll bool
+	// LateSet makes the ApplicationSet only once Ramen has decided, for one whose first pass must not fail.
+	LateSet bool
 	// Health is what the live copy comes to, if not Healthy.
 	Health string
 	// ByLabel plants the objects as Argo CD 2 tracks them.
@@ -52,6 +56,8 @@ type Workload struct {
 	Seen *Witness
 
 	reversed bool
+	// held is set once admission holds the demotion.
+	held bool
 }
 
 // Workload commits a workload's manifests to a repository of its own.
@@ -59,6 +65,7 @@ func (f Fleet) Workload(spec Spec) *Workload {
 	f.Helper()
 	w := &Workload{Fleet: f, Spec: spec}
 	w.Namespace = cmp.Or(spec.Namespace, spec.Name)
+	f.Cleanup(w.auditOwnDeletions)
 	if f.RealRamen() {
 		w.Version = f.RamenVersions()[0]
 	}
@@ -130,6 +137,9 @@ spec:
       source: {repoURL: 'REPO', path: NAME, targetRevision: main}
       destination: {server: '{{server}}', namespace: NS}
       syncPolicy: {automated: {prune: true, selfHeal: true}}`
+	if w.QuickPoll {
+		set = strings.Replace(set, "requeueAfterSeconds: 180", "requeueAfterSeconds: 2", 1)
+	}
 	if w.Pull {
 		set = w.patched(set, pulled)
 	}

@@ -23,8 +23,6 @@ func (t *timeline) plant(stem string, count int, spec scenario.Spec) []*scenario
 	repository.Commit(files)
 	t.each(count, 4, func(i int) error {
 		w := workloads[i].Plant()
-		t.when("decided " + w.Name + "-decision-1")
-		w.Refresh(w.Name)
 		if t.when("healthy " + w.Live()); w.Pull {
 			t.when("healthy " + w.Old())
 		}

@@ -48,7 +48,7 @@ func (b bench) fleet() {
 func (b bench) setUp(clusters int) *managed {
 	m := &managed{Fleet: b.Bare(fmt.Sprint("fleet", clusters), sandbox.OCMCRDs, sandbox.ArgoCDCRDs, sandbox.RamenHubCRDs, sandbox.RamenClusterCRDs, sandbox.PolicyCRD)}
 	m.Apply(m.Hub, sandbox.Namespace(scenario.GitOps))
-	m.Must(b.Install(b.Context(), m.Hub))
+	m.Must(m.Hub.Install(b.Context()))
 	b.populate(m.Fleet, clusters)
 
 	manager := m.RunManager(nil, "--log-level=info")

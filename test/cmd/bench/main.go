@@ -85,7 +85,7 @@ func run(ctx context.Context, size sizes, chosen *regexp.Regexp) error {
 	fmt.Printf("%d cores, shared by every program.\n%-62s %-14s %-14s %s\n", runtime.NumCPU(), "", "OURS", "BASELINE", "GOAL")
 	for _, section := range matching {
 		for _, step := range section.steps {
-			err := sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
+			err := sandbox.Temporary(ctx, sandbox.Options{}, func(s *sandbox.Sandbox) bool {
 				return scenario.Play(ctx, func(t scenario.T) { step(bench{scenario.Fleet{T: t, Sandbox: s}, size}) })
 			})
 			if err != nil {

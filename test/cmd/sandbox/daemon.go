@@ -97,7 +97,7 @@ func serve(ctx context.Context) error {
 	if err = errors.Join(err, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)); err != nil {
 		return err
 	}
-	s, err := sandbox.Start(ctx, file(""))
+	s, err := sandbox.Start(ctx, file(""), sandbox.Options{Renderers: true})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
@@ -30,7 +31,9 @@ func main() {
 	}
 }
 
-func build(ctx context.Context) error { return sandbox.Build(ctx, programs.OnDemand...) }
+func build(ctx context.Context) error {
+	return programs.Build(ctx, slices.Concat(programs.Core, programs.Optional)...)
+}
 
 func printControllerGen(ctx context.Context) error {
 	path, err := programs.ControllerGen.Path(ctx)
@@ -47,10 +50,14 @@ func demo(ctx context.Context) error {
 	}
 	fmt.Println("Starting a hub and the clusters east and west. Kubernetes, Argo CD and the policy programs are real.")
 	fmt.Printf("OCM is %s. Ramen is %s. The kubelet and storage are stand-ins.\n", part("OCM_ASSETS"), part("RAMEN_ASSETS"))
-	return sandbox.Temporary(ctx, func(s *sandbox.Sandbox) bool {
+	return sandbox.Temporary(ctx, sandbox.Options{ArgoCDResync: scenario.ArgoCDResync}, func(s *sandbox.Sandbox) bool {
 		act := func(title string, play func(scenario.Fleet)) bool {
 			fmt.Printf("\n%s\n", title)
-			return scenario.Play(ctx, func(t scenario.T) { play(scenario.Fleet{T: t, Sandbox: s}) })
+			return scenario.Play(ctx, func(t scenario.T) {
+				f := scenario.Fleet{T: t, Sandbox: s}
+				t.Cleanup(f.AuditDeletions)
+				play(f)
+			})
 		}
 		return act("1. Orphans after a failover", func(f scenario.Fleet) { scenario.Story(f, "shop") }) &&
 			act("2. The pull model", func(f scenario.Fleet) { scenario.PullAct(f, "cart") }) &&

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+)
+
+// fleetAsItIs gives the sandbox, and waits for no agent or manager.
+func fleetAsItIs(t *testing.T) scenario.Fleet { return scenario.Fleet{T: t, Sandbox: shared} }
+
+// fleet gives the sandbox, with the add-on enabled on both clusters, to a test that has it to itself.
+func fleet(t *testing.T) scenario.Fleet {
+	t.Helper()
+	f := fleetAsItIs(t)
+	tellOutcome(t)
+	t.Cleanup(f.AuditDeletions)
+	f.Enable(f.East, f.West)
+	return f
+}
+
+// beside is fleet for a test that runs side by side with others. It must have no parallel subtests that call it too.
+func beside(t *testing.T) scenario.Fleet {
+	t.Helper()
+	t.Parallel()
+	f := stage.Enter(t)
+	tellOutcome(t)
+	f.Enable(f.East, f.West)
+	return f
+}
+
+var eastTracksByLabel sync.Once
+
+// besideDeliveries is beside with the pull model and Subscriptions. East's Argo CD tracks by label from then on.
+func besideDeliveries(t *testing.T) scenario.Fleet {
+	t.Helper()
+	f := beside(t)
+	f.Use(sandbox.PullModel, sandbox.Subscriptions)
+	eastTracksByLabel.Do(func() { f.TrackBy(f.East, "label") })
+	return f
+}
+
+// alone is fleet with an orphan for each spec. On real Ramen those come from the shared disaster, so the test's turn
+// comes after that, and other tests' orphans are waiting on the hub meanwhile.
+func alone(t *testing.T, specs ...spec) (scenario.Fleet, []*scenario.Workload) {
+	t.Helper()
+	if !shared.RealRamen() {
+		f := fleet(t)
+		return f, f.Orphans(specs...)
+	}
+	f := beside(t)
+	orphans := f.Orphans(specs...)
+	f.Alone()
+	f.Enable(f.East, f.West)
+	return f, orphans
+}
+
+// aloneWith is alone for one orphan.
+func aloneWith(t *testing.T, s spec) (scenario.Fleet, *scenario.Workload) {
+	t.Helper()
+	f, orphans := alone(t, s)
+	return f, orphans[0]
+}
+
+// inTurn begins a test whose subtests are each alone, and run managers of their own.
+func inTurn(t *testing.T) {
+	t.Helper()
+	if shared.RealRamen() {
+		t.Parallel()
+	} else {
+		fleet(t).StopManagers()
+	}
+}
+
+// rounds gives a count for this run, or for the soak.
+func rounds(usual, soaking int) int {
+	if soak {
+		return soaking
+	}
+	return usual
+}
+
+var started = time.Now()
+
+func progress(format string, arguments ...any) {
+	fmt.Printf("%6s  %s\n", time.Since(started).Round(time.Second), fmt.Sprintf(format, arguments...))
+}
+
+func tellOutcome(t *testing.T) {
+	began := time.Now()
+	t.Cleanup(func() {
+		outcome := "ok"
+		switch {
+		case t.Failed():
+			outcome = "FAILED"
+		case t.Skipped():
+			outcome = "left out"
+		}
+		progress("%-8s %s (%s)", outcome, t.Name(), time.Since(began).Round(100*time.Millisecond))
+	})
+}
