@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
@@ -17,9 +18,11 @@ var (
 // OpsNamespace holds the DRPCs, Placements and groups of discovered applications.
 const OpsNamespace = "openshift-dr-ops"
 
-// ramen is Ramen's part of the sandbox. It outlives a hub, as the object store does.
+// ramen is Ramen's part of the sandbox. It outlives a hub, as the object store and the volumes do.
 type ramen struct {
-	store standin.S3
+	store   standin.S3
+	storage *standin.Storage
+	views   standin.ViewInterval
 	// Either real or hub is set.
 	real *realRamen
 	hub  *standin.RamenHub
@@ -36,7 +39,11 @@ func (s *Sandbox) RamenVersions() []standin.RamenVersion {
 	return []standin.RamenVersion{standin.OlderRamen, standin.NewerRamen}
 }
 
+// SetViewInterval says how often Ramen's views are polled, in place of standin.ShortViewInterval.
+func (s *Sandbox) SetViewInterval(interval time.Duration) { s.ramen.views.Set(interval) }
+
 func (s *Sandbox) prepareRamen() (err error) {
+	s.ramen.storage = standin.NewStorage()
 	if s.ramen.real, err = findRamen(); err != nil || !s.RealRamen() {
 		return err
 	}
@@ -57,7 +64,7 @@ func (s *Sandbox) startRamenHub(ctx context.Context) error {
 	if s.RealRamen() {
 		return s.ramen.real.startHub(ctx, s.Hub)
 	}
-	s.ramen.hub = &standin.RamenHub{Hub: s.Hub.API}
+	s.ramen.hub = &standin.RamenHub{Hub: s.Hub.As("ramen"), Views: &s.ramen.views}
 	s.ramen.hub.Start(s.Hub.life)
 	return nil
 }
@@ -72,24 +79,42 @@ metadata:
   annotations: {storageclass.kubernetes.io/is-default-class: "true"}
 provisioner: ` + standin.Provisioner
 
+// standInStorage is what only the stand-in can replicate.
+func standInStorage() (classes, crds string) {
+	for _, name := range append([]string{standin.GroupedRBD}, standin.CephFSClasses...) {
+		classes += fmt.Sprintf("\n---\n{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: %s}, provisioner: %s}", name, standin.Provisioner)
+	}
+	return classes, BareCRD("volsync.backube", "v1alpha1", "ReplicationSource", "replicationsources") + "---" +
+		BareCRD("volsync.backube", "v1alpha1", "ReplicationDestination", "replicationdestinations")
+}
+
+func (c *Cluster) driver(user string) standin.Driver {
+	return standin.Driver{Cluster: c.As(user), Name: c.Name, Storage: c.sandbox.ramen.storage}
+}
+
 func (c *Cluster) startRamen(ctx context.Context) error {
 	r := &c.sandbox.ramen
-	err := c.ApplyYAML(ctx, fmt.Sprintf(storageClass, c.Name)+Namespace(OpsNamespace))
-	standin.StartProvisioner(c.life, c.API)
-	if err == nil && r.real != nil {
-		return r.real.startCluster(ctx, c, &r.store)
-	}
-	if err := errors.Join(err, c.InstallCRDs(ctx, RamenClusterCRDs)); err != nil {
+	if err := errors.Join(c.ApplyYAML(ctx, fmt.Sprintf(storageClass, c.Name)+Namespace(OpsNamespace)), c.startKubeVirt(ctx)); err != nil {
 		return err
 	}
-	standin.RamenCluster{Cluster: c.API, Store: &r.store}.Start(c.life)
+	c.driver("storage").Start(c.life)
+	if r.real != nil {
+		return r.real.startCluster(ctx, c, &r.store)
+	}
+	classes, crds := standInStorage()
+	if err := errors.Join(c.ApplyYAML(ctx, classes), c.ApplyCRDs(ctx, crds), c.InstallCRDs(ctx, RamenClusterCRDs)); err != nil {
+		return err
+	}
+	standin.RamenCluster{Driver: c.driver("ramen"), Store: &r.store}.Start(c.life)
 	return nil
 }
 
+// joinRamen also connects the cluster's storage to its peer's, which no loss of a hub undoes.
 func (s *Sandbox) joinRamen(c *Cluster) {
+	s.ramen.storage.Connect(c.life, c.Name)
 	if s.RealRamen() {
-		standin.StartViews(c.link, s.Hub.API, c.API, c.Name)
+		(&standin.Views{Hub: s.Hub.As("views"), Cluster: c.API, Name: c.Name, Interval: &s.ramen.views}).Start(c.link)
 	} else {
-		s.ramen.hub.Join(c.link, c.Name, c.API, ArgoCDNamespace)
+		s.ramen.hub.Join(c.link, c.Name, c.As("ramen"), ArgoCDNamespace)
 	}
 }

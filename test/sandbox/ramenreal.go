@@ -73,8 +73,8 @@ func (r *realRamen) startCluster(ctx context.Context, c *Cluster, store *standin
 	if err := r.start(ctx, c, r.cluster); err != nil {
 		return err
 	}
-	standin.StartMirroring(c.life, c.API)
-	standin.Velero{Cluster: c.API, Store: store}.Start(c.life)
+	c.driver("storage").StartMirroring(c.life)
+	standin.Velero{Cluster: c.As("velero"), Store: store}.Start(c.life)
 	return nil
 }
 

@@ -180,8 +180,9 @@ func (s *Sandbox) BringBack(ctx context.Context, c *Cluster) error {
 	return s.Join(ctx, c)
 }
 
-// Leave cuts a cluster off from OCM and Ramen on the hub, and marks it there as the hub would after five minutes.
+// Leave cuts a cluster off from its peer's storage and from the hub, and marks it there as the hub would after five minutes.
 func (s *Sandbox) Leave(ctx context.Context, c *Cluster) error {
+	s.ramen.storage.Disconnect(c.Name)
 	if c.unlink(); c.stopKlusterlet != nil {
 		c.stopKlusterlet()
 		c.stopKlusterlet = nil

@@ -145,7 +145,7 @@ func (w *Workload) AwaitProtectedOn(c *sandbox.Cluster) {
 		err := c.List(w.ctx(), &claims, client.InNamespace(w.Namespace), client.MatchingLabels(group.Spec.PVCSelector.MatchLabels))
 		for _, claim := range claims.Items {
 			err = errors.Join(err, Want(slices.ContainsFunc(group.Status.ProtectedPVCs, func(p ramenv1.ProtectedPVC) bool {
-				return p.Name == claim.Name && meta.IsStatusConditionTrue(p.Conditions, standin.ClusterDataProtected)
+				return p.Name == claim.Name && (p.ProtectedByVolSync || meta.IsStatusConditionTrue(p.Conditions, standin.ClusterDataProtected))
 			}), "claim %s is not saved", claim.Name))
 		}
 		return errors.Join(err, Want(!w.Discovered || group.Status.KubeObjectProtection.CaptureToRecoverFrom != nil, "nothing is captured"),

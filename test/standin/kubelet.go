@@ -23,6 +23,8 @@ const (
 	SlowToStop = "standin.test/slow-to-stop"
 )
 
+const nodeName = "standin"
+
 // Kubelet is a stand-in for the scheduler and the kubelet. Pods run, and stop, at once.
 // A pod of the add-on's image really runs, as a Container.
 type Kubelet struct {
@@ -77,7 +79,7 @@ func (k *Kubelet) syncPod(ctx context.Context, name key) error {
 		k.stop(name)
 		return client.IgnoreNotFound(k.API.Delete(ctx, &pod, client.GracePeriodSeconds(0)))
 	case pod.Spec.NodeName == "":
-		binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Kind: "Node", Name: "standin"}}
+		binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Kind: "Node", Name: nodeName}}
 		return k.API.SubResource("binding").Create(ctx, &pod, binding)
 	case strings.Contains(pod.Spec.Containers[0].Image, "failover-cleanup"):
 		k.run(ctx, &pod)

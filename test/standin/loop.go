@@ -1,6 +1,6 @@
 // Package standin holds the STAND-INS for programs that the sandbox cannot build or run: OCM's klusterlet, add-on
-// controller and scheduler, Ramen, and the kubelet with its storage. Each keeps only the habits that the add-on
-// depends on. docs/testing.md lists them.
+// controller and scheduler, Ramen, KubeVirt, and the kubelet with its storage. Each keeps only the habits that the
+// add-on depends on. docs/testing.md lists them.
 package standin
 
 import (
@@ -30,8 +30,12 @@ func (a again) Error() string { return "again in " + time.Duration(a).String() }
 
 // loop runs a controller until ctx ends.
 func loop(ctx context.Context, name string, step func(context.Context, key) error, sources ...source.Source) {
+	loopWithWorkers(ctx, name, 4, step, sources...)
+}
+
+func loopWithWorkers(ctx context.Context, name string, workers int, step func(context.Context, key) error, sources ...source.Source) {
 	c, err := controller.NewUnmanaged(name, controller.Options{
-		SkipNameValidation: ptr.To(true), MaxConcurrentReconciles: 4, Logger: log.Log,
+		SkipNameValidation: ptr.To(true), MaxConcurrentReconciles: workers, Logger: log.Log,
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, 500*time.Millisecond),
 		Reconciler: reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 			var later again

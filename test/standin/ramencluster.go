@@ -3,31 +3,27 @@ package standin
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-
-	"github.com/failover-cleanup/failover-cleanup/test/kube"
 )
 
-const (
-	// ClaimProtection is the finalizer by which Ramen holds a claim until storage has demoted it.
-	ClaimProtection = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
-	groupProtection = "volumereplicationgroups.ramendr.openshift.io/vrg-protection"
+const groupProtection = "volumereplicationgroups.ramendr.openshift.io/vrg-protection"
 
-	// ClusterDataProtected is the condition of a group, and of each of its claims, that a failover could restore it.
+// Conditions of a VRG, and of each of its PVCs.
+const (
+	// ClusterDataProtected says that a failover could restore it.
 	ClusterDataProtected = "ClusterDataProtected"
-	kubeObjectsReady     = "KubeObjectsReady"
+	// DataReady says that it has come to the state that the VRG's spec asks for.
+	DataReady = "DataReady"
 )
 
 type (
@@ -35,201 +31,214 @@ type (
 	claim = corev1.PersistentVolumeClaim
 )
 
-// RamenCluster is a stand-in for Ramen's operator on a managed cluster, with the storage and the Velero that it drives.
+// RamenCluster is a stand-in for Ramen's operator on a managed cluster, with the csi-addons, VolSync and Velero that it drives.
 type RamenCluster struct {
-	Cluster *kube.API
-	Store   *S3
+	Driver
+	Store *S3
 }
 
-// Start runs the stand-in until ctx ends.
+// Start runs the stand-in until ctx ends. It watches pods and attachments, where Ramen backs off and looks again.
 func (r RamenCluster) Start(ctx context.Context) {
-	protecting := func(ctx context.Context, o client.Object) (keys []key) {
-		var groups ramenv1.VolumeReplicationGroupList
-		_ = r.Cluster.Cache.List(ctx, &groups, client.UnsafeDisableDeepCopy)
-		for i := range groups.Items {
-			if g := &groups.Items[i]; slices.Contains(namespacesOf(g), o.GetNamespace()) {
-				keys = append(keys, client.ObjectKeyFromObject(g))
+	inItsNamespace := func(ctx context.Context, o client.Object) []key { return r.protecting(ctx, o.GetNamespace()) }
+	loop(ctx, "ramen-cluster", r.sync, on(r.Cluster, &group{}, itself), on(r.Cluster, &claim{}, inItsNamespace), on(r.Cluster, &corev1.Pod{}, inItsNamespace),
+		on(r.Cluster, &storagev1.VolumeAttachment{}, func(ctx context.Context, attachment client.Object) []key {
+			var pv corev1.PersistentVolume
+			if err := r.Cluster.Cache.Get(ctx, attachedPV(attachment), &pv); err != nil || pv.Spec.ClaimRef == nil {
+				return nil
 			}
-		}
-		return keys
-	}
-	loop(ctx, "ramen-cluster", r.sync, on(r.Cluster, &group{}, itself), on(r.Cluster, &claim{}, protecting), on(r.Cluster, &corev1.Pod{}, protecting))
+			return r.protecting(ctx, pv.Spec.ClaimRef.Namespace)
+		}))
 }
 
-func namespacesOf(g *group) []string {
-	if protected := g.Spec.ProtectedNamespaces; protected != nil && len(*protected) > 0 {
+func (r RamenCluster) protecting(ctx context.Context, namespace string) (keys []key) {
+	var vrgs ramenv1.VolumeReplicationGroupList
+	_ = r.Cluster.Cache.List(ctx, &vrgs, client.UnsafeDisableDeepCopy)
+	for i := range vrgs.Items {
+		if vrg := &vrgs.Items[i]; slices.Contains(namespacesOf(vrg), namespace) {
+			keys = append(keys, client.ObjectKeyFromObject(vrg))
+		}
+	}
+	return keys
+}
+
+func namespacesOf(vrg *group) []string {
+	if protected := vrg.Spec.ProtectedNamespaces; protected != nil && len(*protected) > 0 {
 		return *protected
 	}
-	return []string{g.Namespace}
+	return []string{vrg.Namespace}
+}
+
+// vrgPass is one look at a VRG.
+type vrgPass struct {
+	RamenCluster
+	vrg     *group
+	version RamenVersion
+	// These are the PVCs that the VRG selects, by what replicates them.
+	rbd, cephFS []*selectedPVC
+	// known is the status's list of PVCs from the pass before.
+	known []ramenv1.ProtectedPVC
 }
 
 func (r RamenCluster) sync(ctx context.Context, name key) error {
-	var g group
-	// A stale group would have what it restored once restored again.
-	if err := r.Cluster.Get(ctx, name, &g); err != nil {
+	p := &vrgPass{RamenCluster: r, vrg: &group{}}
+	err := r.Cluster.Cache.Get(ctx, name, p.vrg)
+	if p.version = RamenVersion(p.vrg.Annotations[RamenVersionAnnotation]); err == nil && p.mustRestore() {
+		// A stale VRG would have what it restored once restored again.
+		p.vrg = &group{}
+		err = r.Cluster.Get(ctx, name, p.vrg)
+	}
+	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	claims, used, err := r.claimsOf(ctx, &g)
-	if err != nil {
+	if err := p.selectPVCs(ctx); err != nil {
 		return err
 	}
-	before := g.Status.DeepCopy()
-	settled, err := r.protect(ctx, &g, claims, used)
+	status, before := &p.vrg.Status, p.vrg.Status.DeepCopy()
+	p.known, status.ProtectedPVCs = status.ProtectedPVCs, nil
 	switch {
-	case err != nil:
-		return err
-	case g.DeletionTimestamp != nil:
-		if settled && controllerutil.RemoveFinalizer(&g, groupProtection) {
-			return client.IgnoreNotFound(r.Cluster.Update(ctx, &g))
-		}
-		return nil
-	case g.Spec.ReplicationState == ramenv1.Primary:
-		err = r.asPrimary(ctx, &g, claims)
+	case p.vrg.DeletionTimestamp != nil:
+		return p.finalize(ctx)
+	case p.isPrimary():
+		err = p.asPrimary(ctx)
 	default:
-		asSecondary(&g, settled)
+		err = p.asSecondary(ctx)
 	}
-	g.Status.ObservedGeneration = g.Generation
-	if err != nil || equality.Semantic.DeepEqual(before, &g.Status) {
+	if status.ObservedGeneration = p.vrg.Generation; err != nil || equality.Semantic.DeepEqual(before, status) {
 		return err
 	}
-	return r.Cluster.Status().Update(ctx, &g)
+	return r.Cluster.Status().Update(ctx, p.vrg)
 }
 
-// claimsOf gives the claims that the group selects, and which of them a pod names.
-func (r RamenCluster) claimsOf(ctx context.Context, g *group) (claims []claim, used map[key]bool, err error) {
-	selector, err := metav1.LabelSelectorAsSelector(&g.Spec.PVCSelector)
-	if err != nil {
-		return nil, nil, err
-	}
-	used = map[key]bool{}
-	for _, namespace := range namespacesOf(g) {
-		var selected corev1.PersistentVolumeClaimList
-		var pods corev1.PodList
-		err = errors.Join(err, r.Cluster.Cache.List(ctx, &pods, client.InNamespace(namespace)),
-			r.Cluster.Cache.List(ctx, &selected, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}))
-		claims = append(claims, selected.Items...)
-		for _, pod := range pods.Items {
-			for _, volume := range pod.Spec.Volumes {
-				if volume.PersistentVolumeClaim != nil {
-					used[key{Namespace: namespace, Name: volume.PersistentVolumeClaim.ClaimName}] = true
-				}
-			}
-		}
-	}
-	slices.SortFunc(claims, func(a, b claim) int { return strings.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name) })
-	return claims, used, err
+func (p *vrgPass) isPrimary() bool { return p.vrg.Spec.ReplicationState == ramenv1.Primary }
+
+func (p *vrgPass) inFinalSync() bool {
+	return p.vrg.Spec.PrepareForFinalSync || p.vrg.Spec.RunFinalSync
 }
 
-// protect holds and lets go of claims, and lists those held. It reports whether none waits to be demoted.
-func (r RamenCluster) protect(ctx context.Context, g *group, claims []claim, used map[key]bool) (settled bool, err error) {
-	primary, inFinalSync := g.Spec.ReplicationState == ramenv1.Primary, g.Spec.PrepareForFinalSync || g.Spec.RunFinalSync
-	known, version := g.Status.ProtectedPVCs, RamenVersion(g.Annotations[RamenVersionAnnotation])
-	g.Status.ProtectedPVCs, settled = nil, true
-	for _, c := range claims {
-		deleted, idle := c.DeletionTimestamp != nil, !used[client.ObjectKeyFromObject(&c)]
-		// Only a failover demotes a claim that is still wanted.
-		demoted := idle && c.Labels[NotDemoted] == "" && (deleted || g.Spec.Action == ramenv1.VRGActionFailover)
-		// Older Ramen holds a demoted claim until its group goes. Newer lets go, but is not ready until the claim is deleted.
-		released := demoted && (version == NewerRamen || version == PlainRamen && deleted)
-		settled = settled && (primary || demoted && (deleted || version != NewerRamen || g.DeletionTimestamp != nil))
-		var changed bool
-		switch {
-		case g.DeletionTimestamp != nil && (primary || demoted), deleted && primary && idle && !inFinalSync, !primary && released:
-			changed = controllerutil.RemoveFinalizer(&c, ClaimProtection)
-		case primary && !deleted:
-			changed = controllerutil.AddFinalizer(&c, ClaimProtection)
-		}
-		if changed {
-			err = errors.Join(err, client.IgnoreNotFound(r.Cluster.Update(ctx, &c)))
-		}
-		if controllerutil.ContainsFinalizer(&c, ClaimProtection) {
-			g.Status.ProtectedPVCs = append(g.Status.ProtectedPVCs, protectedClaim(&c, known))
-		}
-	}
-	return settled, err
-}
-
-func protectedClaim(c *claim, known []ramenv1.ProtectedPVC) ramenv1.ProtectedPVC {
-	if i := slices.IndexFunc(known, func(p ramenv1.ProtectedPVC) bool { return p.Namespace == c.Namespace && p.Name == c.Name }); i >= 0 {
-		return known[i]
-	}
-	return ramenv1.ProtectedPVC{
-		Namespace: c.Namespace, Name: c.Name, Labels: c.Labels, StorageClassName: c.Spec.StorageClassName, AccessModes: c.Spec.AccessModes,
-		Conditions: []metav1.Condition{conditionOf(ClusterDataProtected, true, "Uploaded", 0)},
-	}
-}
-
-func asSecondary(g *group, settled bool) {
-	g.Status.State, g.Status.FinalSyncComplete, g.Status.PrepareForFinalSyncComplete = ramenv1.UnknownState, false, false
-	if settled {
-		g.Status.State = ramenv1.SecondaryState
-	}
-	meta.RemoveStatusCondition(&g.Status.Conditions, kubeObjectsReady)
-	meta.SetStatusCondition(&g.Status.Conditions, conditionOf(ClusterDataProtected, true, "Unused", g.Generation))
+func (p *vrgPass) set(condition string, is bool, reason string) {
+	meta.SetStatusCondition(&p.vrg.Status.Conditions, conditionOf(condition, is, reason, p.vrg.Generation))
 }
 
 // asPrimary restores what the last primary saved, and then saves its own. With RBD alone a final sync ends at once.
-func (r RamenCluster) asPrimary(ctx context.Context, g *group, claims []claim) (err error) {
-	version, whole := RamenVersion(g.Annotations[RamenVersionAnnotation]), true
-	if version != PlainRamen {
-		if g.Status.State != ramenv1.PrimaryState && slices.ContainsFunc(claims, func(c claim) bool { return c.DeletionTimestamp != nil }) {
-			return errors.New("a claim that is to be restored is still being deleted")
-		}
-		if whole, err = r.restoreAndSave(ctx, g, claims); err != nil {
-			return err
-		}
+func (p *vrgPass) asPrimary(ctx context.Context) error {
+	whole, err := p.restore(ctx)
+	if err != nil {
+		return err
 	}
+	lastWritesSent, err := p.sendCephFS(ctx)
+	if err := errors.Join(err, p.promoteRBD(ctx)); err != nil {
+		return err
+	}
+	status := &p.vrg.Status
 	// Newer Ramen reports the promotion before it has restored the objects.
-	if g.Status.State = ramenv1.UnknownState; whole || version == NewerRamen {
-		g.Status.State = ramenv1.PrimaryState
+	if status.State = ramenv1.UnknownState; whole || p.version == NewerRamen {
+		status.State = ramenv1.PrimaryState
 	}
-	g.Status.PrepareForFinalSyncComplete, g.Status.FinalSyncComplete = g.Spec.PrepareForFinalSync || g.Spec.RunFinalSync, g.Spec.RunFinalSync
-	meta.SetStatusCondition(&g.Status.Conditions, conditionOf(ClusterDataProtected, whole, "Uploaded", g.Generation))
+	status.PrepareForFinalSyncComplete, status.FinalSyncComplete = p.inFinalSync(), p.vrg.Spec.RunFinalSync && lastWritesSent
+	p.set(ClusterDataProtected, whole, "Uploaded")
 	return nil
 }
 
-// restoreAndSave captures a discovered application's objects once, where Ramen does so again every five minutes.
-func (r RamenCluster) restoreAndSave(ctx context.Context, g *group, claims []claim) (whole bool, err error) {
-	path, protection := g.Namespace+"/"+g.Name+"/", g.Spec.KubeObjectProtection
-	if meta.IsStatusConditionTrue(g.Status.Conditions, kubeObjectsReady) {
-		return true, r.saveClaims(path+"claims", claims)
+func (p *vrgPass) asSecondary(ctx context.Context) error {
+	demoted, err := p.demoteRBD(ctx)
+	if err := errors.Join(err, p.receiveCephFS(ctx), p.captureOnDemotion(ctx)); err != nil {
+		return err
 	}
-	if whole = true; g.Spec.Action == "" {
-		err = r.saveClaims(path+"claims", claims)
-	} else if _, err = r.Store.restore(ctx, path+"claims", r.Cluster); err == nil && protection != nil {
-		whole, err = r.Store.restore(ctx, path+"objects", r.Cluster)
+	if p.version == NewerRamen {
+		// It lets go of a demoted PVC, and then counts it as not ready for as long as it exists.
+		demoted = len(p.rbd) == 0 && !slices.ContainsFunc(p.cephFS, (*selectedPVC).inUse)
 	}
-	meta.SetStatusCondition(&g.Status.Conditions, conditionOf(kubeObjectsReady, whole, "KubeObjectsRestored", g.Generation))
-	if g.Status.KubeObjectProtection.CaptureToRecoverFrom = nil; err != nil || !whole || protection == nil {
-		return whole, err
+	status := &p.vrg.Status
+	if status.State = ramenv1.UnknownState; demoted {
+		status.State = ramenv1.SecondaryState
 	}
-	began := metav1.Now()
-	objects, err := capture(ctx, r.Cluster, namespacesOf(g), protection.KubeObjectSelector)
-	if err != nil {
-		return false, err
-	}
-	g.Status.KubeObjectProtection.CaptureToRecoverFrom = &ramenv1.KubeObjectsCaptureIdentifier{
-		Number: 1, StartTime: began, EndTime: metav1.Now(), StartGeneration: g.Generation,
-	}
-	return true, r.Store.save(path+"objects", objects)
+	status.PrepareForFinalSyncComplete, status.FinalSyncComplete = false, false
+	meta.RemoveStatusCondition(&status.Conditions, kubeObjectsReady)
+	p.set(ClusterDataProtected, true, "Unused")
+	return nil
 }
 
-// saveClaims keeps Argo CD's marks, so a restored claim names the old cluster's Application until the next sync.
-func (r RamenCluster) saveClaims(path string, claims []claim) error {
-	var objects []unstructured.Unstructured
-	for _, c := range claims {
-		saved := c.DeepCopy()
-		saved.APIVersion, saved.Kind, saved.Spec.VolumeName = "v1", "PersistentVolumeClaim", ""
-		saved.DeletionTimestamp, saved.DeletionGracePeriodSeconds = nil, nil
-		maps.DeleteFunc(saved.Annotations, func(name, _ string) bool { return strings.Contains(name, "kubernetes.io/") })
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(saved)
-		if err != nil {
+func (p *vrgPass) finalize(ctx context.Context) error {
+	released, err := p.releaseRBD(ctx)
+	if err := errors.Join(err, p.releaseCephFS(ctx)); err != nil || !released || !controllerutil.RemoveFinalizer(p.vrg, groupProtection) {
+		return err
+	}
+	return client.IgnoreNotFound(p.Cluster.Update(ctx, p.vrg))
+}
+
+// selectedPVC is a PVC with what Ramen asks about it.
+type selectedPVC struct {
+	*claim
+	// volume has no handle until the PVC has a PV.
+	volume            Volume
+	mounted, attached bool
+}
+
+func (s *selectedPVC) deleted() bool { return s.DeletionTimestamp != nil }
+func (s *selectedPVC) bound() bool   { return s.volume.Handle != "" }
+func (s *selectedPVC) inUse() bool   { return s.mounted || s.attached }
+
+func (p *vrgPass) selectPVCs(ctx context.Context) error {
+	selector, err := metav1.LabelSelectorAsSelector(&p.vrg.Spec.PVCSelector)
+	if err != nil {
+		return err
+	}
+	for _, namespace := range namespacesOf(p.vrg) {
+		var list corev1.PersistentVolumeClaimList
+		if err := p.Cluster.Cache.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 			return err
 		}
-		objects = append(objects, unstructured.Unstructured{Object: content})
+		slices.SortFunc(list.Items, func(a, b claim) int { return strings.Compare(a.Name, b.Name) })
+		for i := range list.Items {
+			switch pvc, err := p.inspect(ctx, &list.Items[i]); {
+			case err != nil:
+				return err
+			case isCephFS(pvc.claim):
+				p.cephFS = append(p.cephFS, pvc)
+			default:
+				p.rbd = append(p.rbd, pvc)
+			}
+		}
 	}
-	if len(objects) == 0 {
+	return nil
+}
+
+// inspect counts any pod that names the PVC, even one that has finished.
+func (p *vrgPass) inspect(ctx context.Context, c *claim) (*selectedPVC, error) {
+	var pods corev1.PodList
+	if err := p.Cluster.Cache.List(ctx, &pods, client.InNamespace(c.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	pvc := &selectedPVC{claim: c, mounted: slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return slices.Contains(pvcsOf(&pod), c.Name) })}
+	if c.Status.Phase != corev1.ClaimBound {
+		return pvc, nil
+	}
+	var err error
+	if pvc.volume, err = p.VolumeOf(ctx, p.Cluster.Cache, c); err == nil && p.version != PlainRamen {
+		pvc.attached, err = exists(ctx, p.Cluster.Cache, Attachment(c.Spec.VolumeName))
+	}
+	return pvc, err
+}
+
+// edit writes a PVC if that changes it.
+func (p *vrgPass) edit(ctx context.Context, pvc *selectedPVC, change func()) error {
+	before := pvc.ObjectMeta.DeepCopy()
+	if change(); equality.Semantic.DeepEqual(before, &pvc.ObjectMeta) {
 		return nil
 	}
-	return r.Store.save(path, objects)
+	return client.IgnoreNotFound(p.Cluster.Update(ctx, pvc.claim))
+}
+
+// list puts a PVC in the status, with the conditions that it had there.
+func (p *vrgPass) list(pvc *selectedPVC) *ramenv1.ProtectedPVC {
+	entry := ramenv1.ProtectedPVC{
+		Namespace: pvc.Namespace, Name: pvc.Name, Labels: pvc.Labels,
+		StorageClassName: pvc.Spec.StorageClassName, AccessModes: pvc.Spec.AccessModes, Resources: pvc.Spec.Resources,
+	}
+	if i := slices.IndexFunc(p.known, func(k ramenv1.ProtectedPVC) bool { return k.Namespace == pvc.Namespace && k.Name == pvc.Name }); i >= 0 {
+		entry.Conditions = p.known[i].Conditions
+	}
+	status := &p.vrg.Status
+	status.ProtectedPVCs = append(status.ProtectedPVCs, entry)
+	return &status.ProtectedPVCs[len(status.ProtectedPVCs)-1]
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -56,9 +57,13 @@ const (
 
 const drpcFinalizer = "drpc.ramendr.openshift.io/finalizer"
 
-// RamenHub is a stand-in for Ramen's hub operator. It reads and writes the groups directly, where Ramen uses views and works.
+// RamenHub is a stand-in for Ramen's hub operator. It reads and writes the VRGs directly, where Ramen uses views
+// and works, but learns of a new status only when a view would be polled.
 type RamenHub struct {
-	Hub *kube.API
+	Hub   *kube.API
+	Views *ViewInterval
+	// polls has a *statusPoll for each VRG, by its UID.
+	polls sync.Map
 	// clusters holds the API of each cluster that has joined.
 	clusters sync.Map
 	// busy keeps the loops of the hub and of each cluster from acting on one DRPC at once.
@@ -105,10 +110,14 @@ func (r *RamenHub) sync(ctx context.Context, name key) error {
 	if err := r.observe(ctx, p); err != nil {
 		return err
 	}
-	if err := p.act(ctx); err != nil || equality.Semantic.DeepEqual(before, &drpc.Status) {
-		return err
+	err := p.act(ctx)
+	if err == nil && !equality.Semantic.DeepEqual(before, &drpc.Status) {
+		err = client.IgnoreNotFound(r.Hub.Status().Update(ctx, drpc))
 	}
-	return client.IgnoreNotFound(r.Hub.Status().Update(ctx, drpc))
+	if wait := max(p.home.nextPoll, p.peer.nextPoll); err == nil && wait > 0 {
+		return again(wait)
+	}
+	return err
 }
 
 func (r *RamenHub) observe(ctx context.Context, p *ramenPass) error {
@@ -150,5 +159,29 @@ func (r *RamenHub) site(ctx context.Context, drpc *ramenv1.DRPlacementControl, n
 		return s, nil
 	}
 	s.work = fmt.Sprintf("%s-%s-%s-vrg-mw", HubHash(r.Hub), s.group.Name, s.group.Namespace)
-	return s, s.adopt(ctx, r.Hub)
+	if err := s.adopt(ctx, r.Hub); err != nil {
+		return s, err
+	}
+	poll, _ := r.polls.LoadOrStore(s.group.UID, &statusPoll{seen: *s.group.Status.DeepCopy()})
+	s.group.Status, s.nextPoll = poll.(*statusPoll).read(s.group.Status, r.Views.Get())
+	return s, nil
+}
+
+// statusPoll is what a view would show of a VRG's status. It costs nothing while that stays the same.
+type statusPoll struct {
+	seen ramenv1.VolumeReplicationGroupStatus
+	// due is when the view is next polled, if the status has changed.
+	due time.Time
+}
+
+// read gives the status that the hub sees, and how long it is until it sees a newer one.
+func (s *statusPoll) read(now ramenv1.VolumeReplicationGroupStatus, interval time.Duration) (ramenv1.VolumeReplicationGroupStatus, time.Duration) {
+	if s.due.IsZero() && !equality.Semantic.DeepEqual(s.seen, now) {
+		s.due = time.Now().Truncate(interval).Add(interval)
+	}
+	wait := max(time.Until(s.due), 0)
+	if wait == 0 {
+		s.seen, s.due = now, time.Time{}
+	}
+	return *s.seen.DeepCopy(), wait
 }

@@ -110,15 +110,27 @@ func (p *ramenPass) deploy(ctx context.Context) error {
 		err = errors.Join(err, p.peer.ask(ctx, p.drpc, ramenv1.Secondary))
 	}
 	p.rest(ramenv1.Deployed, ramenv1.ProgressionCompleted, true)
-	return err
+	if err != nil {
+		return err
+	}
+	return p.setUpVolSync(ctx)
+}
+
+// setUpVolSync has the peer receive the home's VolSync PVCs, once it is secondary.
+func (p *ramenPass) setUpVolSync(ctx context.Context) error {
+	switch destinations := p.home.volSyncPVCs(); {
+	case len(destinations) == 0 || p.mode == RamenLags:
+		return nil
+	case p.peer.group == nil:
+		return p.peer.ask(ctx, p.drpc, ramenv1.Secondary)
+	case p.peer.isSecondary():
+		return p.peer.change(ctx, func(spec *ramenv1.VolumeReplicationGroupSpec) { spec.VolSync.RDSpec = destinations })
+	}
+	return nil
 }
 
 func (p *ramenPass) failOver(ctx context.Context) error {
-	emptied := p.home.isSecondary()
-	if p.version == OlderRamen {
-		emptied = !p.home.away() && p.home.group == nil
-	}
-	switch {
+	switch emptied := p.home.isEmptied(p.version); {
 	case p.home.isPrimary() && p.drpc.Spec.DryRun:
 		p.rest(ramenv1.FailedOver, ramenv1.ProgressionTestingFailover, false)
 		return p.decide(ctx, p.home.name, p.retained())
@@ -157,9 +169,14 @@ func (p *ramenPass) relocate(ctx context.Context) error {
 		return nil
 	case p.begins(ramenv1.Relocating, true):
 		return nil
+	case p.peer.askedToBe(ramenv1.Primary) && !p.peer.group.Status.PrepareForFinalSyncComplete:
+		status.Progression = ramenv1.ProgressionPreparingFinalSync
+		return p.peer.change(ctx, func(spec *ramenv1.VolumeReplicationGroupSpec) { spec.PrepareForFinalSync = true })
 	case p.peer.askedToBe(ramenv1.Primary) && !p.peer.group.Status.FinalSyncComplete:
 		status.Progression = p.whileEmptying(ramenv1.ProgressionRunningFinalSync)
-		return errors.Join(p.decide(ctx, "", ""), p.peer.change(ctx, func(spec *ramenv1.VolumeReplicationGroupSpec) { spec.RunFinalSync = true }))
+		return errors.Join(p.decide(ctx, "", ""), p.peer.change(ctx, func(spec *ramenv1.VolumeReplicationGroupSpec) {
+			spec.PrepareForFinalSync, spec.RunFinalSync = false, true
+		}))
 	case p.peer.group != nil && !p.peer.isSecondary():
 		if p.mode == RamenLags {
 			return nil
@@ -182,18 +199,22 @@ func (p *ramenPass) whileEmptying(step ramenv1.ProgressionStatus) ramenv1.Progre
 // settle is the end of a move: the home is primary, and the peer is to become ready for the next.
 func (p *ramenPass) settle(ctx context.Context, phase ramenv1.DRState) error {
 	err := p.home.ask(ctx, p.drpc, ramenv1.Primary)
-	done := p.peer.isSecondary() || phase == ramenv1.Deployed
+	done, demoted := p.peer.isSecondary() || phase == ramenv1.Deployed, p.peer.observedAs(ramenv1.Secondary)
 	switch {
 	case err != nil:
 		return err
 	case p.mode == RamenLags:
 		done = phase == ramenv1.Deployed
-	case p.version == OlderRamen && (p.peer.group == nil || p.peer.isSecondary()):
+	case p.peer.askedToBe(ramenv1.Secondary) && len(p.home.volSyncPVCs()) > 0:
+		// A new list of destinations does not take PeerReady back.
+		done = done || p.drpc.Status.Phase == phase && meta.IsStatusConditionTrue(p.drpc.Status.Conditions, ramenv1.ConditionPeerReady)
+		err = p.setUpVolSync(ctx)
+	case p.version == OlderRamen && len(p.home.volSyncPVCs()) == 0 && (p.peer.group == nil || p.peer.isSecondary()):
 		done, err = !p.peer.away() && p.peer.group == nil, p.peer.remove(ctx)
 	default:
 		err = p.peer.ask(ctx, p.drpc, ramenv1.Secondary)
 	}
-	retained, demoted := p.retained(), p.peer.observedAs(ramenv1.Secondary)
+	retained := p.retained()
 	if demoted {
 		retained = ""
 	}

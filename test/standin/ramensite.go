@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -29,6 +30,8 @@ type site struct {
 	group *group
 	// work names the AppliedManifestWork through which this hub owns the group. Plain Ramen has none.
 	work string
+	// nextPoll is how long the group's status stays out of date, if it is.
+	nextPoll time.Duration
 }
 
 func (s site) away() bool { return s.api == nil }
@@ -50,6 +53,27 @@ func (s site) isSecondary() bool {
 	return s.observedAs(ramenv1.Secondary) && s.group.Status.State == ramenv1.SecondaryState
 }
 
+// isEmptied reports whether a failover may come here. Older Ramen keeps a secondary VRG only for VolSync.
+func (s site) isEmptied(version RamenVersion) bool {
+	if version == OlderRamen {
+		return !s.away() && s.group == nil || s.isSecondary() && len(s.group.Spec.VolSync.RDSpec) > 0
+	}
+	return s.isSecondary()
+}
+
+// volSyncPVCs gives the destinations that a primary's peer needs.
+func (s site) volSyncPVCs() (destinations []ramenv1.VolSyncReplicationDestinationSpec) {
+	if !s.isPrimary() {
+		return nil
+	}
+	for _, pvc := range s.group.Status.ProtectedPVCs {
+		if pvc.Conditions = nil; pvc.ProtectedByVolSync {
+			destinations = append(destinations, ramenv1.VolSyncReplicationDestinationSpec{ProtectedPVC: pvc})
+		}
+	}
+	return destinations
+}
+
 // ask creates the group, or changes its state. It leaves the rest of one that exists, which a scenario may have set.
 func (s site) ask(ctx context.Context, drpc *ramenv1.DRPlacementControl, state ramenv1.ReplicationState) error {
 	wanted := VolumeGroup(drpc, s.name, state)
@@ -58,11 +82,14 @@ func (s site) ask(ctx context.Context, drpc *ramenv1.DRPlacementControl, state r
 		return nil
 	case s.group == nil:
 		return s.api.Create(ctx, wanted)
-	case s.askedToBe(state) && !s.group.Spec.RunFinalSync:
+	case s.askedToBe(state) && !s.group.Spec.PrepareForFinalSync && !s.group.Spec.RunFinalSync:
 		return nil
 	}
 	return s.change(ctx, func(spec *ramenv1.VolumeReplicationGroupSpec) {
 		spec.ReplicationState, spec.Action, spec.PrepareForFinalSync, spec.RunFinalSync = state, wanted.Spec.Action, false, false
+		if state == ramenv1.Primary {
+			spec.VolSync.RDSpec = nil
+		}
 	})
 }
 

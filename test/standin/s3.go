@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/xml"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -76,14 +75,22 @@ func (s *S3) list(w io.Writer, prefix string) {
 		IsTruncated bool
 		Contents    s3Keys
 	}
+	for _, name := range s.names(prefix) {
+		result.Contents = append(result.Contents, s3Keys{{Key: name}}...)
+	}
+	_ = xml.NewEncoder(w).Encode(result)
+}
+
+func (s *S3) names(prefix string) (names []string) {
 	s.mutex.Lock()
-	for _, name := range slices.Sorted(maps.Keys(s.objects)) {
+	defer s.mutex.Unlock()
+	for name := range s.objects {
 		if strings.HasPrefix(name, prefix) {
-			result.Contents = append(result.Contents, s3Keys{{Key: name}}...)
+			names = append(names, name)
 		}
 	}
-	s.mutex.Unlock()
-	_ = xml.NewEncoder(w).Encode(result)
+	slices.Sort(names)
+	return names
 }
 
 func (s *S3) removeListed(w http.ResponseWriter, body []byte) {

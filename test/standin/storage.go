@@ -5,8 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,28 +24,81 @@ import (
 const (
 	// Provisioner names the storage stand-in's driver.
 	Provisioner = "rbd.standin.test"
-	// NotDemoted is a label on a claim. While it is there, storage does not get to demoting the claim's volume.
+	// NotDemoted is a label on a PVC. While it is there, storage does not get to demoting the PVC's volume.
 	NotDemoted = "standin.test/not-demoted"
 )
 
-// StartProvisioner runs a stand-in for a CSI driver of every class. The real controller binds its volumes.
-func StartProvisioner(ctx context.Context, cluster *kube.API) {
-	loop(ctx, "provisioner", func(ctx context.Context, name key) error {
-		var claim corev1.PersistentVolumeClaim
-		if err := cluster.Cache.Get(ctx, name, &claim); err != nil || claim.Status.Phase != corev1.ClaimPending || claim.DeletionTimestamp != nil {
-			return client.IgnoreNotFound(err)
-		}
-		return client.IgnoreAlreadyExists(cluster.Create(ctx, volumeFor(&claim)))
-	}, on(cluster, &corev1.PersistentVolumeClaim{}, itself))
+// Driver is a stand-in for one cluster's CSI driver, of every storage class, with its sidecars.
+type Driver struct {
+	Cluster *kube.API
+	// Name is the cluster's.
+	Name    string
+	Storage *Storage
+}
 
-	loop(ctx, "reclaimer", func(ctx context.Context, name key) error {
-		var volume corev1.PersistentVolume
-		err := cluster.Cache.Get(ctx, name, &volume)
-		if err == nil && volume.Status.Phase == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete {
-			err = cluster.Delete(ctx, &volume, client.Preconditions{ResourceVersion: &volume.ResourceVersion})
-		}
+// Start provisions, attaches and deletes volumes until ctx ends. The real controller binds them.
+func (d Driver) Start(ctx context.Context) {
+	loop(ctx, "provisioner", d.provision, on(d.Cluster, &claim{}, itself))
+	loop(ctx, "reclaimer", d.reclaim, on(d.Cluster, &corev1.PersistentVolume{}, itself))
+	startAttacher(ctx, d.Cluster)
+}
+
+// provision also makes a PV that a PVC names, so that a scenario can plant both copies of a replicated PVC.
+func (d Driver) provision(ctx context.Context, name key) error {
+	var pvc claim
+	if err := d.Cluster.Cache.Get(ctx, name, &pvc); err != nil || pvc.Status.Phase != corev1.ClaimPending || pvc.DeletionTimestamp != nil {
 		return client.IgnoreNotFound(err)
-	}, on(cluster, &corev1.PersistentVolume{}, itself))
+	}
+	wanted := volumeFor(&pvc)
+	err := d.Cluster.Cache.Get(ctx, client.ObjectKeyFromObject(wanted), &corev1.PersistentVolume{})
+	switch {
+	case apierrors.IsNotFound(err):
+		err = client.IgnoreAlreadyExists(d.Cluster.Create(ctx, wanted))
+	case err == nil && isOverdue(&pvc):
+		// The binder may have met the PVC before its PV, and would look again only after 15 s.
+		err = client.IgnoreNotFound(d.Cluster.Merge(ctx, &pvc, fmt.Sprintf(`metadata: {annotations: {%s: "%d"}}`, bindAgain, time.Now().Unix())))
+	}
+	if err != nil || pvc.Spec.VolumeName == "" {
+		return err
+	}
+	return again(time.Second)
+}
+
+const bindAgain = "standin.test/bind-again"
+
+// isOverdue reports whether a PVC that names its PV should be bound by now, and may still come to be.
+func isOverdue(pvc *claim) bool {
+	age := time.Since(pvc.CreationTimestamp.Time)
+	return pvc.Spec.VolumeName != "" && age > time.Second && age < time.Minute
+}
+
+func (d Driver) reclaim(ctx context.Context, name key) error {
+	var pv corev1.PersistentVolume
+	err := d.Cluster.Cache.Get(ctx, name, &pv)
+	if err != nil || pv.Status.Phase != corev1.VolumeReleased || pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete || pv.DeletionTimestamp != nil {
+		return client.IgnoreNotFound(err)
+	}
+	d.Storage.remove(d.volumeBehind(&pv))
+	return client.IgnoreNotFound(d.Cluster.Delete(ctx, &pv, client.Preconditions{ResourceVersion: &pv.ResourceVersion}))
+}
+
+// VolumeOf gives the volume behind a PVC. One that has no PV yet is NotFound.
+func (d Driver) VolumeOf(ctx context.Context, from client.Reader, pvc *corev1.PersistentVolumeClaim) (Volume, error) {
+	if pvc.Spec.VolumeName == "" {
+		return Volume{}, apierrors.NewNotFound(corev1.Resource("persistentvolumes"), "of PVC "+pvc.Name)
+	}
+	var pv corev1.PersistentVolume
+	if err := from.Get(ctx, key{Name: pvc.Spec.VolumeName}, &pv); err != nil {
+		return Volume{}, err
+	}
+	return d.volumeBehind(&pv), nil
+}
+
+func (d Driver) volumeBehind(pv *corev1.PersistentVolume) Volume {
+	if pv.Spec.CSI == nil {
+		return Volume{Cluster: d.Name, Handle: pv.Name}
+	}
+	return Volume{Cluster: d.Name, Handle: pv.Spec.CSI.VolumeHandle}
 }
 
 func volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
@@ -56,42 +112,6 @@ func volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
 			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: Provisioner, VolumeHandle: name}},
 		},
 	}
-}
-
-var replicationKind = schema.FromAPIVersionAndKind("replication.storage.openshift.io/v1alpha1", "VolumeReplication")
-
-type replicationStatus struct {
-	State              string             `json:"state"`
-	ObservedGeneration int64              `json:"observedGeneration"`
-	LastSyncTime       metav1.Time        `json:"lastSyncTime"`
-	Conditions         []metav1.Condition `json:"conditions"`
-}
-
-// StartMirroring runs a stand-in for the storage that real Ramen drives. It promotes and demotes a volume at once,
-// and moves no data. A VolumeReplication has the name of its claim.
-func StartMirroring(ctx context.Context, cluster *kube.API) {
-	loop(ctx, "mirroring", func(ctx context.Context, name key) error {
-		var claim corev1.PersistentVolumeClaim
-		var replication struct {
-			Spec   struct{ ReplicationState string }
-			Status replicationStatus
-		}
-		o, err := readAs(ctx, cluster.Cache, replicationKind, name, &replication)
-		if err != nil || replication.Status.ObservedGeneration == o.GetGeneration() {
-			return client.IgnoreNotFound(err)
-		}
-		status := replicationStatus{State: "Primary", ObservedGeneration: o.GetGeneration(), LastSyncTime: metav1.Now()}
-		if replication.Spec.ReplicationState != "primary" {
-			if err := client.IgnoreNotFound(cluster.Cache.Get(ctx, name, &claim)); err != nil || claim.Labels[NotDemoted] != "" {
-				return err
-			}
-			status.State = "Secondary"
-		}
-		for kind, is := range map[string]bool{"Validated": true, "Completed": true, "Degraded": false, "Resyncing": false} {
-			status.Conditions = append(status.Conditions, conditionOf(kind, is, status.State, o.GetGeneration()))
-		}
-		return client.IgnoreNotFound(cluster.Status().Patch(ctx, o, statusPatch(status)))
-	}, on(cluster, kube.Untyped(replicationKind, "", ""), itself), on(cluster, &corev1.PersistentVolumeClaim{}, itself))
 }
 
 func conditionOf(kind string, is bool, reason string, generation int64) metav1.Condition {
