@@ -10,22 +10,18 @@ import (
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-const (
-	machineLabels = "labels: {app: NAME, ramendr.openshift.io/k8s-resource-selector: NAME}"
-	machine       = `{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: NAME, namespace: NS, ` + machineLabels + `},
-  spec: {template: {spec: {volumes: [{name: root, persistentVolumeClaim: {claimName: NAME-data}}]}}}}`
-	disk     = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: NAME-data, namespace: NS, " + machineLabels + "}, " + claimSpec + "}"
-	launcher = "{apiVersion: v1, kind: Pod, metadata: {name: virt-launcher-NAME, namespace: NS, labels: {app: NAME, kubevirt.io: virt-launcher}, OWNER}, spec: {" + podOnClaim + "}}"
-	recipe   = `{apiVersion: ramendr.openshift.io/v1alpha1, kind: Recipe, metadata: {name: NAME, namespace: NS},
+const recipe = `{apiVersion: ramendr.openshift.io/v1alpha1, kind: Recipe, metadata: {name: NAME, namespace: NS},
   spec: {appType: vm, volumes: {name: disks, type: volume, includedNamespaces: [NS], labelSelector: {matchLabels: {app: NAME}}}}}`
-)
 
 // These are values of a DRPC's kubeObjectProtection.
 const (
@@ -34,22 +30,59 @@ const (
 		"recipeParameters: {PROTECTED_VMS: [NAME], K8S_RESOURCE_SELECTOR: [NAME], PVC_RESOURCE_SELECTOR: [NAME]}}"
 )
 
-// runMachine deploys a discovered virtual machine on east, and plays KubeVirt's part. The namespace may be empty.
+// runMachine deploys a discovered virtual machine on east. The namespace may be empty.
 func runMachine(f scenario.Fleet, version standin.RamenVersion, namespace, protection string) *scenario.Workload {
 	f.Helper()
-	f.Must(errors.Join(f.East.ApplyCRDs(f.Context(), virtualMachines), f.West.ApplyCRDs(f.Context(), virtualMachines)))
-	w := f.Workload(spec{
-		Name: unique("vm"), Namespace: namespace, Version: version, Discovered: true, OnlyInGit: true, InGit: disk + "\n---\n" + machine, OnEast: configMap("settings", ""),
-		DRPC: "{" + approvedAhead + ", spec: {kubeObjectProtection: " + protection + "}}",
-	})
+	s := scenario.VM{Disks: []scenario.Disk{scenario.PVCDisk}}.Spec(unique("vm"))
+	s.Namespace, s.Version, s.Discovered, s.OnEast = namespace, version, true, configMap("settings", "")
+	s.DRPC = "{" + approvedAhead + ", spec: {kubeObjectProtection: " + protection + "}}"
+	w := f.Workload(s)
 	for _, c := range []*sandbox.Cluster{f.East, f.West} {
 		if f.RealRamen() {
 			f.Apply(c, sandbox.Namespace(w.Namespace)+"---\n"+w.Fill(recipe))
 		}
 	}
 	f.Cleanup(w.Deploy().Forget)
-	makeFor(w, "kubevirt.io/v1", "VirtualMachine", w.Name, launcher)
+	w.AwaitVMRunningOn(f.East)
 	return w
+}
+
+func TestTheStandInsDoAsKubeVirtAndCDIDo(t *testing.T) {
+	f := beside(t)
+	w := f.Workload(scenario.VM{Disks: []scenario.Disk{scenario.TemplateDisk, scenario.DataVolumeDisk, scenario.PVCDisk}}.Spec(unique("kubevirt")))
+	f.Apply(f.East, sandbox.Namespace(w.Namespace)+w.Manifests())
+	vm, instance := kube.Untyped(standin.VMKind, w.Namespace, w.Name), kube.Untyped(standin.VMInstanceKind, w.Namespace, w.Name)
+	root, own := watchedPVC{w, w.Name + "-data"}, watchedPVC{w, w.Name + "-data2"}
+	launcher := w.AwaitVMRunningOn(f.East)
+	contains(t, fmt.Sprint(launcher.Spec.Volumes), root.name+",", own.name+",", w.Name+"-data3,")
+	f.Must(want(f.Exists(f.East, instance) && metav1.IsControlledBy(launcher, instance), "the pod's owners are %v", launcher.OwnerReferences))
+
+	f.Merge(f.East, vm, "spec: {runStrategy: Halted}")
+	f.Eventually("a halted VM has no instance and no pod", func() error { return want(!f.Exists(f.East, instance) && !f.Exists(f.East, launcher), "it has") })
+
+	own.write(f.East, "first")
+	f.Delete(f.East, own.object())
+	own.awaitData(f.East, "")
+
+	f.Merge(f.East, root.object(), fmt.Sprintf("metadata: {annotations: {%s: %s}}", standin.PopulatedFor, root.name))
+	template := kube.Untyped(standin.DataVolumeKind, w.Namespace, root.name)
+	f.Eventually("the template's DataVolume is pre-populated", func() error {
+		return want(f.Exists(f.East, template) && template.GetAnnotations()[standin.PrePopulated] != "", "it is not")
+	})
+	f.Delete(f.East, root.object())
+	f.Eventually("it misses its PVC", func() error {
+		f.Exists(f.East, template)
+		phase, _, err := unstructured.NestedString(template.Object, "status", "phase")
+		return errors.Join(err, want(phase == "Pending", "it is %s", phase))
+	})
+	f.Merge(f.East, vm, "spec: {runStrategy: Always}")
+	f.Throughout(time.Second, "the VM waits for a PVC that is not made again", func() error {
+		return want(!f.Exists(f.East, root.object()) && !f.Exists(f.East, instance), "it does not")
+	})
+
+	f.Delete(f.East, vm)
+	f.Eventually("the VM has taken its template's DataVolume along", func() error { return want(!f.Exists(f.East, template), "it has not") })
+	own.await(f.East, "stays with its own DataVolume", ownedByKind("DataVolume"))
 }
 
 func TestUnderARecipeOnlyAVirtualMachineAndItsDiskGo(t *testing.T) {
