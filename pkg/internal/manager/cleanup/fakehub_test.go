@@ -3,15 +3,19 @@ package cleanup
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
+	clienttesting "k8s.io/client-go/testing"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -25,7 +29,10 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
-var scheme = hub.Scheme()
+var (
+	scheme  = hub.Scheme()
+	decoder = serializer.NewCodecFactory(scheme).UniversalDecoder()
+)
 
 // fakeHub is an API server in memory, with a clock. No controller runs on it. It implements Store.
 type fakeHub struct {
@@ -35,26 +42,60 @@ type fakeHub struct {
 	// writes counts those that were made. admit may refuse one of the manager's, given as "create PlacementDecision".
 	writes int
 	admit  func(write string, o client.Object) error
+	// deliver, if set, stands between the manager and each write that is admitted.
+	deliver func(write string, apply func() error) error
+	// version counts the writes of everyone.
+	version int
+	// listed holds each kind's objects until the next write to that kind.
+	listed objects
 	// stale is served as the cache, if set.
 	stale objects
 	// setSpec is kept here, since our type reads a template and cannot write it.
 	setSpec argocd.ApplicationSetSpec
 }
 
-// newFakeHub has the hub of the case in which every check passes.
-func newFakeHub(t *testing.T) *fakeHub {
-	h := &fakeHub{t: t, clock: clocktesting.NewFakePassiveClock(time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC))}
-	saved, err := snapshot.ReadHub(t.Context(), snapshot.Path("../../../../test/cases/runbook/hub.yaml"), index.Workloads)
+func caseFile(name, site string) snapshot.Path {
+	return snapshot.Path("../../../../test/cases/" + name + "/" + site + ".yaml")
+}
+
+// newFakeHub has the hub of a case.
+func newFakeHub(t *testing.T, caseName string) *fakeHub {
+	h := &fakeHub{t: t, listed: objects{}, clock: clocktesting.NewFakePassiveClock(time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC))}
+	saved, err := snapshot.ReadHub(t.Context(), caseFile(caseName, "hub"), index.Workloads)
 	h.must(err)
-	h.setSpec = index.All[*argocd.ApplicationSet](saved)[0].Spec
-	builder := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&v1alpha1.FailoverCleanup{}, &v1alpha1.WorkloadInventory{}, &ocm.Decision{})
+	for _, set := range index.All[*argocd.ApplicationSet](saved) {
+		h.setSpec = set.Spec
+	}
+	builder := newBuilder().WithIndex(&ocm.Work{}, "metadata.name", func(o client.Object) []string { return []string{o.GetName()} }).
+		WithStatusSubresource(&v1alpha1.FailoverCleanup{}, &v1alpha1.WorkloadInventory{}, &ocm.Decision{}, &ocm.Work{})
 	for _, kind := range index.Kinds {
 		for _, o := range saved.Find(kind.Blank, "") {
 			builder = builder.WithObjects(o.(client.Object))
 		}
 	}
-	h.WithWatch = interceptor.NewClient(builder.Build(), interceptor.Funcs{Create: h.create, Patch: h.patch})
+	builder = builder.WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "openshift-gitops", UID: "gitops"}})
+	h.WithWatch = interceptor.NewClient(builder.Build(), interceptor.Funcs{
+		Create: h.create, Patch: h.patch, Update: h.update,
+		Delete: func(ctx context.Context, c client.WithWatch, o client.Object, options ...client.DeleteOption) error {
+			h.changes(o)
+			return c.Delete(ctx, o, options...)
+		},
+		SubResourceUpdate: func(ctx context.Context, c client.Client, _ string, o client.Object, options ...client.SubResourceUpdateOption) error {
+			h.changes(o)
+			return c.Status().Update(ctx, o, options...)
+		},
+	})
 	return h
+}
+
+// newBuilder tracks no managed fields, which would take most of a test's time.
+func newBuilder() *fake.ClientBuilder {
+	return fake.NewClientBuilder().WithScheme(scheme).WithObjectTracker(clienttesting.NewObjectTracker(scheme, decoder))
+}
+
+func (h *fakeHub) changes(o client.Object) {
+	h.version++
+	delete(h.listed, index.KindOf(o).Kind)
 }
 
 func (h *fakeHub) must(err error) {
@@ -64,21 +105,31 @@ func (h *fakeHub) must(err error) {
 	}
 }
 
-// create and patch add what an API server does and the fake client does not.
+// create, update and patch add what an API server does and the fake client does not.
 func (h *fakeHub) create(ctx context.Context, c client.WithWatch, o client.Object, options ...client.CreateOption) error {
+	h.changes(o)
 	o.SetUID(types.UID(fmt.Sprint("uid-", h.writes)))
 	o.SetGeneration(1)
 	o.SetCreationTimestamp(metav1.NewTime(h.clock.Now()))
 	return c.Create(ctx, o, options...)
 }
 
+func (h *fakeHub) update(ctx context.Context, c client.WithWatch, o client.Object, options ...client.UpdateOption) error {
+	h.changes(o)
+	if work, ok := o.(*ocm.Work); ok {
+		work.Generation++
+	}
+	return c.Update(ctx, o, options...)
+}
+
 func (h *fakeHub) patch(ctx context.Context, c client.WithWatch, o client.Object, patch client.Patch, options ...client.PatchOption) error {
+	h.changes(o)
 	before := o.DeepCopyObject().(client.Object)
 	if err := c.Get(ctx, client.ObjectKeyFromObject(o), before); err != nil {
 		return err
 	}
 	if slices.Contains(options, client.PatchOption(client.DryRunAll)) {
-		return fake.NewClientBuilder().WithScheme(scheme).WithObjects(before).Build().Patch(ctx, o, patch)
+		return newBuilder().WithObjects(before).Build().Patch(ctx, o, patch)
 	}
 	if inventory, ok := o.(*v1alpha1.WorkloadInventory); ok && !equality.Semantic.DeepEqual(inventory.Spec, before.(*v1alpha1.WorkloadInventory).Spec) {
 		inventory.Generation++
@@ -94,7 +145,9 @@ func (h *fakeHub) asManager() client.Client {
 				return err
 			}
 		}
-		h.writes++
+		if h.writes++; h.deliver != nil {
+			return h.deliver(verb+" "+index.KindOf(o).Kind, do)
+		}
 		return do()
 	}
 	return interceptor.NewClient(h.WithWatch, interceptor.Funcs{
@@ -103,6 +156,9 @@ func (h *fakeHub) asManager() client.Client {
 		},
 		Patch: func(ctx context.Context, c client.WithWatch, o client.Object, patch client.Patch, options ...client.PatchOption) error {
 			return write("patch", o, func() error { return c.Patch(ctx, o, patch, options...) })
+		},
+		Update: func(ctx context.Context, c client.WithWatch, o client.Object, options ...client.UpdateOption) error {
+			return write("update", o, func() error { return c.Update(ctx, o, options...) })
 		},
 		Delete: func(ctx context.Context, c client.WithWatch, o client.Object, options ...client.DeleteOption) error {
 			return write("delete", o, func() error { return c.Delete(ctx, o, options...) })
@@ -123,23 +179,23 @@ func (h *fakeHub) Cached(ctx context.Context) hub.Reading {
 func (h *fakeHub) Fresh(context.Context, func(hub.Reading)) hub.Reading { return h.objects().reading() }
 
 func (h *fakeHub) objects() objects {
-	all := objects{}
 	for _, kind := range index.Kinds {
-		if kind.MetadataOnly() {
+		if _, current := h.listed[kind.Kind]; current || kind.Part == index.Policies {
 			continue
 		}
+		h.listed[kind.Kind] = nil
 		list, err := scheme.New(kind.GroupVersion().WithKind(kind.Kind + "List"))
 		h.must(err)
 		h.must(h.List(h.t.Context(), list.(client.ObjectList)))
 		h.must(meta.EachListItem(list, func(o runtime.Object) error {
-			all[kind.Kind] = append(all[kind.Kind], o.(metav1.Object))
+			if set, ok := o.(*argocd.ApplicationSet); ok {
+				set.Spec = h.setSpec
+			}
+			h.listed[kind.Kind] = append(h.listed[kind.Kind], o.(metav1.Object))
 			return nil
 		}))
 	}
-	for _, set := range index.All[*argocd.ApplicationSet](all) {
-		set.Spec = h.setSpec
-	}
-	return all
+	return maps.Clone(h.listed)
 }
 
 // objects implements index.Store.

@@ -258,11 +258,12 @@ func TestTheCommitIsJudgedOnFreshReads(t *testing.T) {
 
 func TestASecondDeletionLeavesTheFirstOnRecord(t *testing.T) {
 	s := newStory(t)
+	first := s.oldCopy.Objects[0].UID
 	s.play(then(cascadingByApplication, cascadeEnds, objectIsReplaced)...)
 	s.wait(defaults.Confirmation)
 	s.play(agentAnswers, argoLists, cascadeEnds, agentReportsGone)
 	s.expect(outcome{"Cleaned", "", "", 2})
-	if history := s.cleanup().Status.History; len(history) != 2 || history[0].Objects[0].UID != "first" || history[1].Objects[0].UID != "second" {
+	if history := s.cleanup().Status.History; len(history) != 2 || history[0].Objects[0].UID != first || history[1].Objects[0].UID != "second" {
 		t.Errorf("the history is %+v", history)
 	}
 }

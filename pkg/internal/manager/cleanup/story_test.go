@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,28 +18,27 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
-const gitops, day = "openshift-gitops", 24 * time.Hour
+const day = 24 * time.Hour
 
-// story is one clean-up of shop-east, in which a test plays everyone but the manager, one step at a time.
+// story is one clean-up on east, in which a test plays everyone but the manager, one step at a time.
 type story struct {
 	*fakeHub
 	manager *reconciler
 	events  *record.FakeRecorder
 	key     client.ObjectKey
 	id      string
-	// oldCopy is what east's agent answers.
-	oldCopy v1alpha1.Inventory
+	// oldCopy and homeCopy are what the agents on east and west answer.
+	oldCopy, homeCopy v1alpha1.Inventory
 	// due is when the manager asked to be woken.
 	due time.Time
 	// commits counts the manager's writes that start a deletion, and refused lists the writes that admission refuses.
@@ -49,25 +49,38 @@ type story struct {
 // step is something that happens on the hub.
 type step func(*story)
 
-func newStory(t *testing.T) *story {
-	s := &story{fakeHub: newFakeHub(t), events: record.NewFakeRecorder(1000), oldCopy: v1alpha1.Inventory{
-		Group: &v1alpha1.GroupState{GroupRole: v1alpha1.GroupRole{Name: "shop-drpc", Role: v1alpha1.RoleSecondary}},
-		Objects: []v1alpha1.FoundObject{{
-			Resource: kube.Ref{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "shop"}, UID: "first",
-			Marks: []v1alpha1.Mark{v1alpha1.MarkEvidence, v1alpha1.MarkPodOwner},
-		}},
-	}}
+// newStory is about shop-east, a workload of the push model.
+func newStory(t *testing.T) *story { return newStoryOf(t, "runbook") }
+
+// newStoryOf is about the workload of a case in which every check passes.
+func newStoryOf(t *testing.T, caseName string) *story {
+	s := &story{fakeHub: newFakeHub(t, caseName), events: record.NewFakeRecorder(1000)}
 	s.admit = s.watchWrite
-	workloads, _ := orphans.Derive(s.objects().reading(), get[ramen.DRPC](s, "shop-drpc"))
-	cleanup := New(gitops, workloads[0].CleanupSpec(), nil)
+	workloads, _ := orphans.Derive(s.objects().reading(), s.drpc())
+	w := workloads[0]
+	cleanup := New(w.Namespace, w.CleanupSpec(), nil)
 	s.key, s.id = client.ObjectKeyFromObject(cleanup), cleanup.Spec.WorkloadID
 	s.must(s.Create(t.Context(), cleanup))
-	s.must(s.Create(t.Context(), &ocm.AddOn{ObjectMeta: metav1.ObjectMeta{Namespace: "east", Name: v1alpha1.AddOnName}}))
+	s.oldCopy = s.enableOn(caseName, "east", w.Question)
+	if orphans.KindOf(w.Kind()).Traits().NeedsHome {
+		s.homeCopy = s.enableOn(caseName, "west", w.HomeQuestion)
+	}
 	s.report(report.Orphaned)
 	s.manager = &reconciler{Options: Options{Expiry: 7 * day, RecordExpiry: 90 * day, Deadlines: defaults}}
 	managerRestarts(s)
 	return s
 }
+
+// enableOn enables the add-on on one of the case's clusters, and gives what its agent would answer.
+func (s *story) enableOn(caseName, site string, q v1alpha1.Question) v1alpha1.Inventory {
+	s.must(s.Create(s.t.Context(), &ocm.AddOn{ObjectMeta: metav1.ObjectMeta{Namespace: site, Name: v1alpha1.AddOnName}}))
+	held, _, err := snapshot.ReadCluster(s.t.Context(), caseFile(caseName, site), orphans.InterestIn(q))
+	s.must(err)
+	found := orphans.Locate(held, roster.Listed{Question: q, Pinned: true}, false)
+	return found.Answer()
+}
+
+func (s *story) drpc() *ramen.DRPC { return index.All[*ramen.DRPC](s.objects())[0].DeepCopy() }
 
 // watchWrite holds in every story that a deletion is on record, and announced, before it starts.
 func (s *story) watchWrite(write string, o client.Object) error {
@@ -127,13 +140,15 @@ func (s *story) wait(span time.Duration) {
 	s.clock.SetTime(end)
 }
 
+// get gives a copy of an object in the clean-up's namespace, or nil.
 func get[T any, P interface {
 	*T
 	client.Object
 }](s *story, name string) P {
-	o, err := hub.Fetch[T, P](s.t.Context(), s, gitops, name)
-	s.must(err)
-	return o
+	if o := index.Get[P](s.objects(), s.key.Namespace, name); o != nil {
+		return o.DeepCopyObject().(P)
+	}
+	return nil
 }
 
 func edit[T client.Object](s *story, o T, change func(T)) {
@@ -148,7 +163,7 @@ func (s *story) application() *argocd.Application { return get[argocd.Applicatio
 func (s *story) set() *argocd.ApplicationSet      { return get[argocd.ApplicationSet](s, "shop") }
 
 func (s *story) report(state report.State) {
-	edit(s, s.objects().reading().AddOn("east"), func(a *ocm.AddOn) { a.Status.Conditions = report.Report{State: state}.Conditions(s.id) })
+	edit(s, s.objects().reading().AddOn("east").DeepCopy(), func(a *ocm.AddOn) { a.Status.Conditions = report.Report{State: state}.Conditions(s.id) })
 }
 
 // inPlace names what the clean-up has on the hub, but for its inventory.
@@ -178,11 +193,22 @@ func managerRestarts(s *story) {
 	s.must(s.manager.start(s.t.Context(), func(client.ObjectKey) {}))
 }
 
-func agentAnswers(s *story) {
-	inventory := index.Get[*v1alpha1.WorkloadInventory](s.objects(), "east", workload.InventoryName(gitops, s.key.Name))
-	inventory.Status = *s.oldCopy.DeepCopy()
-	inventory.Status.ObservedGeneration, inventory.Status.Kinds = inventory.Generation, inventory.Spec.Kinds
-	s.must(s.Status().Update(s.t.Context(), inventory))
+// agentAnswers has both agents answer, if they have anything new to say.
+func agentAnswers(s *story) { s.answer() }
+
+func (s *story) answer() (news bool) {
+	for _, asked := range s.objects().reading().Inventories(s.key) {
+		inventory := asked.DeepCopy()
+		if inventory.Status = *s.oldCopy.DeepCopy(); inventory.Spec.Live {
+			inventory.Status = *s.homeCopy.DeepCopy()
+		}
+		inventory.Status.ObservedGeneration, inventory.Status.Kinds = inventory.Generation, inventory.Spec.Kinds
+		if !equality.Semantic.DeepEqual(inventory.Status, asked.Status) {
+			s.must(s.Status().Update(s.t.Context(), inventory))
+			news = true
+		}
+	}
+	return news
 }
 
 func agentSees(change func(*v1alpha1.Inventory)) step {
@@ -194,7 +220,7 @@ func agentSees(change func(*v1alpha1.Inventory)) step {
 
 func agentReportsGone(s *story) {
 	s.report(report.Gone)
-	agentSees(func(i *v1alpha1.Inventory) { i.Objects = nil })(s)
+	agentSees(func(i *v1alpha1.Inventory) { i.Objects, i.Deployer = nil, nil })(s)
 }
 
 func argoCompares(status string) step {
@@ -223,7 +249,7 @@ func setAdopts(s *story) {
 func setRefuses(s *story) {
 	edit(s, s.set(), func(set *argocd.ApplicationSet) {
 		set.Status.Conditions = []argocd.Condition{{Type: "ErrorOccurred", Status: "True",
-			Message: "Object " + gitops + "/shop-east is already owned by another FailoverCleanup controller"}}
+			Message: "Object " + s.key.Namespace + "/shop-east is already owned by another FailoverCleanup controller"}}
 	})
 }
 
@@ -244,7 +270,7 @@ func approves(s *story) {
 func cleanupIsDeleted(s *story) { s.must(s.Delete(s.t.Context(), s.cleanup())) }
 
 func drpc(change func(*ramen.DRPC)) step {
-	return func(s *story) { edit(s, get[ramen.DRPC](s, "shop-drpc"), change) }
+	return func(s *story) { edit(s, s.drpc(), change) }
 }
 
 func refuse(writes ...string) step { return func(s *story) { s.refused = writes } }
