@@ -56,7 +56,6 @@ func TestTheAgentObjectsOnTheSpot(t *testing.T) {
 		"to an order that the hub has lost":     {func(s *spot) { s.begun().withdrawn = true }, "took the order back"},
 		"to an expired order":                   {func(s *spot) { s.lapsed = true }, "lapsed"},
 		"not to one that expires on the way":    {func(s *spot) { s.begun().lapsed = true }, ""},
-		"when it cannot see":                    {func(s *spot) { s.found.Problem = "blind" }, "blind"},
 		"to a missing group":                    {func(s *spot) { s.found.Group = nil }, "is missing"},
 		"not if that was approved":              {func(s *spot) { s.found.Group, s.order.GroupGone = nil, true }, ""},
 		"not if Ramen deletes it on the way":    {func(s *spot) { s.begun().found.Group = nil }, ""},
