@@ -31,7 +31,9 @@ type request struct {
 }
 
 func (r *request) tookEffect() bool {
-	return r.ResponseStatus.Code < http.StatusMultipleChoices && !strings.Contains(r.RequestURI, "dryRun=") && r.deleted("no-effect") != "true"
+	// The API server answers a second deletion of a pod in its grace period without asking admission.
+	repeated := r.Verb == "delete" && r.ObjectRef.Resource == "pods" && r.deleted("uid") == ""
+	return !repeated && r.ResponseStatus.Code < http.StatusMultipleChoices && !strings.Contains(r.RequestURI, "dryRun=") && r.deleted("no-effect") != "true"
 }
 
 // deleted gives what Admission noted of the object of a deletion.
