@@ -22,7 +22,7 @@ func configMap(name, annotations string) string {
 // Nothing here is planted.
 func TestPullModelAndSubscriptionsThroughAHubLoss(t *testing.T) {
 	t.Parallel()
-	older, newer := shared.RamenVersions()[0], fleetAsItIs(t).NewestRamen()
+	older, newer := shared.RamenVersions()[0], anyFleet(t).NewestRamen()
 	// After the restore, newer Ramen retains east, so the new hub owns the copy too for a while.
 	for name, story := range map[string]struct {
 		spec     spec

@@ -17,8 +17,7 @@ import (
 
 // The story holds its own control: the orphans stay for as long as the add-on is off.
 func TestTheDisasterIsMendedOnceTheAddOnIsEnabled(t *testing.T) {
-	f := fleetAsItIs(t)
-	tellOutcome(t)
+	f := fleet(t)
 	f.Disable(f.East)
 	f.Disable(f.West)
 	w := scenario.Story(f, "shop")

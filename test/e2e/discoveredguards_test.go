@@ -88,7 +88,7 @@ func TestADiscoveredApplicationUnderAPrimaryGroupIsKept(t *testing.T) {
 }
 
 func TestAVolSyncDestinationStays(t *testing.T) {
-	fleetAsItIs(t).NeedsRamenStandIn("it writes the spec of the VRG, and no VolSync runs")
+	anyFleet(t).NeedsRamenStandIn("it writes the spec of the VRG, and no VolSync runs")
 	w := discoveredOrphan(t)
 	w.Merge(w.East, w.Group(), w.Fill("spec: {volSync: {rdSpec: [{protectedPVC: {namespace: NS, name: NAME-data}}]}}"))
 	w.Demote().AwaitCleaned(v1alpha1.MethodAgent, w.Name+"-data")

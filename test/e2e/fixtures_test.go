@@ -10,12 +10,22 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
-// fleetAsItIs gives the sandbox, and waits for no agent or manager.
-func fleetAsItIs(t *testing.T) scenario.Fleet { return scenario.Fleet{T: t, Sandbox: shared} }
+// fleetAsItIs gives the test's sandbox, and waits for no agent or manager.
+func fleetAsItIs(t *testing.T) scenario.Fleet {
+	t.Helper()
+	s, err := lanes.sandboxOf(t)
+	f := scenario.Fleet{T: t, Sandbox: s}
+	f.Must(err)
+	return f
+}
 
-// fleet gives the sandbox, with the add-on enabled on both clusters, to a test that has it to itself.
+// anyFleet is only for asking which programs are real, before a test has a sandbox.
+func anyFleet(t *testing.T) scenario.Fleet { return scenario.Fleet{T: t, Sandbox: shared} }
+
+// fleet gives a test a sandbox to itself, with the add-on enabled on both clusters.
 func fleet(t *testing.T) scenario.Fleet {
 	t.Helper()
+	lanes.takeTurn(t)
 	f := fleetAsItIs(t)
 	tellOutcome(t)
 	t.Cleanup(f.AuditDeletions)
@@ -23,10 +33,12 @@ func fleet(t *testing.T) scenario.Fleet {
 	return f
 }
 
-// beside is fleet for a test that runs side by side with others. It must have no parallel subtests that call it too.
+// beside is fleet for a test that runs side by side with others. Neither its parent nor its subtests may call it too.
 func beside(t *testing.T) scenario.Fleet {
 	t.Helper()
 	t.Parallel()
+	stage, err := lanes.stage()
+	anyFleet(t).Must(err)
 	f := stage.Enter(t)
 	tellOutcome(t)
 	f.Enable(f.East, f.West)

@@ -129,7 +129,7 @@ func TestOnlyAClustersOwnKlusterletGetsItsAgentsCertificate(t *testing.T) {
 }
 
 func TestForgedReportsAndReferencesCauseNothing(t *testing.T) {
-	fleetAsItIs(t).NeedsOCMStandIn("OCM's add-on controller takes the forged reference away before the manager is seen to refuse it")
+	anyFleet(t).NeedsOCMStandIn("OCM's add-on controller takes the forged reference away before the manager is seen to refuse it")
 	f, w := aloneWith(t, spec{Name: unique("forged")})
 	eastsID := w.Await(waiting, "VolumeGroupNotSecondary").Spec.WorkloadID
 	f.Apply(f.Hub, `{apiVersion: addon.open-cluster-management.io/v1alpha1, kind: AddOnDeploymentConfig, metadata: {name: private, namespace: default},

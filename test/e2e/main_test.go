@@ -1,5 +1,5 @@
-// Package e2e tests the built binary on the sandbox's real programs. Tests that change the hub as a whole run one
-// after another; the others then run side by side, each with workloads of its own, and share one disaster.
+// Package e2e tests the built binary on the sandbox's real programs. Most tests run side by side in one sandbox, each
+// with workloads of its own, and share one disaster. Those that change the hub as a whole take turns in other sandboxes.
 package e2e
 
 import (
@@ -47,8 +47,8 @@ var (
 	conformance = flag.Bool("conformance", false, "fail unless OCM and Ramen are real")
 	raceProduct = flag.Bool("race-product", false, "build the manager and the agent with the race detector, and fail on what it finds")
 
+	// shared is the first sandbox. All have the same programs, so it answers for them which Ramen runs.
 	shared *sandbox.Sandbox
-	stage  *scenario.Stage
 	serial atomic.Int64
 )
 
@@ -62,39 +62,21 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := sandbox.Temporary(ctx, options(), func(s *sandbox.Sandbox) bool {
-		shared, stage = s, scenario.NewStage(ctx, s, seats(s))
-		progress("The sandbox is up.")
+	err := lanes.start(ctx)
+	if err == nil {
 		code := make(chan int, 1)
 		go func() { code <- m.Run() }()
 		select {
 		case c := <-code:
-			audited := scenario.Play(ctx, func(t scenario.T) { scenario.Fleet{T: t, Sandbox: s}.AuditDeletions() })
-			return c == 0 && audited && (!*raceProduct || noDataRace(s))
+			err = lanes.finish(c == 0)
 		case <-ctx.Done():
-			return false
+			err = lanes.finish(false)
 		}
-	})
+	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-}
-
-// options gives the managers deadlines that no load makes them miss. A test of a deadline runs a manager of its own.
-func options() sandbox.Options {
-	return sandbox.Options{Renderers: true, RaceDetector: *raceProduct, ArgoCDResync: scenario.ArgoCDResync, ManagerFlags: []string{
-		"--step-timeout=1m", "--preview-timeout=1m", "--comparison-timeout=1m", "--applicationset-timeout=1m", "--abort-timeout=1m",
-		"--confirmation-timeout=1m", "--stalled-after=3s",
-	}}
-}
-
-// seats is how many scenarios act at once. They mostly wait, and longer for real Ramen.
-func seats(s *sandbox.Sandbox) int {
-	if s.RealRamen() {
-		return 40
-	}
-	return 14
 }
 
 const needsAssets = `Conformance runs on real programs, from folders that you supply. Set both of:

@@ -96,7 +96,7 @@ func TestMethodApplicationIsChosenWhereADecisionWouldDoHarm(t *testing.T) {
 // Nothing serves these repositories, so the live copies of these are Unknown and ask for approval. What counts here is that the
 // preview lists the old copy, within a project that allows only that repository, and without fetching from it.
 func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
-	fleetAsItIs(t).NeedsRamenStandIn("nothing serves its repositories, so nothing can be deployed from them")
+	anyFleet(t).NeedsRamenStandIn("nothing serves its repositories, so nothing can be deployed from them")
 	t.Parallel()
 	for name, row := range map[string]struct{ repository, source string }{
 		"Helm repository": {"http://127.0.0.1:1/charts", "source: {repoURL: 'http://127.0.0.1:1/charts', chart: shop, targetRevision: 1.0.0, path: null}"},

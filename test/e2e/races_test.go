@@ -74,7 +74,7 @@ func TestRaces(t *testing.T) {
 		for n := range rounds(1, race.soak) {
 			t.Run(fmt.Sprint(race.name, "/", n), func(t *testing.T) {
 				if race.standIn != "" {
-					fleetAsItIs(t).NeedsRamenStandIn(race.standIn)
+					anyFleet(t).NeedsRamenStandIn(race.standIn)
 				}
 				s := race.spec
 				s.Name = unique("race")

@@ -36,7 +36,7 @@ var cephFSReleases = []cephFSRelease{
 }
 
 func TestTheStandInsHabitsThatRealRamenCannotShowHere(t *testing.T) {
-	fleetAsItIs(t).NeedsRamenStandIn("no VolSync and no group replication run")
+	anyFleet(t).NeedsRamenStandIn("no VolSync and no group replication run")
 	t.Parallel()
 	t.Run("a consistency group is held together", func(t *testing.T) { consistencyGroupIsHeldTogether(beside(t)) })
 	for _, release := range cephFSReleases {

@@ -84,6 +84,9 @@ func Start(ctx context.Context, dir string, options Options) (_ *Sandbox, err er
 	return s, nil
 }
 
+// logging sends the stand-ins' log, of which a process has only one, to its first sandbox.
+var logging sync.Once
+
 func (s *Sandbox) prepare(ctx context.Context) (err error) {
 	// A wrong folder is told before minutes of building.
 	var argoCDErr error
@@ -112,8 +115,10 @@ func (s *Sandbox) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	logger := funcr.New(func(prefix, args string) { _, _ = fmt.Fprintln(standinLog, prefix, args) }, funcr.Options{LogTimestamp: true})
-	log.SetLogger(logger)
-	klog.SetLogger(logger)
+	logging.Do(func() {
+		log.SetLogger(logger)
+		klog.SetLogger(logger)
+	})
 
 	etcd, err := programs.Etcd.Path(ctx)
 	if err != nil {
@@ -192,23 +197,36 @@ func (s *Sandbox) Leave(ctx context.Context, c *Cluster) error {
 
 // Temporary runs a function in a sandbox of its own. It keeps the logs only if the function fails.
 func Temporary(ctx context.Context, options Options, run func(*Sandbox) (ok bool)) error {
-	dir, err := os.MkdirTemp("", "failover-cleanup-")
+	s, finish, err := StartTemporary(ctx, options)
 	if err != nil {
 		return err
 	}
-	s, err := Start(ctx, dir, options)
-	if err == nil {
-		ok := run(s)
-		if s.Stop(); !ok {
-			err = errors.New("not all went as expected")
+	return finish(run(s))
+}
+
+// StartTemporary starts a sandbox in a folder of its own. finish stops it, and keeps the logs unless all was ok.
+func StartTemporary(ctx context.Context, options Options) (s *Sandbox, finish func(ok bool) error, err error) {
+	dir, err := os.MkdirTemp("", "failover-cleanup-")
+	if err != nil {
+		return nil, nil, err
+	}
+	tidy := func(err error) error {
+		// An empty folder has no logs to point to.
+		if err != nil && os.Remove(dir) == nil {
+			return err
 		}
+		if err != nil && ctx.Err() == nil {
+			return errors.Join(fmt.Errorf("%w; the logs are in %s", err, dir), os.RemoveAll(filepath.Join(dir, "etcd")))
+		}
+		return errors.Join(ctx.Err(), os.RemoveAll(dir))
 	}
-	// An empty folder has no logs to point to.
-	if err != nil && os.Remove(dir) == nil {
-		return err
+	if s, err = Start(ctx, dir, options); err != nil {
+		return nil, nil, tidy(err)
 	}
-	if err != nil && ctx.Err() == nil {
-		return errors.Join(fmt.Errorf("%w; the logs are in %s", err, dir), os.RemoveAll(filepath.Join(dir, "etcd")))
-	}
-	return errors.Join(ctx.Err(), os.RemoveAll(dir))
+	return s, func(ok bool) error {
+		if s.Stop(); !ok {
+			return tidy(errors.New("not all went as expected"))
+		}
+		return tidy(nil)
+	}, nil
 }

@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+)
+
+// options gives the managers deadlines that no load makes them miss. A test of a deadline runs a manager of its own.
+func options() sandbox.Options {
+	return sandbox.Options{Renderers: true, RaceDetector: *raceProduct, ArgoCDResync: scenario.ArgoCDResync, ManagerFlags: []string{
+		"--step-timeout=1m", "--preview-timeout=1m", "--comparison-timeout=1m", "--applicationset-timeout=1m", "--abort-timeout=1m",
+		"--confirmation-timeout=1m", "--stalled-after=3s",
+	}}
+}
+
+// lane is a sandbox that is started when a test first needs it.
+type lane struct {
+	sandbox func() (*sandbox.Sandbox, error)
+	// last is closed when the last test that has queued here ends.
+	last chan struct{}
+}
+
+// laneSet has the stage's sandbox, and two in which tests take turns. Such a test mostly waits, so both fit beside the stage.
+type laneSet struct {
+	ctx      context.Context
+	stage    func() (*scenario.Stage, error)
+	onStage  lane
+	turns    [2]lane
+	assigned int
+	// byTest has the lane of each test that takes a turn.
+	byTest sync.Map
+
+	mutex    sync.Mutex
+	unused   *sandbox.Sandbox
+	started  []*sandbox.Sandbox
+	finishes []func(ok bool) error
+}
+
+var lanes laneSet
+
+func (l *laneSet) start(ctx context.Context) (err error) {
+	l.ctx = ctx
+	for _, lane := range []*lane{&l.onStage, &l.turns[0], &l.turns[1]} {
+		lane.sandbox, lane.last = sync.OnceValues(l.nextSandbox), make(chan struct{})
+		close(lane.last)
+	}
+	l.stage = sync.OnceValues(func() (*scenario.Stage, error) {
+		s, err := l.onStage.sandbox()
+		// Scenarios mostly wait, and longer for real Ramen.
+		seats := 14
+		if shared.RealRamen() {
+			seats = 40
+		}
+		return scenario.NewStage(ctx, s, seats), err
+	})
+	shared, err = l.nextSandbox()
+	l.unused = shared
+	return err
+}
+
+// nextSandbox starts one at a time, since a start takes all the CPU time that it can get.
+func (l *laneSet) nextSandbox() (s *sandbox.Sandbox, err error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if s, l.unused = l.unused, nil; s != nil {
+		return s, nil
+	}
+	s, finish, err := sandbox.StartTemporary(l.ctx, options())
+	if err == nil {
+		l.started, l.finishes = append(l.started, s), append(l.finishes, finish)
+		progress("A sandbox is up in %s.", s.Dir)
+	}
+	return s, err
+}
+
+// finish audits the deletions that no scenario has taken for its own, and stops the sandboxes.
+func (l *laneSet) finish(passed bool) (err error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for i, s := range l.started {
+		audited := scenario.Play(l.ctx, func(t scenario.T) { scenario.Fleet{T: t, Sandbox: s}.AuditDeletions() })
+		err = errors.Join(err, l.finishes[i](passed && audited && (!*raceProduct || noDataRace(s))))
+	}
+	return err
+}
+
+// takeTurn waits until a test has a sandbox to itself. Tests queue in the order of the source, so that each meets the
+// same leftovers in every run. A subtest shares its parent's turn.
+func (l *laneSet) takeTurn(t *testing.T) {
+	if strings.Contains(t.Name(), "/") {
+		return
+	}
+	lane, done := &l.turns[l.assigned%len(l.turns)], make(chan struct{})
+	previous := lane.last
+	lane.last = done
+	l.assigned++
+	l.byTest.Store(t.Name(), lane)
+	t.Cleanup(func() { close(done) })
+	t.Parallel()
+	<-previous
+}
+
+func (l *laneSet) sandboxOf(t *testing.T) (*sandbox.Sandbox, error) {
+	test, _, _ := strings.Cut(t.Name(), "/")
+	if found, ok := l.byTest.Load(test); ok {
+		return found.(*lane).sandbox()
+	}
+	return l.onStage.sandbox()
+}

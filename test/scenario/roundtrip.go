@@ -1,0 +1,106 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+)
+
+// The steps at which a round trip can stick or fail, for a KnownFault to name.
+const (
+	PeerReadyAfterFailover   = "Ramen is PeerReady after the failover"
+	PeerReadyAfterRelocation = "Ramen is PeerReady after the relocation"
+	ApprovalsForetold        = "check foretold other approvals"
+)
+
+// RoundTrip takes a workload through the shared disaster and back: it is protected, fails over from the lost east,
+// outlasts the hub, and is relocated once east has rejoined. Nobody acts but to approve. It must end with one running
+// copy that has the data last written to this PVC, and check must have foretold the approvals.
+func (w *Workload) RoundTrip(pvc string) {
+	w.Helper()
+	w.Cleanup(w.Forget)
+	w.Deploy()
+	pvc = w.Fill(pvc)
+	w.write(w.East, pvc, "written on east")
+	foretold := w.Forecast().Names()
+
+	w.Until(EastIsLost)
+	w.FailOver(w.West)
+	w.AwaitFailedOver()
+	w.awaitRunningWith(w.West, pvc, "written on east")
+	w.AwaitProtectedOn(w.West)
+
+	w.Until(EastIsBack)
+	approved := w.approveUntil(PeerReadyAfterFailover, ramenv1.FailedOver)
+	w.AwaitProtectedOn(w.West)
+	w.write(w.West, pvc, "written on west")
+
+	w.Relocate(w.East)
+	approved = append(approved, w.Reversed().approveUntil(PeerReadyAfterRelocation, ramenv1.Relocated)...)
+	w.awaitRunningWith(w.East, pvc, "written on west")
+	w.AwaitNoPods(w.West)
+
+	slices.Sort(approved)
+	if approved = slices.Compact(approved); !slices.Equal(approved, foretold) {
+		w.Errorf("%s: %v, where %v were needed", ApprovalsForetold, foretold, approved)
+	}
+}
+
+// write waits until the peer has the data too.
+func (w *Workload) write(c *sandbox.Cluster, pvc, data string) {
+	w.Helper()
+	w.Eventually("PVC "+pvc+" takes a write on "+c.Name, func() error { return c.WriteVolume(w.ctx(), w.Namespace, pvc, data) })
+	w.Eventually("PVC "+pvc+" is synced", func() error {
+		synced, err := w.Synced(w.ctx(), w.Namespace, pvc)
+		return errors.Join(err, Want(synced, "it is not"))
+	})
+}
+
+func (w *Workload) awaitRunningWith(c *sandbox.Cluster, pvc, data string) {
+	w.Helper()
+	w.AwaitRunningOn(c)
+	w.Eventually(fmt.Sprintf("a pod runs on %s with %q in PVC %s", c.Name, data, pvc), func() error {
+		var pods corev1.PodList
+		err := c.List(w.ctx(), &pods, client.InNamespace(w.Namespace))
+		found, readErr := c.ReadVolume(w.ctx(), w.Namespace, pvc)
+		running := slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+			mounts := func(v corev1.Volume) bool {
+				return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == pvc
+			}
+			return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Spec.Volumes, mounts)
+		})
+		return errors.Join(err, readErr, Want(running, "no running pod mounts it"), Want(found == data, "it has %q", found))
+	})
+}
+
+// approveUntil approves whatever the old copy's clean-ups ask, until the move has ended. It gives the reasons.
+func (w *Workload) approveUntil(what string, phase ramenv1.DRState) (reasons []string) {
+	w.Helper()
+	w.Eventually(what, func() error {
+		cleanups := w.Cleanups()
+		for _, c := range cleanups {
+			asks := c.Status.Phase == v1alpha1.PhaseNeedsApproval && (c.Spec.Approval == nil || c.Spec.Approval.Digest != c.Status.Digest)
+			if asks && w.Command("", "approve", c.Name, "-n", c.Namespace, "--yes").Code == 0 {
+				reasons = append(reasons, ReasonNames(c.Status.Reasons)...)
+			}
+		}
+		drpc := w.DRPCObject()
+		return Want(w.Exists(w.Hub, drpc) && hasEnded(drpc, phase), "%s; the clean-ups are %s", describe(drpc), summary(cleanups))
+	})
+	return reasons
+}
+
+func summary(cleanups []v1alpha1.FailoverCleanup) string {
+	var parts []string
+	for _, c := range cleanups {
+		parts = append(parts, fmt.Sprint(c.Status.Phase, " ", c.Status.Reasons))
+	}
+	return fmt.Sprint(parts)
+}
