@@ -24,6 +24,7 @@ var ramenHabits = map[string]func(scenario.Fleet, standin.RamenVersion){
 	"a failover loses the last write, and leaves a StatefulSet's PVC": failoverLeavesAPVC,
 	"a relocation waits for a StatefulSet's PVC, and loses no write":  relocationWaitsForAPVC,
 	"a PVC is deleted under a primary VRG":                            pvcIsDeletedUnderAPrimary,
+	"only older Ramen captures again on demotion":                     demotionMayCaptureAgain,
 }
 
 func TestTheStandInDoesAsRamenDoes(t *testing.T) {
@@ -142,17 +143,25 @@ func failoverLeavesAPVC(f scenario.Fleet, version standin.RamenVersion) {
 	p.await(f.East, "is let go", func(pvc *corev1.PersistentVolumeClaim) bool { return !heldByRamen(pvc) })
 	if version == standin.OlderRamen {
 		p.AwaitPeerReady(ramenv1.FailedOver)
-		return
+		p.AwaitProtectedOn(f.West)
+		p.FailOver(f.East)
+	} else {
+		p.failbackIsRefusedUntilItGoes()
 	}
-	f.Throughout(restsFor, "newer Ramen waits for the PVC", func() error { return want(!p.PeerReady(), "it is PeerReady") })
-	p.FailOver(f.East)
+	p.AwaitRunningOn(f.East)
+	p.awaitData(f.East, "second")
+	p.write(f.East, "third")
+}
+
+func (p watchedPVC) failbackIsRefusedUntilItGoes() {
+	p.Helper()
+	p.Throughout(restsFor, "newer Ramen waits for the PVC", func() error { return want(!p.PeerReady(), "it is PeerReady") })
+	p.FailOver(p.East)
 	p.AwaitDRPC("refused its failback", func(drpc *ramenv1.DRPlacementControl) bool {
 		available := meta.FindStatusCondition(drpc.Status.Conditions, ramenv1.ConditionAvailable)
 		return available != nil && strings.Contains(available.Message, "not a valid Secondary target")
 	})
-	f.Delete(f.East, p.object())
-	p.AwaitRunningOn(f.East)
-	p.awaitData(f.East, "second")
+	p.Delete(p.East, p.object())
 }
 
 func relocationWaitsForAPVC(f scenario.Fleet, version standin.RamenVersion) {
@@ -187,4 +196,32 @@ func pvcIsDeletedUnderAPrimary(f scenario.Fleet, version standin.RamenVersion) {
 	replica.awaitData(f.West, "")
 	f.Apply(f.East, p.Manifests())
 	p.awaitData(f.East, "")
+}
+
+// What is made after the first capture reaches the new home only by another.
+func demotionMayCaptureAgain(f scenario.Fleet, version standin.RamenVersion) {
+	p := leftToRamen(f, spec{Version: version, Discovered: true}, "NAME-data")
+	late := kube.Named(&corev1.ConfigMap{}, p.Namespace, "late")
+	f.Must(f.East.Create(f.Context(), late.DeepCopy()))
+	p.Relocate(f.West)
+	var vrg *ramenv1.VolumeReplicationGroup
+	f.Eventually("the secondary VRG has protected its objects", func() error {
+		vrg = p.Group()
+		f.Exists(f.East, vrg)
+		protected := meta.FindStatusCondition(vrg.Status.Conditions, standin.ClusterDataProtected)
+		return want(vrg.Spec.ReplicationState == ramenv1.Secondary && protected != nil && protected.Status == "True" &&
+			protected.ObservedGeneration == vrg.Generation, "it says %v", protected)
+	})
+	last := vrg.Status.KubeObjectProtection.CaptureToRecoverFrom
+	captured := last != nil && last.StartGeneration == vrg.Generation
+	// Real Ramen gives that capture up if it looks again before Velero has finished, and reports the objects protected.
+	mayGiveUp := version == standin.OlderRamen && f.RealRamen()
+	f.Must(want(mayGiveUp || captured == (version == standin.OlderRamen), "%s Ramen has captured again: %t", version, captured))
+	for _, o := range p.Objects() {
+		f.Delete(f.East, o)
+	}
+	p.AwaitPeerReady(ramenv1.Relocated)
+	p.AwaitRunningOn(f.West)
+	restored := f.Exists(f.West, late)
+	f.Must(want(restored == captured, "the late ConfigMap is restored: %t, and was captured: %t", restored, captured))
 }
