@@ -11,7 +11,9 @@ import (
 
 // The scenario itself looks at nothing but the clean-up's end. The deletion audit sees the CRD go.
 func TestAGitSubscriptionThatShipsACRD(t *testing.T) {
-	subscriptionDeletesItsCRD.Play(besideDeliveries(t), func(f scenario.Fleet) {
+	f := fleet(t)
+	f.Use(sandbox.Subscriptions)
+	subscriptionDeletesItsCRD.Play(f, func(f scenario.Fleet) {
 		name := unique("ships")
 		w := f.Stranded(spec{Name: name, Subscribed: &subscribed{}, InGit: sandbox.BareCRD(name+".example.com", "v1", "Widget", "widgets")})
 		contains(t, fmt.Sprint(w.Cleanups()[0].Status.Preview.Retained), "widgets."+name)

@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
@@ -90,7 +91,7 @@ func TestAGroupThatIsStillPrimaryHoldsTheCleanUp(t *testing.T) {
 		t.Error("there was a preview while a check was waiting")
 	}
 	for _, o := range f.TakeBackup() {
-		if o.GetKind() == "FailoverCleanup" {
+		if o.GetKind() == "FailoverCleanup" && strings.HasPrefix(o.GetName(), w.Name) {
 			t.Errorf("a backup would take FailoverCleanup %s", o.GetName())
 		}
 	}

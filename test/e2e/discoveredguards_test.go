@@ -110,7 +110,7 @@ func TestADiscoveredApplicationThatIsCreatedAgainIsNotFought(t *testing.T) {
 }
 
 func TestAnOperatorsResourceAtTheTopOfTheChainIsWhatGoes(t *testing.T) {
-	w := discoveredOrphan(t)
+	_, w := aloneWith(t, spec{Name: unique("left"), Discovered: true, DRPC: approvedAhead})
 	kind := schema.GroupVersionKind{Group: w.Name + ".example.com", Version: "v1", Kind: "Database"}
 	own := func(c *sandbox.Cluster, uid string) {
 		w.Merge(c, deploymentOf(w), fmt.Sprintf("metadata: {ownerReferences: [{apiVersion: %s, kind: Database, name: db, uid: %s, controller: true}]}", kind.GroupVersion(), uid))

@@ -182,7 +182,7 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 	f.Enable(f.East, f.West)
 	w.AwaitCleaned(byDecision)
 	contains(t, fmt.Sprint(logLines(t, f.Leader().Log, "Starting", "version")), "v0.0.0-test")
-	t.Cleanup(func() { f.Must(f.UseManagerFlags(context.WithoutCancel(t.Context()), true)) })
+	t.Cleanup(func() { f.Must(f.TuneManagers(context.WithoutCancel(t.Context()))) })
 	if !soak {
 		return
 	}

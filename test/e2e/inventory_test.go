@@ -20,7 +20,6 @@ func inventoryOf(cleanup *v1alpha1.FailoverCleanup, cluster string) *v1alpha1.Wo
 
 func TestAnAgentAnswersOnlyItsOwnInventoriesAndLearnsNoSecrets(t *testing.T) {
 	f := beside(t)
-	f.Must(errors.Join(f.East.ApplyCRDs(t.Context(), databases), f.West.ApplyCRDs(t.Context(), databases)))
 	w := f.Orphan(spec{Name: unique("asked"), InGit: database + `
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: key, namespace: NS}}

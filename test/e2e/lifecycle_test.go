@@ -53,5 +53,5 @@ func reinstall(f scenario.Fleet) {
 	})
 	out := f.Command("", "install", "--image", "failover-cleanup:latest", "--apply")
 	f.Must(want(out.Code == 0, "install failed: %+v", out))
-	f.Must(f.UseManagerFlags(context.WithoutCancel(f.Context()), true))
+	f.Must(f.TuneManagers(context.WithoutCancel(f.Context())))
 }

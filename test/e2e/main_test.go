@@ -72,6 +72,8 @@ func TestMain(m *testing.M) {
 		case <-ctx.Done():
 			err = lanes.finish(false)
 		}
+	} else {
+		err = errors.Join(err, lanes.finish(false))
 	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, err)

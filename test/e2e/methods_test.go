@@ -173,18 +173,18 @@ func TestAnApplicationSetThatDoesNotActIsWorkedAround(t *testing.T) {
 	neverAdopts, neverDeletes := orphans[0], orphans[1]
 	f.StopManagers()
 	controller, proxy := f.Hub.Process(sandbox.ApplicationSetController), f.NewProxy()
-	t.Cleanup(func() { controller.Signal(syscall.SIGCONT) })
-	frozen := make(chan struct{})
-	freeze := sync.OnceFunc(func() { controller.Signal(syscall.SIGSTOP); close(frozen) })
+	t.Cleanup(func() { f.Must(f.Hub.Replace(sandbox.ApplicationSetController, controller.Spec)) })
+	down := make(chan struct{})
+	crash := sync.OnceFunc(func() { controller.Kill(); close(down) })
 	proxy.Intercept(func(w *scenario.Write) {
 		if w.Is("DELETE", "/placementdecisions/") {
-			freeze()
+			crash()
 		}
 		w.Pass()
 	})
 	f.RunManager(proxy.Config, "--applicationset-timeout=5s", "--abort-timeout=1s")
 	neverDeletes.Demote()
-	await(f, "the first decision is withdrawn", frozen)
+	await(f, "the first decision is withdrawn", down)
 	neverAdopts.Demote()
 
 	contains(t, neverDeletes.AwaitCleaned(byApplication).Status.MethodReason, "did not delete")

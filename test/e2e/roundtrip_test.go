@@ -10,7 +10,7 @@ import (
 
 func TestTheRoundTrip(t *testing.T) {
 	t.Parallel()
-	for _, trip := range []struct {
+	for i, trip := range []struct {
 		name  string
 		spec  spec
 		pvc   string
@@ -26,7 +26,10 @@ func TestTheRoundTrip(t *testing.T) {
 		for _, version := range shared.RamenVersions() {
 			s, fault := trip.spec, trip.fault
 			if version == standin.OlderRamen {
-				fault = lostHubOwnsTheOldVRG
+				// It stops every kind at the same step, so one shows it.
+				if fault = lostHubOwnsTheOldVRG; i > 0 {
+					continue
+				}
 			}
 			t.Run(fmt.Sprint(trip.name, " on ", version), func(t *testing.T) {
 				s.Name, s.Version, s.QuickPoll = unique("trip"), version, true

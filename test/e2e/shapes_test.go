@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -34,11 +33,7 @@ func inGit(f scenario.Fleet, s spec, files map[string]string) *scenario.Workload
 	return w
 }
 
-var (
-	databases       = sandbox.BareCRD("example.com", "v1", "Database", "databases")
-	virtualMachines = sandbox.BareCRD("kubevirt.io", "v1", "VirtualMachine", "virtualmachines") + "---" +
-		sandbox.BareCRD("cdi.kubevirt.io", "v1beta1", "DataVolume", "datavolumes")
-)
+var databases = sandbox.BareCRD("example.com", "v1", "Database", "databases")
 
 const database = "{apiVersion: example.com/v1, kind: Database, metadata: {name: db, namespace: NS}}"
 
@@ -52,7 +47,6 @@ func makeFor(w *scenario.Workload, apiVersion, kind, name, document string) {
 }
 
 type shape struct {
-	crds  string
 	spec  spec
 	files map[string]string
 	// operate makes what the workload's operator would.
@@ -66,7 +60,7 @@ type shape struct {
 }
 
 var shapes = map[string]shape{
-	"only a custom resource": {crds: databases, spec: spec{OnlyInGit: true, InGit: database + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: NS}}"},
+	"only a custom resource": {spec: spec{OnlyInGit: true, InGit: database + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: NS}}"},
 		recorded: []string{"Database NS/db", "Secret NS/key"}},
 	"a Helm release named after its Application": {recorded: []string{"ConfigMap NS/NAME-east-settings"}, files: map[string]string{
 		"Chart.yaml": chart, "templates/settings.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-settings",
@@ -84,7 +78,7 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: 
   {list: {elements: [{name: monitor}], template: {metadata: {}, spec: {project: default, source: {repoURL: 'REPO', path: NAME/monitor}, destination: {server: 'EAST'}}}}}]}`},
 		files: map[string]string{"monitor/probe.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe}}"}},
 	"an operator's database with a volume outside the group": {
-		crds: databases, spec: spec{InGit: database}, recorded: []string{"Database NS/db", "PersistentVolumeClaim NS/wal-db-0"}, held: needsApproval, reason: "UnreplicatedVolume",
+		spec: spec{InGit: database}, recorded: []string{"Database NS/db", "PersistentVolumeClaim NS/wal-db-0"}, held: needsApproval, reason: "UnreplicatedVolume",
 		operate: func(w *scenario.Workload) {
 			makeFor(w, "example.com/v1", "Database", "db", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: NS, OWNER}, spec: {
   persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: wal}, `+claimSpec+`}],
@@ -115,7 +109,6 @@ func TestWorkloadsOfManyShapesGetTheVerdictThatCheckForesaw(t *testing.T) {
 	for name, row := range shapes {
 		t.Run(name, func(t *testing.T) {
 			f := beside(t)
-			f.Must(errors.Join(f.East.ApplyCRDs(t.Context(), row.crds), f.West.ApplyCRDs(t.Context(), row.crds)))
 			row.spec.Name, row.spec.Version = unique("shape"), f.NewestRamen()
 			row.spec.Set = strings.ReplaceAll(row.spec.Set, "EAST", f.East.Config.Host)
 			w := inGit(f, row.spec, row.files)

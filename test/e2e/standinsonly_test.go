@@ -104,28 +104,28 @@ func (r cephFSRelease) relocatesAndFailsBack(f scenario.Fleet) {
 
 // East serves as the hub too, so that Ramen's own views are not slowed down.
 func TestTheStandInPollsViewsAsACMDoes(t *testing.T) {
-	f, namespace := beside(t), unique("views")
+	f, namespace := beside(t).Bare("views"), unique("views")
 	crd := sandbox.BareCRD(standin.ViewKind.Group, standin.ViewKind.Version, standin.ViewKind.Kind, "managedclusterviews")
-	f.Must(f.East.ApplyCRDs(t.Context(), strings.Replace(crd, "storage: true,", "storage: true, subresources: {status: {}},", 1)))
-	f.Apply(f.East, sandbox.Namespace(namespace)+fmt.Sprintf(`---
+	f.Must(f.Hub.ApplyCRDs(t.Context(), strings.Replace(crd, "storage: true,", "storage: true, subresources: {status: {}},", 1)))
+	f.Apply(f.Hub, sandbox.Namespace(namespace)+fmt.Sprintf(`---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: seen, namespace: %[1]s}, data: {colour: red}}
 ---
 apiVersion: view.open-cluster-management.io/v1beta1
 kind: ManagedClusterView
 metadata: {name: seen, namespace: %[1]s}
 spec: {scope: {version: v1, kind: ConfigMap, namespace: %[1]s, name: seen}}`, namespace))
-	views := &standin.Views{Hub: f.East.API, Cluster: f.East.API, Name: namespace, Interval: &standin.ViewInterval{}}
+	views := &standin.Views{Hub: f.Hub.API, Cluster: f.Hub.API, Name: namespace, Interval: &standin.ViewInterval{}}
 	views.Interval.Set(time.Hour)
 	views.Start(t.Context())
 
 	view := kube.Untyped(standin.ViewKind, namespace, "seen")
 	paint := func(colour string) {
-		f.Merge(f.East, kube.Named(&corev1.ConfigMap{}, namespace, "seen"), "data: {colour: "+colour+"}")
+		f.Merge(f.Hub, kube.Named(&corev1.ConfigMap{}, namespace, "seen"), "data: {colour: "+colour+"}")
 	}
-	annotate := func(value string) { f.Merge(f.East, view, "metadata: {annotations: {example.com/look: "+value+"}}") }
+	annotate := func(value string) { f.Merge(f.Hub, view, "metadata: {annotations: {example.com/look: "+value+"}}") }
 	shows := func(colour string) func() error {
 		return func() error {
-			f.Exists(f.East, view)
+			f.Exists(f.Hub, view)
 			shown, _, err := unstructured.NestedString(view.Object, "status", "result", "data", "colour")
 			return errors.Join(err, want(shown == colour, "it shows %q", shown))
 		}
@@ -135,7 +135,7 @@ spec: {scope: {version: v1, kind: ConfigMap, namespace: %[1]s, name: seen}}`, na
 	annotate("one")
 	f.Throughout(time.Second, "it is deaf for an interval after its condition has flipped", shows("red"))
 
-	f.Must(f.East.Status().Patch(t.Context(), view, mergePatch(
+	f.Must(f.Hub.Status().Patch(t.Context(), view, mergePatch(
 		`{"status":{"conditions":[{"type":"Processing","status":"True","reason":"GetResourceProcessing","lastTransitionTime":"2020-01-01T00:00:00Z"}]}}`)))
 	f.Eventually("that interval is over", shows("green"))
 	f.Throughout(time.Second, "it comes to rest", shows("green"))

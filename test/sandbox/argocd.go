@@ -70,11 +70,20 @@ func (s *Sandbox) UsualTracking() string {
 	return ""
 }
 
+// installArgoCD leaves the ApplicationSet, whose schema is by far the largest, to the hub.
 func (c *Cluster) installArgoCD(ctx context.Context) error {
-	if c.sandbox.argoCD == "" {
-		return c.InstallCRDs(ctx, ArgoCDCRDs)
+	files := []string{"crds/application-crd.yaml", "crds/appproject-crd.yaml"}
+	if c.isHub() {
+		files = argoCDAssets.files
 	}
-	crds, err := readAll(c.sandbox.argoCD, argoCDAssets.files...)
+	dir := c.sandbox.argoCD
+	if dir == "" {
+		source, err := ArgoCDCRDs.dir(ctx)
+		if dir = filepath.Join(source, "manifests"); err != nil {
+			return err
+		}
+	}
+	crds, err := readAll(dir, files...)
 	if err != nil {
 		return err
 	}
@@ -100,7 +109,8 @@ func (s *Sandbox) renderers() string { return filepath.Join(s.Dir, "bin") }
 func (c *Cluster) argoCDServer(ctx context.Context, name string, args ...string) (spec process.Spec, err error) {
 	scratch := c.file("argocd")
 	spec = process.Spec{Args: append(args, "--loglevel=warn"), Log: c.file(name + ".log"), Env: []string{
-		"KUBECONFIG=" + c.file("argocd.kubeconfig"), "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "TMPDIR=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
+		"KUBECONFIG=" + c.file("argocd.kubeconfig"), "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "ARGOCD_ENABLE_K8S_EVENT=none",
+		"TMPDIR=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
 		"ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_PLUGINSOCKFILEPATH=" + scratch, "ARGOCD_APP_CONF_PATH=" + scratch, "GOGC=400", "HOME=" + c.Dir,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
 		"PATH=" + c.sandbox.renderers() + string(filepath.ListSeparator) + os.Getenv("PATH"),
@@ -126,11 +136,11 @@ func (c *Cluster) runArgoCDServer(ctx context.Context, name, address string, arg
 }
 
 // startArgoCD gives only the hub an ApplicationSet controller.
-func (c *Cluster) startArgoCD(ctx context.Context, withSets bool) error {
+func (c *Cluster) startArgoCD(ctx context.Context) error {
 	redisPort, repoPort := process.FreePort(), process.FreePort()
 	redis, repo := "127.0.0.1:"+redisPort, "127.0.0.1:"+repoPort
 	user := audit.LocalArgoCD
-	if withSets {
+	if c.isHub() {
 		user = audit.HubArgoCD
 	}
 	tracking := c.sandbox.UsualTracking()
@@ -147,7 +157,7 @@ func (c *Cluster) startArgoCD(ctx context.Context, withSets bool) error {
 	if err != nil {
 		return err
 	}
-	if err := c.startApplicationController(ctx, redisPort, repoPort); err != nil || !withSets {
+	if err := c.startApplicationController(ctx, redisPort, repoPort); err != nil || !c.isHub() {
 		return err
 	}
 	probe := process.FreeAddress()

@@ -96,6 +96,8 @@ func (c *Cluster) Replace(name string, spec process.Spec) error {
 	return nil
 }
 
+func (c *Cluster) isHub() bool { return c.Name == audit.Hub }
+
 func (c *Cluster) file(name string) string { return filepath.Join(c.Dir, name) }
 
 // startAPIServer enforces the rules on owner references that OpenShift does.

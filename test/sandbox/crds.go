@@ -38,7 +38,6 @@ var (
 	}}
 	appliedWorkCRD  = CRDs{"", ocmAPI, []string{"work/v1/*_appliedmanifestworks.crd.yaml"}}
 	ArgoCDCRDs      = CRDs{"argocd", argoCD, []string{"manifests/crds/*-crd.yaml"}}
-	ApplicationCRD  = CRDs{"argocd", argoCD, []string{"manifests/crds/application-crd.yaml"}}
 	policyHubCRDs   = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*.yaml"}}
 	PolicyCRD       = CRDs{"policy", "open-cluster-management.io/governance-policy-propagator", []string{"deploy/crds/*_policies.yaml"}}
 	configPolicyCRD = CRDs{"policy", "open-cluster-management.io/config-policy-controller", []string{"deploy/crds/*_configurationpolicies.yaml"}}

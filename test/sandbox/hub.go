@@ -39,11 +39,11 @@ func (s *Sandbox) StartHub(ctx context.Context) (err error) {
 			return hub.ApplyYAML(ctx, Namespace(ArgoCDNamespace)+hubBasics+"---"+s.East.registration()+"---"+s.West.registration())
 		},
 		func() error { return hub.Install(ctx) },
-		func() error { return s.UseManagerFlags(ctx, true) },
+		func() error { return s.TuneManagers(ctx) },
 		func() error { return hub.startParts(ctx) },
 		func() error { return hub.startControllers(ctx) },
 		func() error { return s.ocm.startHub(ctx, hub) },
-		func() error { return hub.startArgoCD(ctx, true) },
+		func() error { return hub.startArgoCD(ctx) },
 	} {
 		if err := step(); err != nil {
 			return err

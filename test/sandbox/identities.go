@@ -32,7 +32,7 @@ func (c *Cluster) kubeconfigFor(user, namespace string) (string, error) {
 // startAudit has the deletion audit follow the cluster, and gives the API server's flags for that.
 func (c *Cluster) startAudit() (flags []string, err error) {
 	policy := audit.ClusterPolicy
-	if c.Name == audit.Hub {
+	if c.isHub() {
 		policy = audit.HubPolicy
 	}
 	log, err := os.OpenFile(c.file("audit.log"), os.O_CREATE|os.O_WRONLY, 0o600)

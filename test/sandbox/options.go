@@ -23,11 +23,24 @@ type Options struct {
 	ArgoCDResync time.Duration
 	// ManagerFlags are added to those of the installed managers.
 	ManagerFlags []string
+	// OneManager saves the CPU time of the standby, and of keeping the heap small.
+	OneManager bool
 }
 
 // ManagerDeployment names the installed manager.
 func ManagerDeployment() *appsv1.Deployment {
 	return kube.Named(&appsv1.Deployment{}, "failover-cleanup", "failover-cleanup-manager")
+}
+
+// TuneManagers applies the options to the installed managers.
+func (s *Sandbox) TuneManagers(ctx context.Context) error {
+	if s.options.OneManager {
+		const patch = `{"spec": {"replicas": 1, "template": {"spec": {"containers": [{"name": "manager", "env": [{"name": "GOGC", "value": "200"}]}]}}}}`
+		if err := s.Hub.Patch(ctx, ManagerDeployment(), client.RawPatch(types.StrategicMergePatchType, []byte(patch))); err != nil {
+			return err
+		}
+	}
+	return s.UseManagerFlags(ctx, true)
 }
 
 // UseManagerFlags gives the installed managers the ManagerFlags, or takes those away.

@@ -13,6 +13,8 @@ type Part struct {
 	// Each step may be nil. onHub and onCluster come when that has its API server, onJoin when a cluster joins a hub.
 	onHub, onCluster func(ctx context.Context, c *Cluster) error
 	onJoin           func(ctx context.Context, hub, c *Cluster) error
+	// install comes before either.
+	install func(ctx context.Context, c *Cluster) error
 }
 
 // StartPart starts a part, unless it runs already. The hub and both clusters must be up and joined.
@@ -25,6 +27,18 @@ func (s *Sandbox) StartPart(ctx context.Context, part *Part) error {
 		return errors.Join(starts.Wait(), part.join(ctx, s.Hub, s.East), part.join(ctx, s.Hub, s.West))
 	}))
 	return start.(func() error)()
+}
+
+// InstallParts serves the CRDs of parts that may be started later. Once Argo CD watches a cluster, each new CRD there
+// makes it read the whole OpenAPI schema again, and see nothing else meanwhile.
+func (s *Sandbox) InstallParts(ctx context.Context, parts ...*Part) error {
+	var installs errgroup.Group
+	for _, part := range parts {
+		for _, c := range []*Cluster{s.Hub, s.East, s.West} {
+			installs.Go(func() error { return part.install(ctx, c) })
+		}
+	}
+	return installs.Wait()
 }
 
 func (c *Cluster) kill(names ...string) {
@@ -49,11 +63,11 @@ func (c *Cluster) startParts(ctx context.Context) error {
 
 func (p *Part) startOn(ctx context.Context, c *Cluster) error {
 	step := p.onCluster
-	if c.Name == "hub" {
+	if c.isHub() {
 		step = p.onHub
 	}
-	if step == nil {
-		return nil
+	if err := p.install(ctx, c); err != nil || step == nil {
+		return err
 	}
 	return step(ctx, c)
 }

@@ -7,14 +7,17 @@ import (
 
 // PullModel is a real Argo CD on east and on west. The stand-in that carries Applications to them always runs on the hub.
 var PullModel = &Part{
-	onCluster: func(ctx context.Context, c *Cluster) error {
-		if err := c.installArgoCD(ctx); err != nil {
-			return err
+	install: func(ctx context.Context, c *Cluster) error {
+		if c.isHub() {
+			return nil
 		}
+		return c.installArgoCD(ctx)
+	},
+	onCluster: func(ctx context.Context, c *Cluster) error {
 		if err := c.ApplyYAML(ctx, Namespace(ArgoCDNamespace)+workMayDeliver("argoproj.io", "applications")); err != nil {
 			return err
 		}
-		return c.startArgoCD(ctx, false)
+		return c.startArgoCD(ctx)
 	},
 }
 

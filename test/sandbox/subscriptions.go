@@ -23,14 +23,15 @@ var (
 
 // Subscriptions is the real Subscription and PlacementRule controllers on the hub, and their agent on east and west.
 var Subscriptions = &Part{
-	onHub: func(ctx context.Context, hub *Cluster) error {
-		if err := hub.InstallCRDs(ctx, subscriptionHubCRDs); err != nil {
-			return err
+	install: func(ctx context.Context, c *Cluster) error {
+		if c.isHub() {
+			return c.InstallCRDs(ctx, subscriptionHubCRDs)
 		}
-		return hub.runSubscriptions(ctx)
+		return c.InstallCRDs(ctx, subscriptionClusterCRDs)
 	},
+	onHub: func(ctx context.Context, hub *Cluster) error { return hub.runSubscriptions(ctx) },
 	onCluster: func(ctx context.Context, c *Cluster) error {
-		return errors.Join(c.InstallCRDs(ctx, subscriptionClusterCRDs), c.ApplyYAML(ctx, workMayDeliver("apps.open-cluster-management.io", "subscriptions")))
+		return c.ApplyYAML(ctx, workMayDeliver("apps.open-cluster-management.io", "subscriptions"))
 	},
 	// The real agent, too, starts again when its hub kubeconfig changes.
 	onJoin: func(ctx context.Context, hub, c *Cluster) error {

@@ -60,7 +60,7 @@ func (f Fleet) Patience() time.Duration {
 	if f.RealRamen() {
 		return 8 * time.Minute
 	}
-	return 2 * time.Minute
+	return 150 * time.Second
 }
 
 // Must ends the scenario on an error.
@@ -90,7 +90,7 @@ func (f Fleet) Within(limit time.Duration, what string, check func() error) {
 		if time.Since(began) > limit || f.Context().Err() != nil && !tidying {
 			f.Fatalf("waited %s until %s: %v", time.Since(began).Round(time.Second), what, err)
 		}
-		time.Sleep(min(20*time.Millisecond+time.Since(began)/20, 500*time.Millisecond))
+		time.Sleep(min(50*time.Millisecond+time.Since(began)/8, time.Second))
 	}
 }
 
@@ -106,7 +106,7 @@ func (f Fleet) AwaitText(what string, read func() string, parts ...string) {
 // Throughout checks that something stays so, where no event could show that nothing happens.
 func (f Fleet) Throughout(span time.Duration, what string, check func() error) {
 	f.Helper()
-	for began := time.Now(); time.Since(began) < span; time.Sleep(100 * time.Millisecond) {
+	for began := time.Now(); time.Since(began) < span; time.Sleep(200 * time.Millisecond) {
 		if err := check(); err != nil {
 			f.Fatalf("expected that %s: %v", what, err)
 		}

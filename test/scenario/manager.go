@@ -20,7 +20,7 @@ func (f Fleet) StopManagers() {
 	f.Helper()
 	if deployment := sandbox.ManagerDeployment(); f.Exists(f.Hub, deployment) && *deployment.Spec.Replicas > 0 {
 		f.scaleManagers(0)
-		f.Cleanup(func() { f.scaleManagers(2) })
+		f.Cleanup(func() { f.scaleManagers(int(*deployment.Spec.Replicas)) })
 	}
 }
 
