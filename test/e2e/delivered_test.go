@@ -36,7 +36,7 @@ func TestPullModelAndSubscriptionsThroughAHubLoss(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			story.spec.Name = unique("lost")
-			w := besideDeliveries(t).Workload(story.spec)
+			w := withDeliveries(inDisaster(t)).Workload(story.spec)
 			t.Cleanup(w.Forget)
 			foreseen := w.Deploy().Forecast()
 			w.Must(want(foreseen.Verdict == v1alpha1.PhaseReady, "check foresaw %+v", foreseen))
@@ -147,7 +147,7 @@ func TestPullModelAndSubscriptionVerdicts(t *testing.T) {
 			w.AwaitCleanedByAgent()
 		},
 	} {
-		t.Run(name, func(t *testing.T) { play(t, besideDeliveries(t)) })
+		t.Run(name, func(t *testing.T) { play(t, withDeliveries(beside(t))) })
 	}
 }
 

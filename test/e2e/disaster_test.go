@@ -37,7 +37,7 @@ func TestTheDisasterIsMendedOnceTheAddOnIsEnabled(t *testing.T) {
 }
 
 func TestAgentsFollowTheirClustersToASecondHub(t *testing.T) {
-	f := beside(t)
+	f := inDisaster(t)
 	// This template does not opt out of backups, so the restore brings the old Application with no owner.
 	w := f.Workload(spec{Name: unique("switch"), Version: f.NewestRamen(), Set: "spec: {template: {metadata: {labels: null}}}"})
 	t.Cleanup(w.Forget)

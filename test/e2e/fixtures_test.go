@@ -36,21 +36,30 @@ func fleet(t *testing.T) scenario.Fleet {
 // beside is fleet for a test that runs side by side with others. Neither its parent nor its subtests may call it too.
 func beside(t *testing.T) scenario.Fleet {
 	t.Helper()
+	return onStage(t, false)
+}
+
+// inDisaster is beside for a test that waits for the shared disaster.
+func inDisaster(t *testing.T) scenario.Fleet {
+	t.Helper()
+	return onStage(t, true)
+}
+
+func onStage(t *testing.T, forDisaster bool) scenario.Fleet {
+	t.Helper()
 	t.Parallel()
 	stage, err := lanes.stage()
 	anyFleet(t).Must(err)
-	f := stage.Enter(t)
+	f := stage.Enter(t, forDisaster)
 	tellOutcome(t)
-	f.Enable(f.East, f.West)
 	return f
 }
 
 var eastTracksByLabel sync.Once
 
-// besideDeliveries is beside with the pull model and Subscriptions. East's Argo CD tracks by label from then on.
-func besideDeliveries(t *testing.T) scenario.Fleet {
-	t.Helper()
-	f := beside(t)
+// withDeliveries starts the pull model and Subscriptions on the stage. East's Argo CD tracks by label there.
+func withDeliveries(f scenario.Fleet) scenario.Fleet {
+	f.Helper()
 	f.Use(sandbox.PullModel, sandbox.Subscriptions)
 	eastTracksByLabel.Do(func() { f.TrackBy(f.East, "label") })
 	return f

@@ -45,7 +45,7 @@ func TestWorkloadsThroughAHubLoss(t *testing.T) {
 			t.Run(fmt.Sprint(fate.name, " on ", version), func(t *testing.T) {
 				s := fate.spec
 				s.Name, s.Version, s.QuickPoll = unique("fate"), version, true
-				w := beside(t).Workload(s)
+				w := inDisaster(t).Workload(s)
 				t.Cleanup(w.Forget)
 				if w.Deploy().Until(fate.at); fate.act != nil {
 					fate.act(w)

@@ -53,7 +53,7 @@ func (l *laneSet) start(ctx context.Context) (err error) {
 	l.stage = sync.OnceValues(func() (*scenario.Stage, error) {
 		s, err := l.onStage.sandbox()
 		// Scenarios mostly wait, and longer for real Ramen.
-		seats := 14
+		seats := 9
 		if shared.RealRamen() {
 			seats = 40
 		}

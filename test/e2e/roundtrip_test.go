@@ -33,7 +33,7 @@ func TestTheRoundTrip(t *testing.T) {
 			}
 			t.Run(fmt.Sprint(trip.name, " on ", version), func(t *testing.T) {
 				s.Name, s.Version, s.QuickPoll = unique("trip"), version, true
-				fault.Play(besideDeliveries(t), func(f scenario.Fleet) { f.Workload(s).RoundTrip(trip.pvc) })
+				fault.Play(withDeliveries(inDisaster(t)), func(f scenario.Fleet) { f.Workload(s).RoundTrip(trip.pvc) })
 			})
 		}
 	}

@@ -74,7 +74,7 @@ kind: Job
 metadata: {generateName: schema-, annotations: {argocd.argoproj.io/hook: PreSync}}
 spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: busybox}]}}}`}},
 	"another Application of the set on east": {method: byApplication, recorded: []string{"Deployment NS/NAME"}, spec: spec{LateSet: true, Set: `spec: {generators: [
-  {clusterDecisionResource: {configMapRef: acm-placement, requeueAfterSeconds: 2, labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}},
+  {clusterDecisionResource: {configMapRef: acm-placement, requeueAfterSeconds: 3, labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}},
   {list: {elements: [{name: monitor}], template: {metadata: {}, spec: {project: default, source: {repoURL: 'REPO', path: NAME/monitor}, destination: {server: 'EAST'}}}}}]}`},
 		files: map[string]string{"monitor/probe.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe}}"}},
 	"an operator's database with a volume outside the group": {
@@ -108,7 +108,7 @@ func TestWorkloadsOfManyShapesGetTheVerdictThatCheckForesaw(t *testing.T) {
 	t.Parallel()
 	for name, row := range shapes {
 		t.Run(name, func(t *testing.T) {
-			f := beside(t)
+			f := inDisaster(t)
 			row.spec.Name, row.spec.Version = unique("shape"), f.NewestRamen()
 			row.spec.Set = strings.ReplaceAll(row.spec.Set, "EAST", f.East.Config.Host)
 			w := inGit(f, row.spec, row.files)

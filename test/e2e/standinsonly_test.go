@@ -102,7 +102,7 @@ func (r cephFSRelease) relocatesAndFailsBack(f scenario.Fleet) {
 	p.awaitData(f.West, "third")
 }
 
-// East serves as the hub too, so that Ramen's own views are not slowed down.
+// One API server of its own is both hub and cluster, so that Ramen's views are not slowed down.
 func TestTheStandInPollsViewsAsACMDoes(t *testing.T) {
 	f, namespace := beside(t).Bare("views"), unique("views")
 	crd := sandbox.BareCRD(standin.ViewKind.Group, standin.ViewKind.Version, standin.ViewKind.Kind, "managedclusterviews")

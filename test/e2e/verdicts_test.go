@@ -292,7 +292,7 @@ func TestReasonsOfTheWholeHubHoldEveryCleanUp(t *testing.T) {
 }
 
 func TestAPullModelOrphanIsExplainedAndNotDeleted(t *testing.T) {
-	f := besideDeliveries(t)
+	f := withDeliveries(beside(t))
 	w := f.Orphan(spec{Name: unique("pull")})
 	w.Await(waiting, "VolumeGroupNotSecondary")
 	f.AwaitMessage(f.East, "OrphansFound", "True", "Not installed here", "routes.route.openshift.io")

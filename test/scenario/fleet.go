@@ -52,7 +52,7 @@ func (f Fleet) In(t T) Fleet {
 const GitOps = sandbox.ArgoCDNamespace
 
 // ArgoCDResync is the interval to which tests shorten Argo CD's look at each Application.
-const ArgoCDResync = 20 * time.Second
+const ArgoCDResync = 30 * time.Second
 
 // Patience bounds every wait. It is no measure of speed. On the stand-ins it is well under the ApplicationSet's own
 // retry of 180 s. Real Ramen backs off for minutes, and has no setting for that.

@@ -52,6 +52,8 @@ type Stage struct {
 type wish struct {
 	moment Moment
 	seats  int
+	// last lets all others go first.
+	last bool
 }
 
 // NewStage directs disasters until ctx ends.
@@ -70,13 +72,14 @@ type Seat struct {
 	moment Moment
 }
 
-// Enter waits for a seat, which the scenario keeps until it ends. Its subtests share that.
-func (s *Stage) Enter(t T) Fleet {
+// Enter waits for a seat, which the scenario keeps until it ends. Its subtests share that. One that is bound for the
+// disaster lets the others go first, since its workload would cost CPU time all the while that it waited for them.
+func (s *Stage) Enter(t T, forDisaster bool) Fleet {
 	t.Helper()
 	seat := &Seat{stage: s}
 	f := Fleet{T: t, Sandbox: s.sandbox, seat: seat}
 	t.Cleanup(seat.leave)
-	f.Must(seat.await(wish{AllIsWell, 1}))
+	f.Must(seat.await(wish{moment: AllIsWell, seats: 1, last: forDisaster}))
 	return f
 }
 
@@ -85,7 +88,7 @@ func (f Fleet) Until(moment Moment) {
 	f.Helper()
 	if f.seat.moment != moment {
 		f.seat.moment = moment
-		f.Must(f.seat.await(wish{moment, 1}))
+		f.Must(f.seat.await(wish{moment: moment, seats: 1}))
 	}
 }
 
@@ -93,7 +96,7 @@ func (f Fleet) Until(moment Moment) {
 func (f Fleet) Alone() {
 	f.Helper()
 	f.Cleanup(f.seat.leave)
-	f.Must(f.seat.await(wish{AllIsWell, f.seat.stage.seats}))
+	f.Must(f.seat.await(wish{moment: AllIsWell, seats: f.seat.stage.seats}))
 }
 
 // outlastDisaster is for tidying up, which needs both clusters, after a scenario that has failed halfway.
@@ -135,9 +138,11 @@ func (s *Stage) wishesDisaster() bool {
 
 // next gives the wish whose turn it is, if any.
 func (s *Stage) next() *wish {
-	for _, w := range s.queue {
-		if w.moment == s.now && w.seats == 1 && s.taken < s.seats {
-			return w
+	for _, last := range []bool{false, true} {
+		for _, w := range s.queue {
+			if w.moment == s.now && w.seats == 1 && w.last == last && s.taken < s.seats {
+				return w
+			}
 		}
 	}
 	if s.now == AllIsWell && s.taken == 0 && !s.wishesDisaster() && len(s.queue) > 0 {

@@ -26,7 +26,7 @@ type Spec struct {
 	OnEast, OnHub string
 	// These are merge patches.
 	Deployment, Claim, Set, Placement, DRPC string
-	// QuickPoll has the ApplicationSet read its decisions every two seconds, for a move that waits on that. Launch sets it for the pull model.
+	// QuickPoll has the ApplicationSet read its decisions every three seconds, for a move that waits on that. Launch sets it for the pull model.
 	QuickPoll bool
 	// LateSet makes the ApplicationSet only once Ramen has decided, for one whose first pass must not fail.
 	LateSet bool
@@ -138,7 +138,7 @@ spec:
       destination: {server: '{{server}}', namespace: NS}
       syncPolicy: {automated: {prune: true, selfHeal: true}}`
 	if w.QuickPoll {
-		set = strings.Replace(set, "requeueAfterSeconds: 180", "requeueAfterSeconds: 2", 1)
+		set = strings.Replace(set, "requeueAfterSeconds: 180", "requeueAfterSeconds: 3", 1)
 	}
 	if w.Pull {
 		set = w.patched(set, pulled)
