@@ -109,6 +109,9 @@ func TestWorkloadsOfManyShapesGetTheVerdictThatCheckForesaw(t *testing.T) {
 	for name, row := range shapes {
 		t.Run(name, func(t *testing.T) {
 			f := inDisaster(t)
+			if row.spec.OnlyInGit {
+				f.NeedsRamenStandIn("real Ramen never finishes protecting a workload that has no PVC")
+			}
 			row.spec.Name, row.spec.Version = unique("shape"), f.NewestRamen()
 			row.spec.Set = strings.ReplaceAll(row.spec.Set, "EAST", f.East.Config.Host)
 			w := inGit(f, row.spec, row.files)

@@ -18,7 +18,7 @@ import (
 type Spec struct {
 	Path string
 	Args []string
-	// Env is the whole environment but for PATH and GOMAXPROCS, so that no proxy or kubeconfig of the user's leaks in.
+	// Env is the whole environment but for PATH, so that no proxy or kubeconfig of the user's leaks in.
 	Env []string
 	Log string
 }
@@ -38,7 +38,7 @@ func Start(spec Spec) (*Process, error) {
 	}
 	defer func() { _ = log.Close() }()
 	cmd := exec.CommandContext(context.Background(), spec.Path, spec.Args...)
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=" + os.Getenv("GOMAXPROCS")}, spec.Env...)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, spec.Env...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, attributes()
 	if err := cmd.Start(); err != nil {
 		return nil, err

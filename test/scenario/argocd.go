@@ -75,10 +75,14 @@ func (f Fleet) AwaitApplication(name string) {
 func (f Fleet) AwaitSynced(name, health string) {
 	f.Helper()
 	f.Eventually("Application "+name+" is Synced and "+health, func() error {
-		app := f.Application(name)
-		if app == nil {
-			return fmt.Errorf("it does not exist; the ApplicationSet may say why")
-		}
+		return f.isSynced(f.Hub, App(name), health)
+	})
+}
+
+func (f Fleet) isSynced(c *sandbox.Cluster, o *unstructured.Unstructured, health string) error {
+	f.Helper()
+	return f.seenAs(c, o, func() error {
+		app := Convert[Application](f, o)
 		return Want(app.Operation == nil && app.Status.Sync.Status == "Synced" && app.Status.Health.Status == health, "it is %+v", app.Status)
 	})
 }

@@ -48,12 +48,7 @@ func (w *Workload) Delivered(c *sandbox.Cluster) []*unstructured.Unstructured {
 func (w *Workload) awaitPulled(c *sandbox.Cluster, health string) {
 	w.Helper()
 	w.Eventually(w.Name+" is Synced and "+health+" on "+c.Name, func() error {
-		local := w.Delivered(c)[0]
-		if !w.Exists(c, local) {
-			return errors.New("it has no local Application")
-		}
-		app := Convert[Application](w.Fleet, local)
-		return Want(app.Operation == nil && app.Status.Sync.Status == "Synced" && app.Status.Health.Status == health, "it is %+v", app.Status)
+		return w.isSynced(c, w.Delivered(c)[0], health)
 	})
 }
 
@@ -132,7 +127,6 @@ func (w *Workload) undeliver() {
 	}
 	if w.Subscribed != nil {
 		w.Delete(w.Hub, kube.Untyped(channelKind, w.Namespace, w.Name))
-		w.Delete(w.Hub, kube.Untyped(placementRuleKind, w.Namespace, w.Name))
 	}
 	if !w.Pull && w.Subscribed == nil {
 		return

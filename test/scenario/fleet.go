@@ -131,6 +131,23 @@ func (f Fleet) Exists(c *sandbox.Cluster, o client.Object) bool {
 	return err == nil
 }
 
+// seenAs is for waiting: it asks the API server only once the cache has o as check wants it, which spares most requests.
+func (f Fleet) seenAs(c *sandbox.Cluster, o client.Object, check func() error) error {
+	f.Helper()
+	key := client.ObjectKeyFromObject(o)
+	if err := c.Cache.Get(f.ctx(), key, o); err != nil {
+		return err
+	}
+	if err := check(); err != nil {
+		return err
+	}
+	// A cache can be behind the scenario's own write.
+	if err := c.Get(f.ctx(), key, o); err != nil {
+		return err
+	}
+	return check()
+}
+
 // ctx outlives the test's own, so that it serves its clean-up functions too.
 func (f Fleet) ctx() context.Context { return context.WithoutCancel(f.Context()) }
 

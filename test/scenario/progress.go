@@ -21,7 +21,7 @@ func (w *Workload) AwaitDRPC(what string, matches func(*ramenv1.DRPlacementContr
 	w.Helper()
 	w.Eventually("the DRPC of "+w.Name+" is "+what, func() error {
 		drpc = w.DRPCObject()
-		return Want(w.Exists(w.Hub, drpc) && matches(drpc), "%s", describe(drpc))
+		return w.seenAs(w.Hub, drpc, func() error { return Want(matches(drpc), "%s", describe(drpc)) })
 	})
 	return drpc
 }
@@ -73,8 +73,10 @@ func (w *Workload) AwaitDemoted() {
 	w.Helper()
 	w.Eventually("the old group of "+w.Name+" is secondary", func() error {
 		group := w.Group()
-		return Want(w.Exists(w.From(), group) && group.Spec.ReplicationState == ramenv1.Secondary && group.Status.ObservedGeneration == group.Generation,
-			"it is %q, and its status %+v", group.Spec.ReplicationState, group.Status)
+		return w.seenAs(w.From(), group, func() error {
+			return Want(group.Spec.ReplicationState == ramenv1.Secondary && group.Status.ObservedGeneration == group.Generation,
+				"it is %q, and its status %+v", group.Spec.ReplicationState, group.Status)
+		})
 	})
 }
 

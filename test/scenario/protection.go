@@ -138,11 +138,15 @@ func (w *Workload) AwaitProtectedOn(c *sandbox.Cluster) {
 	w.Helper()
 	w.Eventually("Ramen protects "+w.Name+" on "+c.Name, func() error {
 		group, drpc := w.Group(), w.DRPCObject()
-		if !w.Exists(c, group) || group.Status.State != ramenv1.PrimaryState || !meta.IsStatusConditionTrue(group.Status.Conditions, standin.ClusterDataProtected) {
-			return fmt.Errorf("the group's status is %+v", group.Status)
+		err := w.seenAs(c, group, func() error {
+			return Want(group.Status.State == ramenv1.PrimaryState && meta.IsStatusConditionTrue(group.Status.Conditions, standin.ClusterDataProtected),
+				"the VRG's status is %+v", group.Status)
+		})
+		if err != nil {
+			return err
 		}
 		var claims corev1.PersistentVolumeClaimList
-		err := c.List(w.ctx(), &claims, client.InNamespace(w.Namespace), client.MatchingLabels(group.Spec.PVCSelector.MatchLabels))
+		err = c.List(w.ctx(), &claims, client.InNamespace(w.Namespace), client.MatchingLabels(group.Spec.PVCSelector.MatchLabels))
 		for _, claim := range claims.Items {
 			err = errors.Join(err, Want(slices.ContainsFunc(group.Status.ProtectedPVCs, func(p ramenv1.ProtectedPVC) bool {
 				return p.Name == claim.Name && (p.ProtectedByVolSync || meta.IsStatusConditionTrue(p.Conditions, standin.ClusterDataProtected))
@@ -177,7 +181,11 @@ func (w *Workload) Forget() {
 	w.liftHold()
 	w.Delete(w.Hub, w.DRPCObject())
 	w.Delete(w.Hub, Set(w.Name))
-	w.Delete(w.Hub, kube.Named(&clusterv1beta1.Placement{}, w.HubNamespace(), w.Name))
+	// Real Ramen fails every discovered application's DRPC while any other has lost its Placement.
+	defer w.Delete(w.Hub, kube.Named(&clusterv1beta1.Placement{}, w.HubNamespace(), w.Name))
+	if w.byRule() {
+		defer w.Delete(w.Hub, kube.Untyped(placementRuleKind, w.Namespace, w.Name))
+	}
 	w.undeliver()
 	if w.Version == standin.PlainRamen {
 		return

@@ -92,7 +92,9 @@ func (w *Workload) approveUntil(what string, phase ramenv1.DRState) (reasons []s
 			}
 		}
 		drpc := w.DRPCObject()
-		return Want(w.Exists(w.Hub, drpc) && hasEnded(drpc, phase), "%s; the clean-ups are %s", describe(drpc), summary(cleanups))
+		return w.seenAs(w.Hub, drpc, func() error {
+			return Want(hasEnded(drpc, phase), "%s; the clean-ups are %s", describe(drpc), summary(cleanups))
+		})
 	})
 	return reasons
 }

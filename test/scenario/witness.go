@@ -99,6 +99,8 @@ func (w *Workload) homeVersions() map[string]string {
 		if w.Exists(w.Home(), o) {
 			// A claim gets its volume a moment after it is made.
 			unstructured.RemoveNestedField(o.Object, "spec", "volumeName")
+			// Argo CD writes an empty name into an Application's destination, when it comes to it.
+			unstructured.RemoveNestedField(o.Object, "spec", "destination", "name")
 			versions[o.GetKind()+" "+o.GetName()] = fmt.Sprint(o.GetUID(), o.Object["spec"], o.Object["data"], o.GetDeletionTimestamp())
 		}
 	}
