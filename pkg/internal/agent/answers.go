@@ -128,7 +128,7 @@ func (r *reporter) send(ctx context.Context, w *watches, s sight, next reply) er
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	if next.answered != next.generation && next.spec.Probe != 0 && next.inventory.Problem == "" {
-		if err := w.confirmGroup(ctx, s, next.spec.VolumeGroup); err != nil {
+		if err := w.confirmVRG(ctx, s, next.spec.VolumeGroup); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,7 @@ func remaining(c *cluster.Cluster, order *v1alpha1.Order) []*cluster.Object {
 func stateOf(j job, left []*cluster.Object) v1alpha1.OrderState {
 	standing := kube.Filter(left, func(o *cluster.Object) bool { return !o.Terminating })
 	hasGone := func(target v1alpha1.Target) bool {
-		return kube.KindOf(target.Resource) != kube.Claim && !slices.ContainsFunc(standing, func(o *cluster.Object) bool { return o.UID == target.UID })
+		return kube.KindOf(target.Resource) != kube.PVC && !slices.ContainsFunc(standing, func(o *cluster.Object) bool { return o.UID == target.UID })
 	}
 	if len(standing) == 0 || slices.ContainsFunc(j.order.Targets, hasGone) {
 		return v1alpha1.OrderStarted
@@ -60,9 +60,9 @@ func objection(j job, found v1alpha1.Inventory, lapsed bool) string {
 	case found.Group != nil && found.Group.CleaningVMs:
 		return "Ramen is deleting the virtual machines itself"
 	}
-	var groups []v1alpha1.GroupRole
+	var vrgs []v1alpha1.GroupRole
 	if found.Group != nil {
-		groups = append(groups, found.Group.GroupRole)
+		vrgs = append(vrgs, found.Group.GroupRole)
 	}
 	judged := sets.New(j.order.Judged...)
 	for _, o := range found.Objects {
@@ -71,25 +71,25 @@ func objection(j job, found v1alpha1.Inventory, lapsed bool) string {
 		case judged.Has(o.UID) && kept && !o.Has(v1alpha1.MarkReplication) && j.question.Kind == v1alpha1.KindDiscovered:
 			return o.String() + " is now marked to be kept"
 		case judged.Has(o.UID):
-			groups = append(groups, o.Groups...)
+			vrgs = append(vrgs, o.Groups...)
 		case found.Deployer != nil && !kept && !judge.GoesWithAnother(o):
 			// A deployer takes along whatever carries its name.
 			return o.String() + " would go too, and is not the object that was judged"
 		}
 	}
-	for _, group := range groups {
-		finalSync := group.Role == v1alpha1.RoleFinalSync && j.question.Kind == v1alpha1.KindDiscovered && group.Name == j.question.VolumeGroup
-		if group.Role != v1alpha1.RoleSecondary && !finalSync && (group.Role != v1alpha1.RoleDemoting || !begun) {
-			return "VolumeReplicationGroup " + group.Name + " is not secondary"
+	for _, vrg := range vrgs {
+		finalSync := vrg.Role == v1alpha1.RoleFinalSync && j.question.Kind == v1alpha1.KindDiscovered && vrg.Name == j.question.VolumeGroup
+		if vrg.Role != v1alpha1.RoleSecondary && !finalSync && (vrg.Role != v1alpha1.RoleDemoting || !begun) {
+			return "VolumeReplicationGroup " + vrg.Name + " is not secondary"
 		}
 	}
 	return ""
 }
 
-// deleteNext deletes what may go now: first what runs pods, and the claims only once that is gone. It reports whether
+// deleteNext deletes what may go now: first what runs pods, and the PVCs only once that is gone. It reports whether
 // the deletion has begun.
 func deleteNext(ctx context.Context, w *watches, s sight, q v1alpha1.Question, left []*cluster.Object, found v1alpha1.Inventory) (begun bool, err error) {
-	next := kube.Filter(left, func(o *cluster.Object) bool { return !o.Is(kube.Claim) })
+	next := kube.Filter(left, func(o *cluster.Object) bool { return !o.Is(kube.PVC) })
 	if len(next) == 0 {
 		next = left
 	}
@@ -97,7 +97,7 @@ func deleteNext(ctx context.Context, w *watches, s sight, q v1alpha1.Question, l
 	if begun = len(fresh) < len(next); len(fresh) == 0 {
 		return begun, nil
 	}
-	if err := w.confirmGroup(ctx, s, q.VolumeGroup); err != nil {
+	if err := w.confirmVRG(ctx, s, q.VolumeGroup); err != nil {
 		return begun, err
 	}
 	for _, o := range fresh {
@@ -110,7 +110,7 @@ func deleteNext(ctx context.Context, w *watches, s sight, q v1alpha1.Question, l
 	return begun, nil
 }
 
-// stuckCascade says what to do if a claim was terminating before its users were asked to go, since Argo CD then deletes
+// stuckCascade says what to do if a PVC was terminating before its users were asked to go, since Argo CD then deletes
 // nothing more. The agent does not prune them: it cannot see whether a sync window would leave that hanging.
 func stuckCascade(q v1alpha1.Question, found v1alpha1.Inventory) string {
 	waiting := map[kube.Ref]bool{}
@@ -124,7 +124,7 @@ func stuckCascade(q v1alpha1.Question, found v1alpha1.Inventory) string {
 	if q.Kind != v1alpha1.KindPullApplicationSet || len(users) == 0 {
 		return ""
 	}
-	return phrase.Clip(phrase.Plain("Argo CD waits for a terminating claim that is still in use: delete "+phrase.List(kube.Sorted(users))+" by hand."), 2000)
+	return phrase.Clip(phrase.Plain("Argo CD waits for a terminating PVC that is still in use: delete "+phrase.List(kube.Sorted(users))+" by hand."), 2000)
 }
 
 func (w *watches) clientFor(o *cluster.Object) metadata.ResourceInterface {
@@ -142,7 +142,7 @@ func deleteByUID(ctx context.Context, w *watches, o *cluster.Object, found v1alp
 				return client.IgnoreNotFound(err)
 			}
 		}
-	case found.Deployer == nil && !o.Is(kube.Claim) && !o.Is(kube.Pod):
+	case found.Deployer == nil && !o.Is(kube.PVC) && !o.Is(kube.Pod):
 		// Its going then shows that its pods have gone.
 		options.PropagationPolicy = ptr.To(metav1.DeletePropagationForeground)
 	}

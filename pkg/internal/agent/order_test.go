@@ -20,19 +20,19 @@ type spot struct {
 	lapsed bool
 }
 
-func group(name string, role v1alpha1.Role) v1alpha1.GroupRole {
+func vrg(name string, role v1alpha1.Role) v1alpha1.GroupRole {
 	return v1alpha1.GroupRole{Name: name, Role: role}
 }
 
 func newSpot() *spot {
-	own := group("shop/shop", v1alpha1.RoleSecondary)
+	own := vrg("shop/shop", v1alpha1.RoleSecondary)
 	return &spot{
 		job: job{
 			question: v1alpha1.Question{Kind: v1alpha1.KindPullApplicationSet, VolumeGroup: own.Name},
-			order:    &v1alpha1.Order{Judged: []types.UID{"claim"}}, status: v1alpha1.OrderStatus{State: v1alpha1.OrderPending},
+			order:    &v1alpha1.Order{Judged: []types.UID{"PVC"}}, status: v1alpha1.OrderStatus{State: v1alpha1.OrderPending},
 		},
 		found: v1alpha1.Inventory{Deployer: &v1alpha1.Deployer{}, Group: &v1alpha1.GroupState{GroupRole: own}, Objects: []v1alpha1.FoundObject{
-			{Resource: v1alpha1.Resource{Kind: "PersistentVolumeClaim", Namespace: "shop", Name: "data"}, UID: "claim", Groups: []v1alpha1.GroupRole{own}},
+			{Resource: v1alpha1.Resource{Kind: "PersistentVolumeClaim", Namespace: "shop", Name: "data"}, UID: "PVC", Groups: []v1alpha1.GroupRole{own}},
 		}},
 	}
 }
@@ -56,14 +56,14 @@ func TestTheAgentObjectsOnTheSpot(t *testing.T) {
 		"to an order that the hub has lost":     {func(s *spot) { s.begun().withdrawn = true }, "took the order back"},
 		"to an expired order":                   {func(s *spot) { s.lapsed = true }, "lapsed"},
 		"not to one that expires on the way":    {func(s *spot) { s.begun().lapsed = true }, ""},
-		"to a missing group":                    {func(s *spot) { s.found.Group = nil }, "is missing"},
+		"to a missing VRG":                      {func(s *spot) { s.found.Group = nil }, "is missing"},
 		"not if that was approved":              {func(s *spot) { s.found.Group, s.order.GroupGone = nil, true }, ""},
 		"not if Ramen deletes it on the way":    {func(s *spot) { s.begun().found.Group = nil }, ""},
-		"to a group that turns primary":         {func(s *spot) { s.begun().found.Group.Role = v1alpha1.RolePrimary }, "shop/shop is not secondary"},
+		"to a VRG that turns primary":           {func(s *spot) { s.begun().found.Group.Role = v1alpha1.RolePrimary }, "shop/shop is not secondary"},
 		"to a demotion that Ramen has not seen": {func(s *spot) { s.found.Group.Role = v1alpha1.RoleDemoting }, "not secondary"},
 		"to a final sync of another kind":       {func(s *spot) { s.found.Group.Role = v1alpha1.RoleFinalSync }, "not secondary"},
-		"to another primary group of a claim":   {func(s *spot) { s.found.Objects[0].Groups[0] = group("shop/other", v1alpha1.RolePrimary) }, "shop/other"},
-		"to a claim that was replaced":          {func(s *spot) { s.found.Objects[0].UID = "twin" }, "not the object that was judged"},
+		"to another primary VRG of a PVC":       {func(s *spot) { s.found.Objects[0].Groups[0] = vrg("shop/other", v1alpha1.RolePrimary) }, "shop/other"},
+		"to a PVC that was replaced":            {func(s *spot) { s.found.Objects[0].UID = "twin" }, "not the object that was judged"},
 		"to a newcomer that would go too":       {func(s *spot) { s.newcomer(v1alpha1.MarkEvidence) }, "ConfigMap shop/new"},
 		"not to one that is kept":               {func(s *spot) { s.newcomer(v1alpha1.MarkKept) }, ""},
 	} {
@@ -75,20 +75,20 @@ func TestTheAgentObjectsOnTheSpot(t *testing.T) {
 	}
 }
 
-// Older Ramen deletes the group as soon as the pods are gone, which only an order that has not begun objects to.
+// Older Ramen deletes the VRG as soon as the pods are gone, which only an order that has not begun objects to.
 func TestARestartedAgentKnowsByItsTargetsThatItHadBegun(t *testing.T) {
-	owner, claim := &cluster.Object{UID: "owner"}, &cluster.Object{UID: "claim"}
+	owner, pvc := &cluster.Object{UID: "owner"}, &cluster.Object{UID: "PVC"}
 	ordered := job{status: v1alpha1.OrderStatus{State: v1alpha1.OrderPending}, order: &v1alpha1.Order{Targets: []v1alpha1.Target{
-		{Resource: v1alpha1.Resource{Group: "apps", Kind: "Deployment"}, UID: "owner"}, {Resource: v1alpha1.Resource{Kind: "PersistentVolumeClaim"}, UID: "claim"},
+		{Resource: v1alpha1.Resource{Group: "apps", Kind: "Deployment"}, UID: "owner"}, {Resource: v1alpha1.Resource{Kind: "PersistentVolumeClaim"}, UID: "PVC"},
 	}}}
 	for name, c := range map[string]struct {
 		left []*cluster.Object
 		want v1alpha1.OrderState
 	}{
-		"all stand":                  {[]*cluster.Object{owner, claim}, v1alpha1.OrderPending},
-		"only the claim is gone":     {[]*cluster.Object{owner}, v1alpha1.OrderPending},
-		"the owner is being deleted": {[]*cluster.Object{{UID: "owner", Terminating: true}, claim}, v1alpha1.OrderStarted},
-		"the owner is gone":          {[]*cluster.Object{claim}, v1alpha1.OrderStarted},
+		"all stand":                  {[]*cluster.Object{owner, pvc}, v1alpha1.OrderPending},
+		"only the PVC is gone":       {[]*cluster.Object{owner}, v1alpha1.OrderPending},
+		"the owner is being deleted": {[]*cluster.Object{{UID: "owner", Terminating: true}, pvc}, v1alpha1.OrderStarted},
+		"the owner is gone":          {[]*cluster.Object{pvc}, v1alpha1.OrderStarted},
 		"all are gone":               {nil, v1alpha1.OrderStarted},
 	} {
 		if got := stateOf(ordered, c.left); got != c.want {

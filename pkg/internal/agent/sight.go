@@ -124,33 +124,33 @@ func (s *sight) blindTo(q v1alpha1.Question) string {
 	return s.blind()
 }
 
-// confirmGroup asks the API server for a workload's group. It shows that the server answers, and that the watch on
+// confirmVRG asks the API server for a workload's VRG. It shows that the server answers, and that the watch on
 // the one fact which must not be late has caught up.
-func (w *watches) confirmGroup(ctx context.Context, s sight, key string) error {
-	groups, installed := w.resourceOf(ramen.VolumeGroupKind.GroupKind())
+func (w *watches) confirmVRG(ctx context.Context, s sight, key string) error {
+	vrgs, installed := w.resourceOf(ramen.VRGKind.GroupKind())
 	if !installed {
 		return nil
 	}
 	namespace, name, _ := strings.Cut(key, "/")
-	list, err := w.dynamic.Resource(groups).Namespace(namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+	list, err := w.dynamic.Resource(vrgs).Namespace(namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
 	if err != nil {
 		return fmt.Errorf("reading VolumeReplicationGroup %s: %w", key, err)
 	}
-	var latest *ramen.VolumeGroup
+	var latest *ramen.VRG
 	for i := range list.Items {
-		o, err := w.trimWhole(ramen.VolumeGroupKind.GroupKind(), &list.Items[i])
+		o, err := w.trimWhole(ramen.VRGKind.GroupKind(), &list.Items[i])
 		if err != nil {
 			return err
 		}
-		latest = cluster.BodyOf[ramen.VolumeGroup](o)
+		latest = cluster.BodyOf[ramen.VRG](o)
 	}
-	if !equality.Semantic.DeepEqual(latest, s.Group(key)) {
+	if !equality.Semantic.DeepEqual(latest, s.VRG(key)) {
 		return errBehind
 	}
 	return nil
 }
 
-var errBehind = errors.New("the watch on the volume group is behind")
+var errBehind = errors.New("the watch on the VRG is behind")
 
 // stable drops the request's URL from an error. It differs each time, and each difference would be a write.
 func stable(err error) string {

@@ -15,12 +15,12 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
 )
 
-// Volumes is the Body of a claim, a pod, or what has a pod template.
+// Volumes is the Body of a PVC, a pod, or what has a pod template.
 type Volumes struct {
-	// Volume is a claim's PersistentVolume.
+	// Volume is a PVC's PersistentVolume.
 	Volume string
-	// Claims are the names of those that it mounts, and Templates of a StatefulSet's claim templates.
-	Claims, Templates []string
+	// PVCs are the names of those that it mounts, and Templates of a StatefulSet's PVC templates.
+	PVCs, Templates []string
 	// Finished is set on a Pod or Job that has ended.
 	Finished bool
 }
@@ -34,8 +34,8 @@ func BodyOf[T any](o *Object) *T {
 }
 
 var bodies = map[schema.GroupKind]func(decode func(any) error) (any, error){
-	kube.Claim: readVolumes, kube.Pod: readVolumes, kube.Job: readVolumes,
-	ramen.VolumeGroupKind.GroupKind():  reader(ramen.TrimGroup),
+	kube.PVC: readVolumes, kube.Pod: readVolumes, kube.Job: readVolumes,
+	ramen.VRGKind.GroupKind():          reader(ramen.TrimVRG),
 	argocd.ApplicationKind.GroupKind(): reader(trimApplication),
 	subscription.Kind: reader(func(s *subscription.Subscription) *subscription.Subscription {
 		return &subscription.Subscription{Status: s.Status}
@@ -79,8 +79,8 @@ func trimApplication(app *argocd.Application) *argocd.Application {
 type volumeSpec struct {
 	VolumeName string `json:"volumeName"`
 	Volumes    []struct {
-		Name  string `json:"name"`
-		Claim struct {
+		Name string `json:"name"`
+		PVC  struct {
 			ClaimName string `json:"claimName"`
 		} `json:"persistentVolumeClaim"`
 		DataVolume struct {
@@ -122,10 +122,10 @@ func readVolumes(decode func(any) error) (any, error) {
 	}
 	for holder := &whole; holder != nil; holder = cmp.Or(holder.Spec.Template, holder.Spec.JobTemplate) {
 		for _, volume := range holder.Spec.Volumes {
-			if claim := cmp.Or(volume.Claim.ClaimName, volume.DataVolume.Name); claim != "" {
-				volumes.Claims = append(volumes.Claims, claim)
+			if pvc := cmp.Or(volume.PVC.ClaimName, volume.DataVolume.Name); pvc != "" {
+				volumes.PVCs = append(volumes.PVCs, pvc)
 			} else if volume.Ephemeral != nil && holder == &whole {
-				volumes.Claims = append(volumes.Claims, whole.Metadata.Name+"-"+volume.Name)
+				volumes.PVCs = append(volumes.PVCs, whole.Metadata.Name+"-"+volume.Name)
 			}
 		}
 	}

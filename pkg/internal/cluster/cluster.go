@@ -1,5 +1,5 @@
 // Package cluster is a managed cluster as an agent or a scan sees it: trimmed objects, who owns which, and which
-// volume groups cover which claims. Each kind of workload finds its own copy in it.
+// VRGs cover which PVCs. Each kind of workload finds its own copy in it.
 package cluster
 
 import (
@@ -22,8 +22,8 @@ type Cluster struct {
 	namespaces   map[string]*namespace
 	carriers     map[string][]*Object
 	hosted       map[string][]*Object
-	groups       map[string]*ramen.VolumeGroup
-	groupsIn     map[string][]*ramen.VolumeGroup
+	vrgs         map[string]*ramen.VRG
+	vrgsIn       map[string][]*ramen.VRG
 	destinations map[string]bool
 	applications []*Object
 	settings     map[string]argocd.Tracking
@@ -33,7 +33,7 @@ type Cluster struct {
 func New(objects iter.Seq[*Object], kinds []string) *Cluster {
 	c := &Cluster{
 		Kinds: kinds, objects: map[string][]*Object{}, namespaces: map[string]*namespace{}, carriers: map[string][]*Object{},
-		hosted: map[string][]*Object{}, groups: map[string]*ramen.VolumeGroup{}, groupsIn: map[string][]*ramen.VolumeGroup{},
+		hosted: map[string][]*Object{}, vrgs: map[string]*ramen.VRG{}, vrgsIn: map[string][]*ramen.VRG{},
 		destinations: map[string]bool{}, settings: map[string]argocd.Tracking{},
 	}
 	for o := range objects {
@@ -48,13 +48,13 @@ func (c *Cluster) add(o *Object) {
 	case *argocd.Tracking:
 		c.settings[o.Namespace] = *body
 		return
-	case *ramen.VolumeGroup:
-		c.groups[o.Key()] = body
+	case *ramen.VRG:
+		c.vrgs[o.Key()] = body
 		for _, name := range ramen.Namespaces(body) {
-			c.groupsIn[name] = append(c.groupsIn[name], body)
+			c.vrgsIn[name] = append(c.vrgsIn[name], body)
 		}
-		for _, claim := range ramen.Destinations(body) {
-			c.destinations[claim] = true
+		for _, pvc := range ramen.Destinations(body) {
+			c.destinations[pvc] = true
 		}
 	case *argocd.Application:
 		// Where the hub is itself a managed cluster, our own preview is there too.
@@ -130,26 +130,26 @@ func (c *Cluster) Tracking(namespace string) argocd.Tracking {
 	return argocd.TrackingOf(nil)
 }
 
-// Group gives the VolumeReplicationGroup of a namespace/name, or nil.
-func (c *Cluster) Group(key string) *ramen.VolumeGroup { return c.groups[key] }
+// VRG gives the VolumeReplicationGroup of a namespace/name, or nil.
+func (c *Cluster) VRG(key string) *ramen.VRG { return c.vrgs[key] }
 
-// Groups gives all of them.
-func (c *Cluster) Groups() iter.Seq[*ramen.VolumeGroup] { return maps.Values(c.groups) }
+// VRGs gives all of them.
+func (c *Cluster) VRGs() iter.Seq[*ramen.VRG] { return maps.Values(c.vrgs) }
 
-// GroupsIn gives those that cover a namespace.
-func (c *Cluster) GroupsIn(name string) []*ramen.VolumeGroup { return c.groupsIn[name] }
+// VRGsIn gives those that cover a namespace.
+func (c *Cluster) VRGsIn(name string) []*ramen.VRG { return c.vrgsIn[name] }
 
-// GroupsOf gives, in order, the groups that select a claim or say that they protect it.
-func (c *Cluster) GroupsOf(claim *Object) []v1alpha1.GroupRole {
+// VRGsOf gives, in order, the VRGs that select a PVC or say that they protect it.
+func (c *Cluster) VRGsOf(pvc *Object) []v1alpha1.GroupRole {
 	var roles []v1alpha1.GroupRole
-	for _, group := range kube.ByKey(c.groupsIn[claim.Namespace]) {
-		selector, _ := ramen.Selectors(&group.Spec.PVCSelector, group.Spec.KubeObjectProtection)
-		if claim.Labels.Match(selector) || slices.Contains(ramen.Protected(group), claim.Key()) {
-			roles = append(roles, v1alpha1.GroupRole{Name: kube.Key(group), Role: ramen.RoleOf(group)})
+	for _, vrg := range kube.ByKey(c.vrgsIn[pvc.Namespace]) {
+		selector, _ := ramen.Selectors(&vrg.Spec.PVCSelector, vrg.Spec.KubeObjectProtection)
+		if pvc.Labels.Match(selector) || slices.Contains(ramen.Protected(vrg), pvc.Key()) {
+			roles = append(roles, v1alpha1.GroupRole{Name: kube.Key(vrg), Role: ramen.RoleOf(vrg)})
 		}
 	}
 	return roles
 }
 
-// IsDestination reports a claim that VolSync writes to. It rightly stays on the secondary.
-func (c *Cluster) IsDestination(o *Object) bool { return o.Is(kube.Claim) && c.destinations[o.Key()] }
+// IsDestination reports a PVC that VolSync writes to. It rightly stays on the secondary.
+func (c *Cluster) IsDestination(o *Object) bool { return o.Is(kube.PVC) && c.destinations[o.Key()] }

@@ -72,8 +72,8 @@ func read(t *testing.T, interest cluster.Interest) *cluster.Cluster {
 	return c
 }
 
-func get(c *cluster.Cluster, group, kind, name string) *cluster.Object {
-	return c.Get(kube.Ref{Group: group, Kind: kind, Namespace: "shop", Name: name})
+func get(c *cluster.Cluster, vrg, kind, name string) *cluster.Object {
+	return c.Get(kube.Ref{Group: vrg, Kind: kind, Namespace: "shop", Name: name})
 }
 
 func pvc(c *cluster.Cluster, name string) *cluster.Object {
@@ -116,7 +116,7 @@ func TestAChainOfOwnersThatCannotBeFollowedSaysWhereItEnds(t *testing.T) {
 func TestAPVCBelongsToEachVRGThatSelectsOrListsIt(t *testing.T) {
 	c := read(t, cluster.Interest{})
 	for name, want := range map[string]string{"data": "[{shop/own Secondary}]", "shared": "[{ops/other Primary} {shop/own Secondary}]", "formerly": "[]"} {
-		if got := fmt.Sprint(c.GroupsOf(pvc(c, name))); got != want {
+		if got := fmt.Sprint(c.VRGsOf(pvc(c, name))); got != want {
 			t.Errorf("%s belongs to %s, not %s", name, got, want)
 		}
 	}
@@ -145,7 +145,7 @@ func TestACopyTakesInThePVCsThatWouldGoWithIt(t *testing.T) {
 	} {
 		found := c.NewCopy(cluster.Lookup{Question: v1alpha1.Question{Namespaces: []string{"shop"}, VolumeGroup: "shop/own"}})
 		found.Add(get(c, "apps", "Deployment", "web"), mark)
-		found.AddOwnedClaims()
+		found.AddOwnedPVCs()
 		inventory := found.Inventory()
 		var got []string
 		for _, o := range inventory.Objects[1:] {

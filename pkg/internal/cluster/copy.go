@@ -67,9 +67,9 @@ func (c *Copy) Add(o *Object, marks ...v1alpha1.Mark) *v1alpha1.FoundObject {
 	mark(v1alpha1.MarkTerminating, o.Terminating)
 	mark(v1alpha1.MarkPodOwner, c.cluster.runsPods(o))
 	mark(v1alpha1.MarkFinishedHook, o.Hook && BodyOf[Volumes](o).Finished)
-	if o.Is(kube.Claim) {
+	if o.Is(kube.PVC) {
 		mark(v1alpha1.MarkReplication, o.Replication || c.cluster.IsDestination(o))
-		found.Volume, found.Groups = BodyOf[Volumes](o).Volume, c.cluster.GroupsOf(o)
+		found.Volume, found.Groups = BodyOf[Volumes](o).Volume, c.cluster.VRGsOf(o)
 		if o.Terminating {
 			found.Users = refsOf(c.cluster.UsersOf(o))
 		}
@@ -87,8 +87,8 @@ func refsOf(tops []Top) []kube.Ref {
 	return kube.Sorted(refs)
 }
 
-// AddOwnedClaims adds the claims that would go with the objects so far, and those of which that cannot be told.
-func (c *Copy) AddOwnedClaims() {
+// AddOwnedPVCs adds the PVCs that would go with the objects so far, and those of which that cannot be told.
+func (c *Copy) AddOwnedPVCs() {
 	near, clusterScoped := sets.New(c.lookup.Namespaces...), false
 	for o, going := range c.going {
 		if going {
@@ -96,21 +96,21 @@ func (c *Copy) AddOwnedClaims() {
 			clusterScoped = clusterScoped || o.Namespace == ""
 		}
 	}
-	// A cluster-scoped object can own a claim anywhere.
+	// A cluster-scoped object can own a PVC anywhere.
 	searched := near
 	if clusterScoped {
 		searched = sets.KeySet(c.cluster.objects)
 	}
 	going := maps.Clone(c.going)
 	for name := range searched {
-		for _, claim := range c.cluster.Claims(name) {
-			if len(claim.Owners) == 0 {
+		for _, pvc := range c.cluster.PVCs(name) {
+			if len(pvc.Owners) == 0 {
 				continue
 			}
-			if owner := c.cluster.ownerAmong(claim, going, 0); owner != nil {
-				c.Add(claim, v1alpha1.MarkOwned).Owner = &owner.Ref
-			} else if top := c.cluster.TopOf(claim); top.Missing != nil && near.Has(name) {
-				c.Add(claim, v1alpha1.MarkOwnerUnknown).Owner = top.Missing
+			if owner := c.cluster.ownerAmong(pvc, going, 0); owner != nil {
+				c.Add(pvc, v1alpha1.MarkOwned).Owner = &owner.Ref
+			} else if top := c.cluster.TopOf(pvc); top.Missing != nil && near.Has(name) {
+				c.Add(pvc, v1alpha1.MarkOwnerUnknown).Owner = top.Missing
 			}
 		}
 	}
@@ -156,24 +156,24 @@ func (c *Copy) SetDeployer(o *Object) *v1alpha1.Deployer {
 	return d
 }
 
-// Inventory gives the copy, in order, with the state of its group.
+// Inventory gives the copy, in order, with the state of its VRG.
 func (c *Copy) Inventory() v1alpha1.Inventory {
 	slices.SortFunc(c.Objects, func(a, b v1alpha1.FoundObject) int { return kube.Compare(a.Resource, b.Resource) })
 	slices.SortFunc(c.Shared, func(a, b v1alpha1.SharedObject) int {
 		return cmp.Or(kube.Compare(a.Resource, b.Resource), cmp.Compare(a.By, b.By))
 	})
 	inventory := v1alpha1.Inventory{Kinds: c.cluster.Kinds, Objects: c.Objects, Deployer: c.Deployer, Shared: slices.Compact(c.Shared)}
-	group := c.cluster.Group(c.lookup.VolumeGroup)
-	if group == nil {
+	vrg := c.cluster.VRG(c.lookup.VolumeGroup)
+	if vrg == nil {
 		return inventory
 	}
-	inventory.Group = ramen.StateOf(group)
-	selector, _ := ramen.Selectors(&group.Spec.PVCSelector, group.Spec.KubeObjectProtection)
+	inventory.Group = ramen.StateOf(vrg)
+	selector, _ := ramen.Selectors(&vrg.Spec.PVCSelector, vrg.Spec.KubeObjectProtection)
 	var users []Top
-	for _, name := range ramen.Namespaces(group) {
-		for _, claim := range c.cluster.Claims(name) {
-			if slices.Contains(inventory.Group.Claims, claim.Key()) || claim.Labels.Match(selector) {
-				users = append(users, c.cluster.UsersOf(claim)...)
+	for _, name := range ramen.Namespaces(vrg) {
+		for _, pvc := range c.cluster.PVCs(name) {
+			if slices.Contains(inventory.Group.Claims, pvc.Key()) || pvc.Labels.Match(selector) {
+				users = append(users, c.cluster.UsersOf(pvc)...)
 			}
 		}
 	}

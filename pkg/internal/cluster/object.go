@@ -107,10 +107,10 @@ func Trim(kind schema.GroupKind, from *metav1.ObjectMeta, decode func(into any) 
 			return nil, err
 		}
 	}
-	if kind == kube.Pod && !marked && !interest.AllPods && len(BodyOf[Volumes](o).Claims) == 0 {
+	if kind == kube.Pod && !marked && !interest.AllPods && len(BodyOf[Volumes](o).PVCs) == 0 {
 		return nil, nil
 	}
-	if kind == kube.Claim || interest.Untracked && len(o.Owners) == 0 {
+	if kind == kube.PVC || interest.Untracked && len(o.Owners) == 0 {
 		for _, key := range slices.Sorted(maps.Keys(from.Labels)) {
 			o.Labels = append(o.Labels, Label{Key: phrase.Shared(key), Value: phrase.Shared(from.Labels[key])})
 		}

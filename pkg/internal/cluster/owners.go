@@ -20,8 +20,8 @@ const maxDepth = 12
 type namespace struct {
 	// sorted is in the order of kube.Compare. A map by Ref would take twenty times the room, on every pass.
 	sorted []*Object
-	claims []*Object
-	// mounts holds, by a claim's name, the pods and templates that name it.
+	pvcs   []*Object
+	// mounts holds, by a PVC's name, the pods and templates that name it.
 	mounts map[string][]*Object
 	sets   map[string]*Object
 	// running holds the top owners of pods and of what makes pods. It is nil until it is needed.
@@ -36,14 +36,14 @@ func (c *Cluster) namespace(name string) *namespace {
 	slices.SortFunc(n.sorted, func(a, b *Object) int { return kube.Compare(a.Ref, b.Ref) })
 	for _, o := range n.sorted {
 		switch {
-		case o.Is(kube.Claim):
-			n.claims = append(n.claims, o)
+		case o.Is(kube.PVC):
+			n.pvcs = append(n.pvcs, o)
 		case o.Is(kube.StatefulSet):
 			n.sets[o.Name] = o
 		}
 		if volumes, ok := o.Body.(*Volumes); ok {
-			for _, claim := range volumes.Claims {
-				n.mounts[claim] = append(n.mounts[claim], o)
+			for _, pvc := range volumes.PVCs {
+				n.mounts[pvc] = append(n.mounts[pvc], o)
 			}
 		}
 	}
@@ -51,8 +51,8 @@ func (c *Cluster) namespace(name string) *namespace {
 	return n
 }
 
-// Claims gives the claims in a namespace.
-func (c *Cluster) Claims(name string) []*Object { return c.namespace(name).claims }
+// PVCs gives the PVCs in a namespace.
+func (c *Cluster) PVCs(name string) []*Object { return c.namespace(name).pvcs }
 
 // Owner gives nil for an owner that was not read, or is gone. It also gives the owner's name.
 func (c *Cluster) Owner(of *Object, owner Owner) (*Object, kube.Ref) {
@@ -85,7 +85,7 @@ func (c *Cluster) TopOf(o *Object) Top {
 		if len(top.Last.Owners) == 0 || top.Last.Owners[0].GroupKind == ocm.AppliedWorkKind {
 			return top
 		}
-		if top.Replication = top.Replication || ramen.IsReplicationGroup(top.Last.Owners[0].Group); top.Replication {
+		if top.Replication = top.Replication || ramen.IsReplicationAPIGroup(top.Last.Owners[0].Group); top.Replication {
 			return top
 		}
 		owner, ref := c.Owner(top.Last, top.Last.Owners[0])
@@ -111,29 +111,29 @@ func (c *Cluster) ownerAmong(o *Object, among map[*Object]bool, depth int) *Obje
 	return nil
 }
 
-// SetOf gives the StatefulSet that made a claim, going by its name: <template>-<set>-<ordinal>.
-func (c *Cluster) SetOf(claim *Object) *Object {
-	end := strings.LastIndex(claim.Name, "-")
-	if _, err := strconv.ParseUint(claim.Name[end+1:], 10, 32); err != nil || !claim.Is(kube.Claim) {
+// SetOf gives the StatefulSet that made a PVC, going by its name: <template>-<set>-<ordinal>.
+func (c *Cluster) SetOf(pvc *Object) *Object {
+	end := strings.LastIndex(pvc.Name, "-")
+	if _, err := strconv.ParseUint(pvc.Name[end+1:], 10, 32); err != nil || !pvc.Is(kube.PVC) {
 		return nil
 	}
 	for at := range max(end, 0) {
-		if claim.Name[at] != '-' {
+		if pvc.Name[at] != '-' {
 			continue
 		}
 		// Its templates are known only where its spec was read.
-		if set := c.namespace(claim.Namespace).sets[claim.Name[at+1:end]]; set != nil &&
-			(set.Body == nil || slices.Contains(BodyOf[Volumes](set).Templates, claim.Name[:at])) {
+		if set := c.namespace(pvc.Namespace).sets[pvc.Name[at+1:end]]; set != nil &&
+			(set.Body == nil || slices.Contains(BodyOf[Volumes](set).Templates, pvc.Name[:at])) {
 			return set
 		}
 	}
 	return nil
 }
 
-// UsersOf gives the top owners of the pods and pod templates that use a claim, but for those that replicate it.
-func (c *Cluster) UsersOf(claim *Object) []Top {
-	users := slices.Clone(c.namespace(claim.Namespace).mounts[claim.Name])
-	if set := c.SetOf(claim); set != nil {
+// UsersOf gives the top owners of the pods and pod templates that use a PVC, but for those that replicate it.
+func (c *Cluster) UsersOf(pvc *Object) []Top {
+	users := slices.Clone(c.namespace(pvc.Namespace).mounts[pvc.Name])
+	if set := c.SetOf(pvc); set != nil {
 		users = append(users, set)
 	}
 	var tops []Top
@@ -150,7 +150,7 @@ func (c *Cluster) UsersOf(claim *Object) []Top {
 
 // runsPods reports whether an object makes pods, by its kind or through what it owns.
 func (c *Cluster) runsPods(o *Object) bool {
-	if kube.OwnsPods(o.Ref) || o.Is(kube.Pod) || isLeaf(kube.KindOf(o.Ref)) || o.Is(kube.Claim) {
+	if kube.OwnsPods(o.Ref) || o.Is(kube.Pod) || isLeaf(kube.KindOf(o.Ref)) || o.Is(kube.PVC) {
 		return kube.OwnsPods(o.Ref) || o.Is(kube.Pod)
 	}
 	n := c.namespace(o.Namespace)

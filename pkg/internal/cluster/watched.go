@@ -27,7 +27,7 @@ func resource(group, kind, plural string) Resource {
 	return Resource{GroupKind: schema.GroupKind{Group: group, Kind: kind}, Plural: plural}
 }
 
-// leaves are the watched kinds that own no pods and no claims.
+// leaves are the watched kinds that own no pods and no PVCs.
 var leaves = []Resource{
 	resource("", "ConfigMap", "configmaps"),
 	resource("", "Namespace", "namespaces"),
@@ -51,7 +51,7 @@ var Watched = append([]Resource{
 	resource("kubevirt.io", "VirtualMachineInstance", "virtualmachineinstances"),
 	resource("cdi.kubevirt.io", "DataVolume", "datavolumes"),
 	resource("apps.openshift.io", "DeploymentConfig", "deploymentconfigs"),
-	{GroupKind: ramen.VolumeGroupKind.GroupKind(), Plural: ramen.VolumeGroups.Resource},
+	{GroupKind: ramen.VRGKind.GroupKind(), Plural: ramen.VRGs.Resource},
 	{GroupKind: argocd.ApplicationKind.GroupKind(), Plural: argocd.Applications.Resource},
 	{GroupKind: subscription.Kind, Plural: "subscriptions"},
 	{GroupKind: subscription.StatusKind, Plural: "subscriptionstatuses"},
@@ -74,7 +74,7 @@ type Interest struct {
 	LabelKeys []string
 	// Untracked keeps what no tool has marked too, with its labels and its pod templates.
 	Untracked bool
-	// AllPods keeps the pods that use no claim too.
+	// AllPods keeps the pods that use no PVC too.
 	AllPods bool
 }
 

@@ -44,7 +44,7 @@ func notInLiveCopy(c *Case) Result {
 		c.Old.Name, c.Live.Name, c.Home.Name, phrase.List(extra), c.Kind.Traits().Disown, c.Approve())
 }
 
-// What was made after the failover is somebody's deliberate work. A pod's own claims come anew with each pod.
+// What was made after the failover is somebody's deliberate work. A pod's own PVCs come anew with each pod.
 func newerThanFailover(c *Case) Result {
 	dated := kube.Filter(c.Plan.Delete, func(o v1alpha1.FoundObject) bool {
 		return o.Created != nil && !GoesWithAnother(o) && (!c.Moving || o.Has(v1alpha1.MarkPodOwner))

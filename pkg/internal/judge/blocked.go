@@ -55,7 +55,7 @@ const (
 func tooLarge(c *Case) Result {
 	switch {
 	case c.OldCopy.isTooLarge(), c.HomeCopy.isTooLarge(), len(c.Plan.Delete)+len(c.Plan.Stay) > v1alpha1.MaxInventoryObjects:
-		return Fail("%s has more than %d objects, which is more than a clean-up can list. Once the group on %s is secondary, delete the old copy there by hand.",
+		return Fail("%s has more than %d objects, which is more than a clean-up can list. Once the VRG on %s is secondary, delete the old copy there by hand.",
 			c.Application, v1alpha1.MaxInventoryObjects, c.Old.Name)
 	case c.Recorded+len(c.Plan.Delete) > maxRecorded, len(c.Deleted) >= maxRecords:
 		return Fail("The record has no room for another attempt. Save it, and start afresh with %s.", c.StartAfresh())
@@ -63,7 +63,7 @@ func tooLarge(c *Case) Result {
 	return Pass
 }
 
-// A Namespace takes Ramen's group and every neighbour with it. A listed one would go unless the agent saw its keep mark.
+// A Namespace takes Ramen's VRG and every neighbour with it. A listed one would go unless the agent saw its keep mark.
 func sharedResource(c *Case) Result {
 	var sentences, shared []string
 	if namespaces := c.Plan.Where(isNamespace); len(namespaces) > 0 {

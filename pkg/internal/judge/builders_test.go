@@ -97,7 +97,7 @@ func found(ref kube.Ref, marks ...v1alpha1.Mark) v1alpha1.FoundObject {
 	return v1alpha1.FoundObject{Resource: ref, UID: types.UID(ref.Name), Marks: marks}
 }
 
-func inGroup(o v1alpha1.FoundObject, role v1alpha1.Role) v1alpha1.FoundObject {
+func inVRG(o v1alpha1.FoundObject, role v1alpha1.Role) v1alpha1.FoundObject {
 	o.Groups = []v1alpha1.GroupRole{{Name: "other/other", Role: role}}
 	return o
 }

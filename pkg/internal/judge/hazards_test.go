@@ -73,12 +73,12 @@ var hazards = []hazard{
 	{push, "a home that is cut off", "ClusterUnavailable", holds, func(f *facts) { f.Home.Cluster.Status.Conditions = nil }},
 	{push, "an agent that does not answer", "ClusterUnavailable", holds, func(f *facts) { f.OldCopy.Inventory = nil }},
 	{push, "a home's agent that cannot see", "ClusterUnavailable", holds, func(f *facts) { f.HomeCopy.Problem = "Forbidden." }},
-	{push, "a primary group", "VolumeGroupNotSecondary", stops, func(f *facts) { f.OldCopy.Group.Role = v1alpha1.RolePrimary }},
+	{push, "a primary VRG", "VolumeGroupNotSecondary", stops, func(f *facts) { f.OldCopy.Group.Role = v1alpha1.RolePrimary }},
 	{push, "a final sync of no relocation of ours", "VolumeGroupNotSecondary", stops, func(f *facts) { f.OldCopy.Group.Role = v1alpha1.RoleFinalSync }},
-	{push, "a claim of another primary group", "VolumeGroupNotSecondary", stops, both(inGroup(found(cache), v1alpha1.RolePrimary), true)},
-	{push, "an owned claim of another primary group", "VolumeGroupNotSecondary", stops, unlisted(inGroup(found(cache, v1alpha1.MarkOwned), v1alpha1.RolePrimary))},
+	{push, "a PVC of another primary VRG", "VolumeGroupNotSecondary", stops, both(inVRG(found(cache), v1alpha1.RolePrimary), true)},
+	{push, "an owned PVC of another primary VRG", "VolumeGroupNotSecondary", stops, unlisted(inVRG(found(cache, v1alpha1.MarkOwned), v1alpha1.RolePrimary))},
 	{push, "a demotion that Ramen has not seen", "VolumeGroupNotSecondary", holds, func(f *facts) { f.OldCopy.Group.Role = v1alpha1.RoleDemoting }},
-	{push, "a missing group", "VolumeGroupNotSecondary", holds, func(f *facts) { f.OldCopy.Group = nil }},
+	{push, "a missing VRG", "VolumeGroupNotSecondary", holds, func(f *facts) { f.OldCopy.Group = nil }},
 	{push, "an error from Argo CD", "PreviewFailed", holds, func(f *facts) { f.Listing.Error = "no" }},
 	{push, "an empty list", "PreviewFailed", holds, func(f *facts) { f.Listing.Resources = nil }},
 	{push, "a listed object that is not there", "PreviewMismatch,NotInLiveCopy", holds, func(f *facts) { f.Listing.Resources = append(f.Listing.Resources, rates) }},
@@ -93,12 +93,12 @@ var hazards = []hazard{
 	{push, "a bystander that the home lists too, with no status", "NotInLiveCopy", holds, all(both(found(rates), false), func(f *facts) {
 		details(f).Live.Status.Resources = append(details(f).Live.Status.Resources, argocd.ResourceStatus{Ref: rates})
 	})},
-	{push, "a group that older Ramen deleted", "VolumeGroupGone", holds, func(f *facts) {
+	{push, "a VRG that older Ramen deleted", "VolumeGroupGone", holds, func(f *facts) {
 		f.OldCopy.Group, f.DRPC.Status.Progression, f.DRPC.Status.Conditions[1].Status = nil, "Completed", metav1.ConditionTrue
 	}},
 	{push, "an unreplicated volume", "UnreplicatedVolume", holds, both(found(cache), true)},
-	{push, "a StatefulSet's claim on no list", "UnreplicatedVolume", holds, unlisted(found(cache, v1alpha1.MarkEvidence, v1alpha1.MarkStatefulSet))},
-	{push, "a claim whose owner cannot be followed", "UnreplicatedVolume", holds, unlisted(found(cache, v1alpha1.MarkOwnerUnknown))},
+	{push, "a StatefulSet's PVC on no list", "UnreplicatedVolume", holds, unlisted(found(cache, v1alpha1.MarkEvidence, v1alpha1.MarkStatefulSet))},
+	{push, "a PVC whose owner cannot be followed", "UnreplicatedVolume", holds, unlisted(found(cache, v1alpha1.MarkOwnerUnknown))},
 	{push, "a newer object", "NewerThanFailover", holds, func(f *facts) { f.OldCopy.Objects[deployment].Created = &late }},
 	{push, "an object newer than the live pod owners", "NewerThanFailover", holds, func(f *facts) {
 		f.DRPC.Status.ActionStartTime, f.OldCopy.Objects[deployment].Created = nil, &late
@@ -111,7 +111,7 @@ var hazards = []hazard{
 	{push, "a stray Application", "StrayApplication", holds, oldApplication("east")},
 	{push, "Metro-DR", "SynchronousReplication", holds, func(f *facts) { f.Policy.Spec.SchedulingInterval = "" }},
 	{push, "Metro-DR by its peer classes", "SynchronousReplication", holds, func(f *facts) { f.Policy.Status.Sync.PeerClasses = make([]ramenv1.PeerClass, 1) }},
-	{push, "a synchronous group", "SynchronousReplication", holds, func(f *facts) { f.OldCopy.Group.Synchronous = true }},
+	{push, "a synchronous VRG", "SynchronousReplication", holds, func(f *facts) { f.OldCopy.Group.Synchronous = true }},
 	{push, "a relocation", "NoFailoverRecorded", holds, relocated},
 	{push, "manual mode", "ManualMode", holds, func(f *facts) { f.Manual = true }},
 	{push, "manual mode on the DRPC", "ManualMode", holds, annotated(v1alpha1.ModeAnnotation, "manual")},
@@ -124,7 +124,7 @@ var hazards = []hazard{
 	{subscribed, "no list", "PullModel", holds, func(f *facts) { f.OldCopy.Deployer.Listed = false }},
 	{subscribed, "no Subscription at home", "NoLiveCopy", stops, func(f *facts) { f.HomeCopy.Deployer = nil }},
 	{discoveredCase, "no standing approval", "DiscoveredApplication", holds, annotated(v1alpha1.ApproveAnnotation, "")},
-	{discoveredCase, "a home whose group is not primary", "NoLiveCopy", stops, func(f *facts) { f.HomeCopy.Group.Role = v1alpha1.RoleSecondary }},
+	{discoveredCase, "a home whose VRG is not primary", "NoLiveCopy", stops, func(f *facts) { f.HomeCopy.Group.Role = v1alpha1.RoleSecondary }},
 	{discoveredCase, "Ramen's own clean-up", "RamenIsCleaning", stops, func(f *facts) { f.OldCopy.Group.CleaningVMs = true }},
 	{discoveredCase, "a pod whose owner cannot be read", "OwnerUnknown", holds,
 		unlisted(v1alpha1.FoundObject{Resource: rates, Owner: &role, Marks: []v1alpha1.Mark{v1alpha1.MarkEvidence, v1alpha1.MarkOwnerUnknown}})},
@@ -160,7 +160,7 @@ func TestEveryReasonHasAHazardAndItsPlaceInTheManual(t *testing.T) {
 	safety, err := os.ReadFile("../../../docs/safety.md")
 	for _, rule := range orphans.Reasons() {
 		tested := slices.ContainsFunc(hazards, func(h hazard) bool { return strings.Contains(h.reasons, rule.Reason) })
-		if !tested || rule.Claim == "" || rule.Remedy == "" || !strings.Contains(string(safety), "`"+rule.Reason+"`") {
+		if !tested || rule.PassMessage == "" || rule.Remedy == "" || !strings.Contains(string(safety), "`"+rule.Reason+"`") {
 			t.Errorf("%s has no case here, no words, or is not in docs/safety.md (%v)", rule.Reason, err)
 		}
 	}

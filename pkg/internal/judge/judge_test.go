@@ -17,8 +17,8 @@ func TestWhatStopsNothing(t *testing.T) {
 	}{
 		"a Namespace that is kept":          {both(found(namespace, v1alpha1.MarkKept), false), 2, 1},
 		"a CRD":                             {func(f *facts) { f.Listing.Resources = append(f.Listing.Resources, crd) }, 2, 1},
-		"VolSync's own claim":               {both(found(cache, v1alpha1.MarkReplication), true), 3, 0},
-		"a replicated claim of an owner":    {unlisted(inGroup(found(cache, v1alpha1.MarkOwned), v1alpha1.RoleSecondary)), 3, 0},
+		"VolSync's own PVC":                 {both(found(cache, v1alpha1.MarkReplication), true), 3, 0},
+		"a replicated PVC of an owner":      {unlisted(inVRG(found(cache, v1alpha1.MarkOwned), v1alpha1.RoleSecondary)), 3, 0},
 		"a finished hook":                   {both(found(rates, v1alpha1.MarkFinishedHook), false), 3, 0},
 		"a skip annotation that says false": {annotated(v1alpha1.SkipAnnotation, "false"), 2, 0},
 		"a home with no add-on":             {func(f *facts) { f.HomeCopy = judge.Answer{} }, 2, 0},

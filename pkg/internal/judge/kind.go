@@ -26,8 +26,8 @@ type Traits struct {
 	Keep, Disown string
 	// NeedsHome is set when only the home's agent can tell that there is a live copy.
 	NeedsHome bool
-	// FoundByClaims is set when the search starts from the claims that either cluster's group protects.
-	FoundByClaims bool
+	// FoundByPVCs is set when the search starts from the PVCs that either cluster's VRG protects.
+	FoundByPVCs bool
 	// Delivered is set when a ManifestWork brings the cluster what deploys the workload there.
 	Delivered bool
 	// NeverStanding names the reasons that this kind's DRPC cannot approve ahead of time.

@@ -17,7 +17,7 @@ type Plan struct {
 	// Delete is in order. An object of a kind that the agent does not read has only its name.
 	Delete []v1alpha1.FoundObject
 	Stay   []kube.Ref
-	// Doubtful are claims whose owners cannot be followed, and which so may go too.
+	// Doubtful are PVCs whose owners cannot be followed, and which so may go too.
 	Doubtful []v1alpha1.FoundObject
 	// Unlisted is what only the agent saw.
 	Unlisted []kube.Ref
@@ -55,7 +55,7 @@ func Union(listed []kube.Ref, found []v1alpha1.FoundObject, reachable func(kube.
 	return plan
 }
 
-// GoesWithAnother reports a claim that no tool deletes itself, but that follows its owner.
+// GoesWithAnother reports a PVC that no tool deletes itself, but that follows its owner.
 func GoesWithAnother(o v1alpha1.FoundObject) bool {
 	return o.Has(v1alpha1.MarkOwned) || o.Has(v1alpha1.MarkOwnerUnknown)
 }
@@ -81,8 +81,8 @@ func Refs(objects []v1alpha1.FoundObject) []kube.Ref {
 	return refs
 }
 
-// IsClaim reports whether an object is a PersistentVolumeClaim.
-func IsClaim(o v1alpha1.FoundObject) bool { return kube.KindOf(o.Resource) == kube.Claim }
+// IsPVC reports whether an object is a PersistentVolumeClaim.
+func IsPVC(o v1alpha1.FoundObject) bool { return kube.KindOf(o.Resource) == kube.PVC }
 
 // PreviewFacts is a digest of what a preview depends on, as far as we can see it without taking another.
 func (f *Facts) PreviewFacts() string {

@@ -90,9 +90,9 @@ type Rule struct {
 	Reason  string
 	Verdict v1alpha1.Phase
 	Check   func(*Case) Result
-	// Claim says what is so when the check passes, and Remedy in a few words what to do when it does not.
+	// PassMessage says what is so when the check passes, and Remedy in a few words what to do when it does not.
 	// A rule that extends another's reason has neither.
-	Claim, Remedy string
+	PassMessage, Remedy string
 	// Stops is set when a failure also ends a deletion that is under way.
 	Stops bool
 	// ReadsPlan is set when it cannot pass before both witnesses have spoken.
@@ -113,64 +113,64 @@ const (
 
 var shared = []Rule{
 	{Verdict: blocked, Reason: TestFailover, Check: testFailover, Stops: true, Disaster: true,
-		Claim: "The failover is real, not a test", Remedy: "Finish or revert the test failover"},
+		PassMessage: "The failover is real, not a test", Remedy: "Finish or revert the test failover"},
 	{Verdict: blocked, Reason: "OldCopyIsNewer", Check: oldCopyIsNewer, Stops: true, NeedsLiveCopy: true, Disaster: true,
-		Claim: "The home has the later writes", Remedy: "Set Failover to this cluster again"},
+		PassMessage: "The home has the later writes", Remedy: "Set Failover to this cluster again"},
 	{Verdict: blocked, Reason: "MoveAskedTooSoon", Check: moveAskedTooSoon, Stops: true, Disaster: true,
-		Claim: "No move to the old cluster was asked for", Remedy: "Set the DRPlacementControl back"},
+		PassMessage: "No move to the old cluster was asked for", Remedy: "Set the DRPlacementControl back"},
 	{Verdict: blocked, Reason: "ProtectionRemoved", Check: protectionRemoved, Stops: true, Disaster: true,
-		Claim: "The workload is still protected", Remedy: "Delete the old pods' owners"},
+		PassMessage: "The workload is still protected", Remedy: "Delete the old pods' owners"},
 	{Verdict: blocked, Reason: "RelocationInterrupted", Check: relocationInterrupted, Stops: true, Disaster: true,
-		Claim: "No relocation was cut short", Remedy: "Keep this copy; fail over to it"},
+		PassMessage: "No relocation was cut short", Remedy: "Keep this copy; fail over to it"},
 	{Verdict: blocked, Reason: OptedOut, Check: optedOut, Stops: true,
-		Claim: "Nobody opted out", Remedy: "Remove the skip annotation"},
+		PassMessage: "Nobody opted out", Remedy: "Remove the skip annotation"},
 	{Verdict: blocked, Reason: HubNotActive, Check: hubNotActive, Stops: true, Disaster: true,
-		Claim: "No second hub is alive", Remedy: "Shut the old hub down"},
+		PassMessage: "No second hub is alive", Remedy: "Shut the old hub down"},
 	{Verdict: blocked, Reason: "TooLarge", Check: tooLarge,
-		Claim: "The old copy can be listed whole", Remedy: "Delete the old copy by hand"},
+		PassMessage: "The old copy can be listed whole", Remedy: "Delete the old copy by hand"},
 	{Verdict: blocked, Reason: report.SharedResource, Check: sharedResource, ReadsPlan: true,
-		Claim: "No Namespace and no neighbour's object would go", Remedy: "Mark the shared objects to be kept"},
+		PassMessage: "No Namespace and no neighbour's object would go", Remedy: "Mark the shared objects to be kept"},
 	{Verdict: blocked, Reason: OrphansReturned, Check: orphansReturned, Disaster: true,
-		Claim: "The old copy does not keep coming back", Remedy: "Stop what recreates it"},
+		PassMessage: "The old copy does not keep coming back", Remedy: "Stop what recreates it"},
 
 	{Verdict: waiting, Reason: StepFailed, Check: stepFailed, Disaster: true,
-		Claim: "The manager's own steps succeed", Remedy: "Mend what the error names"},
+		PassMessage: "The manager's own steps succeed", Remedy: "Mend what the error names"},
 	{Verdict: waiting, Reason: "FailoverInProgress", Check: failoverInProgress, NeedsLiveCopy: true, Disaster: true,
-		Claim: "The DRPlacementControl has settled", Remedy: "Wait for Ramen"},
+		PassMessage: "The DRPlacementControl has settled", Remedy: "Wait for Ramen"},
 	{Verdict: waiting, Reason: NoLiveDecision, Check: noLiveDecision, Disaster: true,
-		Claim: "One decision names the home", Remedy: "Wait for Ramen; remove added decisions"},
+		PassMessage: "One decision names the home", Remedy: "Wait for Ramen; remove added decisions"},
 	{Verdict: waiting, Reason: "NoLiveCopy", Check: noLiveCopy, Stops: true, NeedsLiveCopy: true, Disaster: true,
-		Claim: "The home has its copy", Remedy: "See why the home has no copy"},
+		PassMessage: "The home has its copy", Remedy: "See why the home has no copy"},
 	{Verdict: waiting, Reason: "ClusterUnavailable", Check: clusterUnavailable, Disaster: true,
-		Claim: "Both clusters are available, and their agents answer", Remedy: "Bring the cluster or its agent back"},
-	{Verdict: waiting, Reason: VolumeGroupNotSecondary, Check: groupIsPrimary, Stops: true,
-		Claim: "Every volume group of the old copy is secondary", Remedy: "Wait for Ramen to demote the group"},
+		PassMessage: "Both clusters are available, and their agents answer", Remedy: "Bring the cluster or its agent back"},
+	{Verdict: waiting, Reason: VolumeGroupNotSecondary, Check: vrgIsPrimary, Stops: true,
+		PassMessage: "Every VRG of the old copy is secondary", Remedy: "Wait for Ramen to demote the VRG"},
 	{Verdict: waiting, Reason: VolumeGroupNotSecondary, Check: demotionUnseen},
 	{Verdict: waiting, Reason: PreviewFailed, Check: previewFailed, ReadsPlan: true,
-		Claim: "Both witnesses have listed the old copy", Remedy: "Mend what the message quotes"},
+		PassMessage: "Both witnesses have listed the old copy", Remedy: "Mend what the message quotes"},
 
 	{Verdict: approval, Reason: "LiveCopyUnhealthy", Check: liveCopyUnhealthy, NeedsLiveCopy: true, Disaster: true,
-		Claim: "The live copy is healthy", Remedy: "Mend the live copy, or approve"},
+		PassMessage: "The live copy is healthy", Remedy: "Mend the live copy, or approve"},
 	{Verdict: approval, Reason: "NotInLiveCopy", Check: notInLiveCopy, ReadsPlan: true, NeedsLiveCopy: true,
-		Claim: "All that would go also exists at home", Remedy: "Check the extra objects, then approve"},
-	{Verdict: approval, Reason: VolumeGroupGone, Check: groupGone, Disaster: true,
-		Claim: "The old volume group is there", Remedy: "Check the home's data, then approve"},
+		PassMessage: "All that would go also exists at home", Remedy: "Check the extra objects, then approve"},
+	{Verdict: approval, Reason: VolumeGroupGone, Check: vrgGone, Disaster: true,
+		PassMessage: "The old VRG is there", Remedy: "Check the home's data, then approve"},
 	{Verdict: approval, Reason: UnreplicatedVolume, Check: unreplicatedVolume, ReadsPlan: true,
-		Claim: "Every volume is replicated", Remedy: "Save the data, then approve"},
+		PassMessage: "Every volume is replicated", Remedy: "Save the data, then approve"},
 	{Verdict: approval, Reason: report.NewerThanFailover, Check: newerThanFailover, Disaster: true,
-		Claim: "Nothing is newer than the failover", Remedy: "Check the new objects, then approve"},
+		PassMessage: "Nothing is newer than the failover", Remedy: "Check the new objects, then approve"},
 	{Verdict: approval, Reason: ClusterScopedResource, Check: clusterScoped, ReadsPlan: true,
-		Claim: "Nothing cluster-scoped would go", Remedy: "Check who uses them, then approve"},
+		PassMessage: "Nothing cluster-scoped would go", Remedy: "Check who uses them, then approve"},
 	{Verdict: approval, Reason: DeletionGuarded, Check: deletionGuarded, ReadsPlan: true,
-		Claim: "Nobody guarded the objects against deletion", Remedy: "Ask the owner, then approve"},
+		PassMessage: "Nobody guarded the objects against deletion", Remedy: "Ask the owner, then approve"},
 	{Verdict: approval, Reason: SynchronousReplication, Check: synchronous,
-		Claim: "The clusters do not share storage", Remedy: "Check the storage, then approve"},
+		PassMessage: "The clusters do not share storage", Remedy: "Check the storage, then approve"},
 	{Verdict: approval, Reason: "NoFailoverRecorded", Check: noFailoverRecorded, NeedsLiveCopy: true, Disaster: true,
-		Claim: "The last action was a failover", Remedy: "Check the home, then approve"},
+		PassMessage: "The last action was a failover", Remedy: "Check the home, then approve"},
 }
 
 // manual comes after a kind's own rules, since it is the least telling reason.
-var manual = Rule{Verdict: approval, Reason: ManualMode, Check: manualMode, Claim: "The manager may act unasked", Remedy: "Read the preview, then approve"}
+var manual = Rule{Verdict: approval, Reason: ManualMode, Check: manualMode, PassMessage: "The manager may act unasked", Remedy: "Read the preview, then approve"}
 
 // RulesOf gives every check that workloads of these kinds meet.
 func RulesOf(kinds ...Kind) []Rule {

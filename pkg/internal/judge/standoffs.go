@@ -25,7 +25,7 @@ func oldCopyIsNewer(c *Case) Result {
 	case !c.OldCopy.Known() || c.HomeCopy.Asked && !c.HomeCopy.Known():
 		return NotYet
 	}
-	for _, pick := range []func(Answer) []v1alpha1.FoundObject{podOwners, dataClaims} {
+	for _, pick := range []func(Answer) []v1alpha1.FoundObject{podOwners, dataPVCs} {
 		old, home := earliest(pick(c.OldCopy)), earliest(pick(c.HomeCopy))
 		switch {
 		case old != nil && !c.HomeCopy.Asked:
@@ -49,12 +49,12 @@ func podOwners(a Answer) []v1alpha1.FoundObject {
 	})
 }
 
-func dataClaims(a Answer) []v1alpha1.FoundObject {
+func dataPVCs(a Answer) []v1alpha1.FoundObject {
 	if !a.Known() {
 		return nil
 	}
 	return kube.Filter(a.Objects, func(o v1alpha1.FoundObject) bool {
-		return IsClaim(o) && !o.Has(v1alpha1.MarkReplication) && !o.Has(v1alpha1.MarkOwnerUnknown)
+		return IsPVC(o) && !o.Has(v1alpha1.MarkReplication) && !o.Has(v1alpha1.MarkOwnerUnknown)
 	})
 }
 
@@ -98,28 +98,28 @@ func protectionRemoved(c *Case) Result {
 		owners = []kube.Ref{c.OldCopy.Deployer.Resource}
 	}
 	if len(owners) == 0 {
-		return Fail("%s Nothing of the workload's runs pods there; its claims are yours to delete once the DRPlacementControl is gone. %s", message, lostHubOwnsGroups)
+		return Fail("%s Nothing of the workload's runs pods there; its PVCs are yours to delete once the DRPlacementControl is gone. %s", message, lostHubOwnsVRGs)
 	}
 	var commands []string
 	for _, owner := range owners {
 		commands = append(commands, c.Kubectl("delete", owner))
 	}
 	return Fail("%s If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete. %s",
-		message, c.Home.Name, strings.Join(commands, " and "), c.Old.Name, lostHubOwnsGroups)
+		message, c.Home.Name, strings.Join(commands, " and "), c.Old.Name, lostHubOwnsVRGs)
 }
 
-// Ramen deletes a group by deleting its work, which does nothing while another work owns the group too.
-const lostHubOwnsGroups = "After a hub switch Ramen can delete a VolumeReplicationGroup only once OCM has evicted the lost hub's " +
-	"AppliedManifestWork that owns it too, by default after an hour. To end that wait, delete the group's owner that has status.evictionStartTime."
+// Ramen deletes a VRG by deleting its work, which does nothing while another work owns the VRG too.
+const lostHubOwnsVRGs = "After a hub switch Ramen can delete a VolumeReplicationGroup only once OCM has evicted the lost hub's " +
+	"AppliedManifestWork that owns it too, by default after an hour. To end that wait, delete the VRG's owner that has status.evictionStartTime."
 
-// RamensHold explains a deletion that waits for Ramen to let go of a claim. It is empty for any other.
+// RamensHold explains a deletion that waits for Ramen to let go of a PVC. It is empty for any other.
 func (f *Facts) RamensHold() string {
-	held := func(o v1alpha1.FoundObject) bool { return slices.Contains(o.Finalizers, ramen.ClaimFinalizer) }
+	held := func(o v1alpha1.FoundObject) bool { return slices.Contains(o.Finalizers, ramen.PVCFinalizer) }
 	if !slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), held) || f.OldCopy.Group == nil || f.OldCopy.Group.Role != v1alpha1.RoleSecondary {
 		return ""
 	}
-	return fmt.Sprintf("Ramen holds a claim until storage has demoted it, and older Ramen until it has deleted VolumeReplicationGroup %s. %s",
-		f.OldCopy.Group.Name, lostHubOwnsGroups)
+	return fmt.Sprintf("Ramen holds a PVC until storage has demoted it, and older Ramen until it has deleted VolumeReplicationGroup %s. %s",
+		f.OldCopy.Group.Name, lostHubOwnsVRGs)
 }
 
 // Ramen stays paused whatever is deleted, and the target has nothing to start from.
@@ -134,19 +134,19 @@ func relocationInterrupted(c *Case) Result {
 		"it does not unpause Ramen. Keep it. %s", kube.Key(c.DRPC), c.Home.Name, c.Old.Name, c.homeAgain())
 }
 
-// homeAgain says how to keep the old copy. Ramen refuses a failover to a group that it has begun to demote, and
-// cannot end that demotion while the copy stands; so the group must be turned back by hand.
+// homeAgain says how to keep the old copy. Ramen refuses a failover to a VRG that it has begun to demote, and
+// cannot end that demotion while the copy stands; so the VRG must be turned back by hand.
 func (f *Facts) homeAgain() string {
 	remedy := "Make " + f.Old.Name + " the home again with " + f.patchDRPC(ramenv1.ActionFailover, "failoverCluster", f.Old.Name) + "."
-	const refuses = " Ramen refuses that while the group there is secondary"
+	const refuses = " Ramen refuses that while the VRG there is secondary"
 	switch {
 	case !f.OldCopy.Known():
 		return remedy + refuses + "; this message says more once the agent has answered."
 	case f.OldCopy.Group == nil || f.OldCopy.Group.Role == v1alpha1.RolePrimary || f.OldCopy.Group.Role == v1alpha1.RoleFinalSync:
 		return remedy
-	case slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), IsClaim):
-		// Under a primary group Ramen would drop that claim's replica.
-		return remedy + refuses + " and has a claim that is being deleted. Save that volume's data, and ask the vendor's support."
+	case slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), IsPVC):
+		// Under a primary VRG Ramen would drop that PVC's replica.
+		return remedy + refuses + " and has a PVC that is being deleted. Save that volume's data, and ask the vendor's support."
 	}
 	return fmt.Sprintf("%s%s, so then set it primary in Ramen's own work: `kubectl patch manifestwork -n %s %s --type json -p %s`.",
 		remedy, refuses, phrase.Shell(f.Old.Name), phrase.Shell(ramen.WorkOf(f.Question.VolumeGroup)), phrase.Shell(ramen.PromoteInWork))

@@ -9,28 +9,28 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
-func terminatingClaim(finalizer string) func(*facts) {
-	claim := found(cache, v1alpha1.MarkTerminating)
-	claim.Finalizers = []string{finalizer}
-	return unlisted(claim)
+func terminatingPVC(finalizer string) func(*facts) {
+	pvc := found(cache, v1alpha1.MarkTerminating)
+	pvc.Finalizers = []string{finalizer}
+	return unlisted(pvc)
 }
 
-func oldGroupIs(role v1alpha1.Role) func(*facts) {
+func oldVRGIs(role v1alpha1.Role) func(*facts) {
 	return func(f *facts) { f.OldCopy.Group.Role = role }
 }
 
-// A group that turned primary over a claim that is being deleted would drop the claim's replica.
-func TestARemedyPromotesOnlyADemotedGroupWhoseClaimsAreWhole(t *testing.T) {
+// A VRG that turned primary over a PVC that is being deleted would drop the PVC's replica.
+func TestARemedyPromotesOnlyADemotedVRGWhosePVCsAreWhole(t *testing.T) {
 	for name, row := range map[string]struct {
 		change   func(*facts)
 		promotes bool
 	}{
-		"a secondary group":             {all(), true},
-		"a group that is being demoted": {oldGroupIs(v1alpha1.RoleDemoting), true},
-		"a primary group":               {oldGroupIs(v1alpha1.RolePrimary), false},
-		"no group":                      {func(f *facts) { f.OldCopy.Group = nil }, false},
-		"no answer":                     {func(f *facts) { f.OldCopy = judge.Answer{Asked: true} }, false},
-		"a claim that is being deleted": {terminatingClaim(ramen.ClaimFinalizer), false},
+		"a secondary VRG":             {all(), true},
+		"a VRG that is being demoted": {oldVRGIs(v1alpha1.RoleDemoting), true},
+		"a primary VRG":               {oldVRGIs(v1alpha1.RolePrimary), false},
+		"no VRG":                      {func(f *facts) { f.OldCopy.Group = nil }, false},
+		"no answer":                   {func(f *facts) { f.OldCopy = judge.Answer{Asked: true} }, false},
+		"a PVC that is being deleted": {terminatingPVC(ramen.PVCFinalizer), false},
 	} {
 		f := load(t, push)
 		f.DRPC.Spec.Action, f.DRPC.Status.Progression, f.HomeCopy.Objects = "Relocate", "Paused", nil
@@ -42,14 +42,14 @@ func TestARemedyPromotesOnlyADemotedGroupWhoseClaimsAreWhole(t *testing.T) {
 	}
 }
 
-func TestEvictionIsAdvisedOnlyForRamensHoldUnderASecondaryGroup(t *testing.T) {
+func TestEvictionIsAdvisedOnlyForRamensHoldUnderASecondaryVRG(t *testing.T) {
 	for name, row := range map[string]struct {
 		change  func(*facts)
 		advised bool
 	}{
-		"Ramen's finalizer": {terminatingClaim(ramen.ClaimFinalizer), true},
-		"another finalizer": {terminatingClaim("example.com/never"), false},
-		"a primary group":   {all(terminatingClaim(ramen.ClaimFinalizer), oldGroupIs(v1alpha1.RolePrimary)), false},
+		"Ramen's finalizer": {terminatingPVC(ramen.PVCFinalizer), true},
+		"another finalizer": {terminatingPVC("example.com/never"), false},
+		"a primary VRG":     {all(terminatingPVC(ramen.PVCFinalizer), oldVRGIs(v1alpha1.RolePrimary)), false},
 	} {
 		f := load(t, push)
 		if row.change(f); (f.RamensHold() != "") != row.advised {

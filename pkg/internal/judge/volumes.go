@@ -11,86 +11,86 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
-const groupRemedy = "Deleting a volume now could delete its replica too. Wait for Ramen to demote the group; " +
+const vrgRemedy = "Deleting a volume now could delete its replica too. Wait for Ramen to demote the VRG; " +
 	"if it does not, read the DRPlacementControl's conditions."
 
-// groupsIn names the workload's own group, and each that selects a claim that would go, if it has one of the roles.
-func (c *Case) groupsIn(roles ...v1alpha1.Role) []string {
-	var groups []v1alpha1.GroupRole
+// vrgsIn names the workload's own VRG, and each that selects a PVC that would go, if it has one of the roles.
+func (c *Case) vrgsIn(roles ...v1alpha1.Role) []string {
+	var vrgs []v1alpha1.GroupRole
 	if c.OldCopy.Group != nil {
-		groups = append(groups, c.OldCopy.Group.GroupRole)
+		vrgs = append(vrgs, c.OldCopy.Group.GroupRole)
 	}
 	for _, o := range c.Plan.Delete {
-		groups = append(groups, o.Groups...)
+		vrgs = append(vrgs, o.Groups...)
 	}
 	var names []string
-	for _, group := range groups {
+	for _, vrg := range vrgs {
 		// Only the workload's own relocation makes a final sync count as a demotion.
-		if group.Role == v1alpha1.RoleFinalSync && (!c.Moving || group.Name != c.Question.VolumeGroup) {
-			group.Role = v1alpha1.RolePrimary
+		if vrg.Role == v1alpha1.RoleFinalSync && (!c.Moving || vrg.Name != c.Question.VolumeGroup) {
+			vrg.Role = v1alpha1.RolePrimary
 		}
-		if slices.Contains(roles, group.Role) {
-			names = append(names, group.Name)
+		if slices.Contains(roles, vrg.Role) {
+			names = append(names, vrg.Name)
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// Ramen takes a claim deleted under a primary group as the user's wish, and drops the replica too.
-func groupIsPrimary(c *Case) Result {
+// Ramen takes a PVC deleted under a primary VRG as the user's wish, and drops the replica too.
+func vrgIsPrimary(c *Case) Result {
 	if !c.OldCopy.Known() {
 		return NotYet
 	}
-	if primary := c.groupsIn(v1alpha1.RolePrimary); len(primary) > 0 {
-		return Fail("On %s, VolumeReplicationGroup %s is primary. %s", c.Old.Name, phrase.List(primary), groupRemedy)
+	if primary := c.vrgsIn(v1alpha1.RolePrimary); len(primary) > 0 {
+		return Fail("On %s, VolumeReplicationGroup %s is primary. %s", c.Old.Name, phrase.List(primary), vrgRemedy)
 	}
 	return Pass
 }
 
-// This stops no deletion, since older Ramen deletes the group as soon as the pods are gone.
+// This stops no deletion, since older Ramen deletes the VRG as soon as the pods are gone.
 func demotionUnseen(c *Case) Result {
 	if !c.OldCopy.Known() {
 		return NotYet
 	}
-	if c.OldCopy.Group == nil && !c.groupGone() {
-		return CannotTell("On %s, VolumeReplicationGroup %s is missing. %s", c.Old.Name, c.Question.VolumeGroup, groupRemedy)
+	if c.OldCopy.Group == nil && !c.vrgGone() {
+		return CannotTell("On %s, VolumeReplicationGroup %s is missing. %s", c.Old.Name, c.Question.VolumeGroup, vrgRemedy)
 	}
-	if demoting := c.groupsIn(v1alpha1.RoleDemoting, ""); len(demoting) > 0 {
+	if demoting := c.vrgsIn(v1alpha1.RoleDemoting, ""); len(demoting) > 0 {
 		return CannotTell("On %s, VolumeReplicationGroup %s is secondary in its spec, but Ramen has not acted on that yet. %s",
-			c.Old.Name, phrase.List(demoting), groupRemedy)
+			c.Old.Name, phrase.List(demoting), vrgRemedy)
 	}
 	return Pass
 }
 
-func (c *Case) groupGone() bool {
+func (c *Case) vrgGone() bool {
 	return c.OldCopy.Known() && c.OldCopy.Group == nil && ramen.IsComplete(c.DRPC)
 }
 
-// Older Ramen deletes the secondary group once no pod uses its claims, so nothing shows what it replicated.
-func groupGone(c *Case) Result {
+// Older Ramen deletes the secondary VRG once no pod uses its PVCs, so nothing shows what it replicated.
+func vrgGone(c *Case) Result {
 	switch {
 	case !c.OldCopy.Known():
 		return NotYet
-	case !c.groupGone():
+	case !c.vrgGone():
 		return Pass
 	}
-	claims := ""
-	if refs := c.Plan.Where(IsClaim); len(refs) > 0 {
-		claims = " Nothing shows whether " + phrase.List(refs) + " was replicated."
+	pvcs := ""
+	if refs := c.Plan.Where(IsPVC); len(refs) > 0 {
+		pvcs = " Nothing shows whether " + phrase.List(refs) + " was replicated."
 	}
 	return Fail("Ramen has finished, and has deleted VolumeReplicationGroup %s on %s.%s Check that %s has the data, then run %s.",
-		c.Question.VolumeGroup, c.Old.Name, claims, c.Home.Name, c.Approve())
+		c.Question.VolumeGroup, c.Old.Name, pvcs, c.Home.Name, c.Approve())
 }
 
 func unreplicatedVolume(c *Case) Result {
 	if !c.OldCopy.Known() || c.OldCopy.Group == nil {
-		// With no group, another rule speaks for all the claims.
+		// With no VRG, another rule speaks for all the PVCs.
 		return Skip
 	}
 	var sentences []string
 	alone := c.Plan.Where(func(o v1alpha1.FoundObject) bool {
-		return IsClaim(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication)
+		return IsPVC(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication)
 	})
 	if len(alone) > 0 {
 		sentences = append(sentences, "On "+c.Old.Name+": "+phrase.About(alone, "is not replicated, so this is its only copy.", "are not replicated, so these are their only copies."))
@@ -103,7 +103,7 @@ func unreplicatedVolume(c *Case) Result {
 	outcome := Failed
 	if len(doubtful) > 0 {
 		outcome = Unknown
-		sentences = append(sentences, fmt.Sprintf("The owners of %s on %s cannot be followed, so it may go too, and no demoted group covers it. "+
+		sentences = append(sentences, fmt.Sprintf("The owners of %s on %s cannot be followed, so it may go too, and no demoted VRG covers it. "+
 			"Give the agent the owner's kind as an extra kind to find out.", phrase.List(doubtful), c.Old.Name))
 	}
 	if len(sentences) == 0 {
@@ -120,6 +120,6 @@ func synchronous(c *Case) Result {
 		}
 		subject = "VolumeReplicationGroup " + c.Question.VolumeGroup
 	}
-	return Fail("%s is Metro-DR, so %s and %s share their storage. Check that deleting the old claims leaves the volumes, then run %s.",
+	return Fail("%s is Metro-DR, so %s and %s share their storage. Check that deleting the old PVCs leaves the volumes, then run %s.",
 		subject, c.Old.Name, c.Home.Name, c.Approve())
 }

@@ -63,7 +63,7 @@ func EmptyHome(f *judge.Facts) string {
 func DeployerRules(noun string, byHand func(*judge.Facts, kube.Ref) string) []judge.Rule {
 	return []judge.Rule{
 		{Verdict: v1alpha1.PhaseBlocked, Reason: judge.PullModel, Check: func(c *judge.Case) judge.Result { return undeliverable(c, noun, byHand) },
-			Claim: PullModelClaim, Remedy: PullModelRemedy},
+			PassMessage: PullModelPassMessage, Remedy: PullModelRemedy},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.NoLiveDecision, Check: stillDelivered, Stops: true, Polls: true},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DeletionGuarded, Check: deployerGuarded},
 	}
@@ -71,8 +71,8 @@ func DeployerRules(noun string, byHand func(*judge.Facts, kube.Ref) string) []ju
 
 // The words of the reason PullModel.
 const (
-	PullModelClaim  = "Nothing on the old cluster manages the copy beyond our reach"
-	PullModelRemedy = "Run the commands in the message"
+	PullModelPassMessage = "Nothing on the old cluster manages the copy beyond our reach"
+	PullModelRemedy      = "Run the commands in the message"
 )
 
 // The agent deletes only what a hub delivered, and only where that lists its own objects.

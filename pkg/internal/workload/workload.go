@@ -84,9 +84,9 @@ func (p Protection) PlacementName() string {
 	return cmp.Or(p.DRPC.Spec.PlacementRef.Kind, "Placement") + " " + namespace + "/" + name
 }
 
-// VolumeGroup gives, as namespace/name, the group of a workload that is deployed to a namespace.
-func (p Protection) VolumeGroup(destination string) string {
-	return ramen.VolumeGroupNamespace(p.DRPC, destination) + "/" + p.DRPC.Name
+// VRG gives, as namespace/name, the VRG of a workload that is deployed to a namespace.
+func (p Protection) VRG(destination string) string {
+	return ramen.VRGNamespace(p.DRPC, destination) + "/" + p.DRPC.Name
 }
 
 // Listed is the workload as a roster has it.

@@ -67,7 +67,7 @@ func (c *checker) drill(live *workload.Workload, afterwards []*workload.Workload
 	at := slices.IndexFunc(afterwards, func(w *workload.Workload) bool {
 		return w.Kind() == live.Kind() && w.ApplicationSet == live.ApplicationSet && w.Question.Application == live.HomeQuestion.Application
 	})
-	if lacking := append(c.in.MissingGroup(name, live.HomeQuestion), c.in.MissingOwners(name, live.HomeQuestion)...); len(lacking) > 0 {
+	if lacking := append(c.in.MissingVRG(name, live.HomeQuestion), c.in.MissingOwners(name, live.HomeQuestion)...); len(lacking) > 0 {
 		c.in.Lacks("cluster "+name, lacking...)
 		return nil, false
 	}
@@ -106,7 +106,7 @@ type knownLiveCopy struct {
 
 func (k knownLiveCopy) LiveCopy(*judge.Facts) judge.LiveCopy { return k.live }
 
-// demote does to the workload's own group what Ramen would. Another workload's group stays as it is.
+// demote does to the workload's own VRG what Ramen would. Another workload's VRG stays as it is.
 func demote(old *v1alpha1.Inventory) {
 	if old.Group == nil {
 		return

@@ -88,14 +88,14 @@ func (in *Input) mistakes(name string) (problems []string) {
 	if len(in.Workloads) > 0 && in.Hub.Cluster(name) == nil && len(index.Find[*ramen.Policy](in.Hub, index.Cluster(name))) == 0 {
 		problems = append(problems, "the hub knows no cluster of that name; use the ManagedCluster's")
 	}
-	groups := kube.ByKey(slices.Collect(in.Clusters[name].Groups()))
-	if at := slices.IndexFunc(groups, func(g *ramen.VolumeGroup) bool { return ramen.ClusterOf(g) != "" && ramen.ClusterOf(g) != name }); at >= 0 {
+	vrgs := kube.ByKey(slices.Collect(in.Clusters[name].VRGs()))
+	if at := slices.IndexFunc(vrgs, func(g *ramen.VRG) bool { return ramen.ClusterOf(g) != "" && ramen.ClusterOf(g) != name }); at >= 0 {
 		problems = append(problems, fmt.Sprintf("VolumeReplicationGroup %s was made for %s, so this is that cluster's input; give it under that name",
-			kube.Key(groups[at]), ramen.ClusterOf(groups[at])))
+			kube.Key(vrgs[at]), ramen.ClusterOf(vrgs[at])))
 	}
-	if len(groups) > 0 && len(index.All[*ramen.DRPC](in.Hub)) == 0 {
+	if len(vrgs) > 0 && len(index.All[*ramen.DRPC](in.Hub)) == 0 {
 		problems = append(problems, fmt.Sprintf("it has VolumeReplicationGroup %s, but the hub's input has no DRPlacementControl; %s",
-			kube.Key(groups[0]), saveWith(name)))
+			kube.Key(vrgs[0]), saveWith(name)))
 	}
 	return problems
 }
@@ -104,9 +104,9 @@ func saveWith(name string) string {
 	return "save all that is needed with `failover-cleanup gather saved --cluster " + phrase.Shell(name+"=context:"+name) + "`"
 }
 
-// MissingGroup says so if a cluster's input lacks the workload's group, as when none of its namespace was saved.
-func (in *Input) MissingGroup(name string, q v1alpha1.Question) []string {
-	if in.Clusters[name].Group(q.VolumeGroup) != nil {
+// MissingVRG says so if a cluster's input lacks the workload's VRG, as when none of its namespace was saved.
+func (in *Input) MissingVRG(name string, q v1alpha1.Question) []string {
+	if in.Clusters[name].VRG(q.VolumeGroup) != nil {
 		return nil
 	}
 	return []string{fmt.Sprintf("VolumeReplicationGroup %s is not in the input, so the workload's objects may not be either; %s", q.VolumeGroup, saveWith(name))}

@@ -42,7 +42,7 @@ func (s *scanner) checkWorkload(w *workload.Workload) {
 	var lacking []string
 	awaited := ramen.AwaitsCleanup(w.DRPC) && !w.MoveAsked
 	if awaited {
-		lacking = s.in.MissingGroup(w.Old.Name, w.Question)
+		lacking = s.in.MissingVRG(w.Old.Name, w.Question)
 	}
 	if w.Departed {
 		lacking = append(lacking, s.in.MissingOwners(w.Old.Name, w.Question)...)
@@ -77,9 +77,9 @@ func (s *scanner) noOldCopy(w *workload.Workload, old *v1alpha1.Inventory) {
 			w.Application, old.Group.Name, w.Home.Name))
 		return
 	}
-	users := "Nothing uses its claims there; if this lasts, read its conditions."
+	users := "Nothing uses its PVCs there; if this lasts, read its conditions."
 	if len(old.Users) > 0 {
-		users = "Its claims there are still used by " + phrase.List(old.Users) + ", which Ramen waits for and the add-on leaves alone."
+		users = "Its PVCs there are still used by " + phrase.List(old.Users) + ", which Ramen waits for and the add-on leaves alone."
 	}
 	s.Notes = append(s.Notes, fmt.Sprintf("DRPlacementControl %s waits for a clean-up, but no old copy of %s is in sight on %s. %s",
 		kube.Key(w.DRPC), w.Application, w.Old.Name, users))
@@ -92,7 +92,7 @@ func FactsOf(hub orphans.Hub, w *workload.Workload, clusters map[string]*cluster
 	if home := clusters[w.Home.Name]; home != nil {
 		finding := orphans.Find(home, roster.Listed{Question: w.HomeQuestion}, false)
 		facts.HomeCopy = judge.Answer{Asked: true, Inventory: ptr.To(finding.Answer())}
-		orphans.AskForHomesClaims(w, facts.HomeCopy.Inventory)
+		orphans.AskForHomesPVCs(w, facts.HomeCopy.Inventory)
 	}
 	finding := orphans.Find(clusters[w.Old.Name], w.Listed(), false)
 	facts.Report, facts.OldCopy = finding.Report, judge.Answer{Asked: true, Inventory: ptr.To(finding.Answer())}

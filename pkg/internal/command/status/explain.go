@@ -181,7 +181,7 @@ func (e *Explanation) listChecks(approved []v1alpha1.Reason, otherwise func(judg
 		rules = judge.ReasonsOf(known)
 	}
 	for _, rule := range rules {
-		check := Check{Reason: rule.Reason, Result: otherwise(rule), Message: rule.Claim}
+		check := Check{Reason: rule.Reason, Result: otherwise(rule), Message: rule.PassMessage}
 		ofRule := func(r v1alpha1.Reason) bool { return r.Reason == rule.Reason }
 		if at := slices.IndexFunc(e.Causes, ofRule); at >= 0 {
 			check.Result, check.Message = string(e.Causes[at].Verdict), e.Causes[at].Message

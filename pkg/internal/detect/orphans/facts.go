@@ -66,7 +66,7 @@ func addAnswers(hub Hub, f *judge.Facts, cleanup *v1alpha1.FailoverCleanup, lear
 		f.Question.Claims = old.Spec.Claims
 	}
 	if home != nil {
-		AskForHomesClaims(f.Workload, &home.Status)
+		AskForHomesPVCs(f.Workload, &home.Status)
 	}
 	f.OldCopy = judge.AnswerIn(old, f.Question, cleanup.Status.Probe)
 	if addOn := hub.AddOn(f.Home.Name); addOn != nil && addOn.DeletionTimestamp == nil {
@@ -82,11 +82,11 @@ func HomeProbe(f *judge.Facts, cleanup *v1alpha1.FailoverCleanup) int64 {
 	return 0
 }
 
-// AskForHomesClaims adds to the question the claims that the home's group protects. A secondary group forgets some.
-func AskForHomesClaims(w *workload.Workload, home *v1alpha1.Inventory) {
-	if KindOf(w.Kind()).Traits().FoundByClaims && home.Group != nil && len(home.Group.Claims) > 0 {
-		claims := sets.List(sets.New(w.Question.Claims...).Insert(home.Group.Claims...))
-		w.Question.Claims = claims[:min(len(claims), v1alpha1.MaxInventoryObjects)]
+// AskForHomesPVCs adds to the question the PVCs that the home's VRG protects. A secondary VRG forgets some.
+func AskForHomesPVCs(w *workload.Workload, home *v1alpha1.Inventory) {
+	if KindOf(w.Kind()).Traits().FoundByPVCs && home.Group != nil && len(home.Group.Claims) > 0 {
+		pvcs := sets.List(sets.New(w.Question.Claims...).Insert(home.Group.Claims...))
+		w.Question.Claims = pvcs[:min(len(pvcs), v1alpha1.MaxInventoryObjects)]
 	}
 }
 

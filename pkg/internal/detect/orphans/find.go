@@ -57,7 +57,7 @@ func Locate(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding
 }
 
 func (f *Finding) isOrphan() bool {
-	if group := f.Inventory.Group; f.Listed.MoveTarget && group != nil && group.Role == v1alpha1.RolePrimary {
+	if vrg := f.Inventory.Group; f.Listed.MoveTarget && vrg != nil && vrg.Role == v1alpha1.RolePrimary {
 		return false
 	}
 	return f.Inventory.Deployer != nil || slices.ContainsFunc(f.Inventory.Objects, func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkEvidence) })

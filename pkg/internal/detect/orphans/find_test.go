@@ -35,7 +35,7 @@ func (o object) with(metadata string) object {
 const (
 	label = "labels: {app.kubernetes.io/instance: shop-east}"
 	owned = "ownerReferences: [{kind: StatefulSet, name: db}]"
-	claim = "PersistentVolumeClaim"
+	pvc   = "PersistentVolumeClaim"
 )
 
 var web = annotated("Service", "web", "")
@@ -56,13 +56,13 @@ func find(t *testing.T, tracking argocd.Tracking, wasAnnotated bool, objects []o
 			kept = append(kept, trimmed)
 		}
 	}
-	var group ramen.VolumeGroup
+	var vrg ramen.VRG
 	if err := yaml.Unmarshal([]byte(`{metadata: {name: shop, namespace: shop}, spec: {replicationState: secondary,
-  pvcSelector: {matchLabels: {app: shop}}, volSync: {rdSpec: [{protectedPVC: {name: incoming}}]}}}`), &group); err != nil {
+  pvcSelector: {matchLabels: {app: shop}}, volSync: {rdSpec: [{protectedPVC: {name: incoming}}]}}}`), &vrg); err != nil {
 		t.Fatal(err)
 	}
 	tracking.LabelKey = argocd.DefaultLabelKey
-	kept = append(kept, &cluster.Object{Ref: kube.Ref{Namespace: "shop", Name: "shop"}, Body: ramen.TrimGroup(&group)})
+	kept = append(kept, &cluster.Object{Ref: kube.Ref{Namespace: "shop", Name: "shop"}, Body: ramen.TrimVRG(&vrg)})
 	return Find(cluster.New(slices.Values(kept), nil), roster.Listed{Pinned: true, ActionStart: time.Unix(1000, 0), Question: v1alpha1.Question{
 		Kind: v1alpha1.KindApplicationSet, Application: "shop-east", Namespaces: []string{"shop"}, VolumeGroup: "shop/shop", Tracking: v1alpha1.Tracking(tracking),
 	}}, wasAnnotated)
@@ -113,14 +113,14 @@ func TestWhatIsEvidenceWhatGoesAndWhatStays(t *testing.T) {
 		{name: "that label once the rest has gone", wasAnnotated: true, objects: []object{{"Service", "a", label}}, want: "Gone 0 0"},
 		{name: "that label under label tracking", tracking: argocd.Tracking{Method: "label"}, objects: []object{web.with(label), {"Service", "a", label}}, want: "Orphaned 2 0"},
 		{name: "a label from before an upgrade", tracking: argocd.Tracking{Method: "annotation"}, objects: []object{{"Service", "a", label}}, want: "Orphaned 0 1"},
-		{name: "VolSync's destination", objects: []object{annotated(claim, "incoming", "")}, want: "Gone 0 0"},
-		{name: "a replicated claim", objects: []object{annotated(claim, "h", "").with("labels: {app: shop}")}, want: "Orphaned 1 0"},
-		{name: "an unreplicated claim", objects: []object{annotated(claim, "i", "")}, want: "UnreplicatedVolume 1 0"},
-		{name: "an unreplicated claim that the copy owns", want: "UnreplicatedVolume 2 0",
+		{name: "VolSync's destination", objects: []object{annotated(pvc, "incoming", "")}, want: "Gone 0 0"},
+		{name: "a replicated PVC", objects: []object{annotated(pvc, "h", "").with("labels: {app: shop}")}, want: "Orphaned 1 0"},
+		{name: "an unreplicated PVC", objects: []object{annotated(pvc, "i", "")}, want: "UnreplicatedVolume 1 0"},
+		{name: "an unreplicated PVC that the copy owns", want: "UnreplicatedVolume 2 0",
 			objects: []object{annotated("Database", "db", ""), {"Replica", "db-1", "ownerReferences: [{kind: Database, name: db}]"},
-				{claim, "j", "ownerReferences: [{kind: Replica, name: db-1}]"}}},
-		{name: "a claim that a neighbour owns", objects: []object{web, {"Database", "other", ""}, {claim, "m", "ownerReferences: [{kind: Database, name: other}]"}}, want: "Orphaned 1 0"},
-		{name: "somebody else's claim", objects: []object{web, {claim, "k", ""}}, want: "Orphaned 1 0"},
+				{pvc, "j", "ownerReferences: [{kind: Replica, name: db-1}]"}}},
+		{name: "a PVC that a neighbour owns", objects: []object{web, {"Database", "other", ""}, {pvc, "m", "ownerReferences: [{kind: Database, name: other}]"}}, want: "Orphaned 1 0"},
+		{name: "somebody else's PVC", objects: []object{web, {pvc, "k", ""}}, want: "Orphaned 1 0"},
 		{name: "as old as the failover", objects: []object{annotated("Service", "l", "").with("creationTimestamp: '1970-01-01T00:16:40Z'")}, want: "Orphaned 1 0"},
 		{name: "several obstacles", want: "DeletionGuarded,NewerThanFailover,SharedResource,Terminating 1 0", objects: []object{
 			annotated("Namespace", "shop", "argocd.argoproj.io/sync-options: Delete=confirm").

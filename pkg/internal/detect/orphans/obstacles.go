@@ -29,7 +29,7 @@ func obstaclesOf(f *Finding, going []v1alpha1.FoundObject) map[string]string {
 			func(o v1alpha1.FoundObject) bool { return kube.KindOf(o.Resource) == kube.Namespace }),
 		report.UnreplicatedVolume: about("is not replicated, so this is its only copy.", "are not replicated, so these are their only copies.",
 			func(o v1alpha1.FoundObject) bool {
-				return judge.IsClaim(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication) && f.Inventory.Group != nil
+				return judge.IsPVC(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication) && f.Inventory.Group != nil
 			}),
 		report.PullModel:               f.beyondReach(),
 		report.Terminating:             Terminating(f.Inventory.Objects),
@@ -71,16 +71,16 @@ func (f *Finding) notSecondary(going []v1alpha1.FoundObject) string {
 	if f.Inventory.Group == nil {
 		return fmt.Sprintf("VolumeReplicationGroup %s is missing.", f.Listed.VolumeGroup)
 	}
-	groups := []v1alpha1.GroupRole{f.Inventory.Group.GroupRole}
+	vrgs := []v1alpha1.GroupRole{f.Inventory.Group.GroupRole}
 	for _, o := range going {
-		groups = append(groups, o.Groups...)
+		vrgs = append(vrgs, o.Groups...)
 	}
-	for _, group := range groups {
-		switch group.Role {
+	for _, vrg := range vrgs {
+		switch vrg.Role {
 		case v1alpha1.RolePrimary:
-			return fmt.Sprintf(`VolumeReplicationGroup %s is "primary" in its spec.`, group.Name)
+			return fmt.Sprintf(`VolumeReplicationGroup %s is "primary" in its spec.`, vrg.Name)
 		case v1alpha1.RoleDemoting:
-			return fmt.Sprintf("VolumeReplicationGroup %s is secondary in its spec, but Ramen has not acted on that yet.", group.Name)
+			return fmt.Sprintf("VolumeReplicationGroup %s is secondary in its spec, but Ramen has not acted on that yet.", vrg.Name)
 		}
 	}
 	return ""

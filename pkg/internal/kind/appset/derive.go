@@ -136,8 +136,8 @@ func deriveOne(hub kind.Hub, p workload.Protection, of v1alpha1.WorkloadKind, d 
 }
 
 func (d *Details) ask(hub kind.Hub, p workload.Protection, q *v1alpha1.Question, app argocd.Rendered) {
-	namespace := cmp.Or(app.Destination.Namespace, ramen.VolumeGroupNamespace(p.DRPC, ""))
-	q.Namespaces, q.VolumeGroup = []string{namespace}, p.VolumeGroup(namespace)
+	namespace := cmp.Or(app.Destination.Namespace, ramen.VRGNamespace(p.DRPC, ""))
+	q.Namespaces, q.VolumeGroup = []string{namespace}, p.VRG(namespace)
 	if q.Kind == v1alpha1.KindPullApplicationSet {
 		q.Application, q.DeployerNamespace = app.Name, cmp.Or(app.LocalNamespace, d.Set().Namespace)
 		return

@@ -57,7 +57,7 @@ func (Pull) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 		name = argocd.InstanceName(argoCD, name, "elsewhere")
 	}
 	addTracked(c, found, lookup, name, c.Tracking(argoCD))
-	found.AddOwnedClaims()
+	found.AddOwnedPVCs()
 	found.AddLocalNeighbours(local)
 	return found
 }

@@ -42,7 +42,7 @@ func (Push) Interest(interest cluster.Interest, q v1alpha1.Question) cluster.Int
 func (Push) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 	found, tracking := c.NewCopy(lookup), argocd.Tracking(lookup.Tracking)
 	addTracked(c, found, lookup, lookup.Application, tracking)
-	found.AddOwnedClaims()
+	found.AddOwnedPVCs()
 	if lookup.Live {
 		for _, o := range c.Carrying(lookup.OldApplication) {
 			found.Add(o, v1alpha1.MarkOldName)

@@ -16,15 +16,15 @@ import (
 func (Push) Rules() []judge.Rule {
 	return []judge.Rule{
 		{Verdict: v1alpha1.PhaseBlocked, Reason: "ApplicationNameInUse", Check: nameInUse,
-			Claim: "No other Application has the old name", Remedy: "Free the name, or delete by hand"},
-		{Verdict: v1alpha1.PhaseBlocked, Reason: judge.PullModel, Check: managedLocally, Claim: kind.PullModelClaim, Remedy: kind.PullModelRemedy},
+			PassMessage: "No other Application has the old name", Remedy: "Free the name, or delete by hand"},
+		{Verdict: v1alpha1.PhaseBlocked, Reason: judge.PullModel, Check: managedLocally, PassMessage: kind.PullModelPassMessage, Remedy: kind.PullModelRemedy},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.NoLiveDecision, Check: stillDeployed},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.PreviewFailed, Check: nothingListed, ReadsPlan: true},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.PreviewMismatch, Check: previewMismatch, ReadsPlan: true, Disaster: true,
-			Claim: "Argo CD and the agent see the same old copy", Remedy: "Check Argo CD's Secret for the cluster"},
+			PassMessage: "Argo CD and the agent see the same old copy", Remedy: "Check Argo CD's Secret for the cluster"},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DeletionGuarded, Check: setGuarded},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: "StrayApplication", Check: strayApplication,
-			Claim: "No unexplained Application has the old name", Remedy: "Find who made it, then approve"},
+			PassMessage: "No unexplained Application has the old name", Remedy: "Find who made it, then approve"},
 	}
 }
 

@@ -20,7 +20,7 @@ type Kind struct{}
 // Traits implements judge.Kind.
 func (Kind) Traits() judge.Traits {
 	return judge.Traits{
-		Name: v1alpha1.KindDiscovered, NeedsHome: true, FoundByClaims: true,
+		Name: v1alpha1.KindDiscovered, NeedsHome: true, FoundByPVCs: true,
 		Keep:   "To keep an object, annotate it there with " + v1alpha1.SkipAnnotation + "=true.",
 		Disown: "annotate it with " + v1alpha1.SkipAnnotation + "=true",
 	}
@@ -36,7 +36,7 @@ func (Kind) Derive(_ kind.Hub, p workload.Protection) ([]*workload.Workload, err
 	w.Departed = ramen.AwaitsUser(p.DRPC) && (w.Departed || w.Moving)
 	w.Settled = !ramen.AwaitsUser(p.DRPC)
 	for _, q := range []*v1alpha1.Question{&w.Question, &w.HomeQuestion} {
-		q.Namespaces, q.VolumeGroup = slices.Clone(*p.DRPC.Spec.ProtectedNamespaces), p.VolumeGroup(p.DRPC.Namespace)
+		q.Namespaces, q.VolumeGroup = slices.Clone(*p.DRPC.Spec.ProtectedNamespaces), p.VRG(p.DRPC.Namespace)
 		q.ClaimSelector, q.ObjectSelector = ramen.Selectors(&p.DRPC.Spec.PVCSelector, p.DRPC.Spec.KubeObjectProtection)
 	}
 	return []*workload.Workload{w}, nil
@@ -62,7 +62,7 @@ func (Kind) Plan(f *judge.Facts) judge.Plan {
 	for _, o := range f.OldCopy.Objects {
 		switch {
 		case o.Has(v1alpha1.MarkOwnerUnknown):
-			if judge.IsClaim(o) {
+			if judge.IsPVC(o) {
 				plan.Doubtful = append(plan.Doubtful, o)
 			}
 		case staying[o.Resource] || o.Owner != nil && staying[*o.Owner]:
@@ -96,8 +96,8 @@ func (Kind) LiveCopy(f *judge.Facts) judge.LiveCopy {
 		}))
 	}
 	const remedy = " The old copy may be the only one. Wait for Ramen to restore the workload; if it does not, read the DRPlacementControl's conditions."
-	switch group := f.HomeCopy.Group; {
-	case group == nil || group.Role != v1alpha1.RolePrimary:
+	switch vrg := f.HomeCopy.Group; {
+	case vrg == nil || vrg.Role != v1alpha1.RolePrimary:
 		live.Absent = "The home, " + f.Home.Name + ", has no primary VolumeReplicationGroup " + f.HomeQuestion.VolumeGroup + "." + remedy
 	case users(f.HomeCopy) == 0 && (users(f.OldCopy) > 0 || len(atHome) == 0):
 		live.Absent = "On the home, " + f.Home.Name + ", nothing runs on the workload's volumes." + remedy

@@ -12,26 +12,26 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
-// Locate implements kind.Kind. It starts from the group's claims, and goes up to what uses them.
+// Locate implements kind.Kind. It starts from the VRG's PVCs, and goes up to what uses them.
 func (Kind) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 	s := search{cluster: c, lookup: lookup, found: c.NewCopy(lookup)}
-	claims := s.groupClaims()
+	pvcs := s.protectedPVCs()
 	inUse := map[*cluster.Object]bool{}
-	for _, claim := range claims {
-		for _, user := range c.UsersOf(claim) {
-			inUse[claim] = !s.addUser(user) || inUse[claim]
+	for _, pvc := range pvcs {
+		for _, user := range c.UsersOf(pvc) {
+			inUse[pvc] = !s.addUser(user) || inUse[pvc]
 		}
 	}
-	s.addSelected(claims)
-	s.found.AddOwnedClaims()
-	for _, claim := range claims {
-		if claim.Skip || inUse[claim] || c.IsDestination(claim) {
-			s.found.Add(claim, v1alpha1.MarkKept)
+	s.addSelected(pvcs)
+	s.found.AddOwnedPVCs()
+	for _, pvc := range pvcs {
+		if pvc.Skip || inUse[pvc] || c.IsDestination(pvc) {
+			s.found.Add(pvc, v1alpha1.MarkKept)
 		} else {
-			s.add(claim, v1alpha1.MarkEvidence)
+			s.add(pvc, v1alpha1.MarkEvidence)
 		}
 	}
-	s.shareThroughClaims()
+	s.shareThroughPVCs()
 	s.found.AddLocalNeighbours(nil)
 	return s.found
 }
@@ -42,24 +42,24 @@ type search struct {
 	found   *cluster.Copy
 }
 
-// groupClaims gives those that the selector, or either cluster's group, names.
-func (s search) groupClaims() []*cluster.Object {
+// protectedPVCs gives those that the selector, or either cluster's VRG, names.
+func (s search) protectedPVCs() []*cluster.Object {
 	named := sets.New(s.lookup.Claims...)
-	if group := s.cluster.Group(s.lookup.VolumeGroup); group != nil {
-		named.Insert(ramen.Protected(group)...)
+	if vrg := s.cluster.VRG(s.lookup.VolumeGroup); vrg != nil {
+		named.Insert(ramen.Protected(vrg)...)
 	}
-	var claims []*cluster.Object
+	var pvcs []*cluster.Object
 	for _, namespace := range s.lookup.Namespaces {
-		for _, claim := range s.cluster.Claims(namespace) {
-			if named.Has(claim.Key()) || !claim.Replication && claim.Labels.Match(s.lookup.ClaimSelector) {
-				claims = append(claims, claim)
+		for _, pvc := range s.cluster.PVCs(namespace) {
+			if named.Has(pvc.Key()) || !pvc.Replication && pvc.Labels.Match(s.lookup.ClaimSelector) {
+				pvcs = append(pvcs, pvc)
 			}
 		}
 	}
-	return claims
+	return pvcs
 }
 
-// addUser adds the top owner of what uses a claim, and reports whether it would go.
+// addUser adds the top owner of what uses a PVC, and reports whether it would go.
 func (s search) addUser(top cluster.Top) (goes bool) {
 	switch o := top.Last; {
 	case top.Missing != nil:
@@ -75,16 +75,16 @@ func (s search) addUser(top cluster.Top) (goes bool) {
 
 // addSelected adds the other ownerless objects that the selector covers. Only kinds that every agent reads can go,
 // so that a scan, which sees all kinds, says what a clean-up does.
-func (s search) addSelected(claims []*cluster.Object) {
+func (s search) addSelected(pvcs []*cluster.Object) {
 	for _, namespace := range s.lookup.Namespaces {
 		for _, o := range s.cluster.In(namespace) {
 			switch of := kube.KindOf(o.Ref); {
-			case len(o.Owners) > 0 || o.Replication || slices.Contains(claims, o) || isEveryNamespaces(o):
+			case len(o.Owners) > 0 || o.Replication || slices.Contains(pvcs, o) || isEveryNamespaces(o):
 			case s.lookup.ObjectSelector == nil:
 				// With no selector Ramen carries all of the namespace, and nothing says what is this workload's.
 				s.found.Add(o, v1alpha1.MarkKept, v1alpha1.MarkSelected)
 			case !o.Labels.Match(s.lookup.ObjectSelector):
-			case o.Skip || !cluster.IsWatched(of) || ramen.IsReplicationGroup(o.Group):
+			case o.Skip || !cluster.IsWatched(of) || ramen.IsReplicationAPIGroup(o.Group):
 				s.found.Add(o, v1alpha1.MarkKept, v1alpha1.MarkSelected)
 			default:
 				s.add(o, v1alpha1.MarkSelected)
@@ -109,25 +109,25 @@ func (s search) add(o *cluster.Object, mark v1alpha1.Mark) {
 	case len(o.Owners) > 0 && o.Owners[0].GroupKind == ocm.AppliedWorkKind:
 		s.found.Share(o.Ref, "a ManifestWork")
 	}
-	for _, group := range s.cluster.GroupsIn(o.Namespace) {
-		_, objects := ramen.Selectors(&group.Spec.PVCSelector, group.Spec.KubeObjectProtection)
-		if kube.Key(group) != s.lookup.VolumeGroup && o.Labels.Match(objects) {
-			s.found.Share(o.Ref, "VolumeReplicationGroup "+kube.Key(group))
+	for _, vrg := range s.cluster.VRGsIn(o.Namespace) {
+		_, objects := ramen.Selectors(&vrg.Spec.PVCSelector, vrg.Spec.KubeObjectProtection)
+		if kube.Key(vrg) != s.lookup.VolumeGroup && o.Labels.Match(objects) {
+			s.found.Share(o.Ref, "VolumeReplicationGroup "+kube.Key(vrg))
 		}
 	}
 }
 
-// shareThroughClaims notes the claims that another group covers, and what uses them.
-func (s search) shareThroughClaims() {
+// shareThroughPVCs notes the PVCs that another VRG covers, and what uses them.
+func (s search) shareThroughPVCs() {
 	for _, namespace := range s.lookup.Namespaces {
-		for _, claim := range s.cluster.Claims(namespace) {
-			for _, group := range s.cluster.GroupsOf(claim) {
-				if group.Name == s.lookup.VolumeGroup {
+		for _, pvc := range s.cluster.PVCs(namespace) {
+			for _, vrg := range s.cluster.VRGsOf(pvc) {
+				if vrg.Name == s.lookup.VolumeGroup {
 					continue
 				}
-				for _, top := range append(s.cluster.UsersOf(claim), cluster.Top{Last: claim}) {
+				for _, top := range append(s.cluster.UsersOf(pvc), cluster.Top{Last: pvc}) {
 					if s.found.Has(top.Last) {
-						s.found.Share(top.Last.Ref, "VolumeReplicationGroup "+group.Name)
+						s.found.Share(top.Last.Ref, "VolumeReplicationGroup "+vrg.Name)
 					}
 				}
 			}

@@ -17,15 +17,15 @@ func (Kind) Rules() []judge.Rule {
 	return []judge.Rule{
 		{Verdict: v1alpha1.PhaseBlocked, Reason: judge.OrphansReturned, Check: recreated, Stops: true},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: "OwnerUnknown", Check: ownerUnknown,
-			Claim: "Every pod's owners can be followed", Remedy: "Let the agent read the owner's kind"},
+			PassMessage: "Every pod's owners can be followed", Remedy: "Let the agent read the owner's kind"},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: "NoCapture", Check: noCapture,
-			Claim: "A relocation has a capture to restore from", Remedy: "Check Ramen's object protection"},
+			PassMessage: "A relocation has a capture to restore from", Remedy: "Check Ramen's object protection"},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: "RamenIsCleaning", Check: ramenIsCleaning, Stops: true, Disaster: true,
-			Claim: "Ramen leaves the clean-up to us", Remedy: "Wait for Ramen"},
+			PassMessage: "Ramen leaves the clean-up to us", Remedy: "Wait for Ramen"},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DiscoveredApplication, Check: noGit,
-			Claim: "Git holds the workload", Remedy: "Read the list, then approve"},
+			PassMessage: "Git holds the workload", Remedy: "Read the list, then approve"},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.OnlyRunningCopy, Check: onlyRunningCopy,
-			Claim: "The workload runs elsewhere", Remedy: "Approve when it may stop"},
+			PassMessage: "The workload runs elsewhere", Remedy: "Approve when it may stop"},
 	}
 }
 
@@ -76,7 +76,7 @@ func noCapture(c *judge.Case) judge.Result {
 		return judge.Pass
 	}
 	return judge.Fail("VolumeReplicationGroup %s on %s records no capture of the workload's objects, so %s could not restore them. "+
-		"Read the group's conditions; if you deploy the objects there yourself, delete the old copy by hand.", c.Question.VolumeGroup, c.Old.Name, c.Home.Name)
+		"Read the VRG's conditions; if you deploy the objects there yourself, delete the old copy by hand.", c.Question.VolumeGroup, c.Old.Name, c.Home.Name)
 }
 
 func ramenIsCleaning(c *judge.Case) judge.Result {

@@ -45,7 +45,7 @@ func (Kind) Derive(hub kind.Hub, p workload.Protection) (workloads []*workload.W
 		}
 		w := workload.New(p, v1alpha1.KindSubscription, s.Name, subscription.Kind.Kind, kube.Key(s))
 		for q, site := range map[*v1alpha1.Question]workload.Site{&w.Question: p.Old, &w.HomeQuestion: p.Home} {
-			q.Application, q.DeployerNamespace, q.Namespaces, q.VolumeGroup = s.NameOn(site.Cluster), namespace, []string{namespace}, p.VolumeGroup(namespace)
+			q.Application, q.DeployerNamespace, q.Namespaces, q.VolumeGroup = s.NameOn(site.Cluster), namespace, []string{namespace}, p.VRG(namespace)
 		}
 		if kube.OptsOut(s.Annotations) {
 			w.OptOuts = []string{"Subscription " + kube.Key(s)}
@@ -110,7 +110,7 @@ func (Kind) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 			found.Add(o)
 		}
 	}
-	found.AddOwnedClaims()
+	found.AddOwnedPVCs()
 	found.AddLocalNeighbours(nil)
 	return found
 }

@@ -32,7 +32,7 @@ func failsBack(f *fleet) {
 var stops = map[string]func(*fleet){
 	"a failback":             failsBack,
 	"an opt-out":             func(f *fleet) { optsOut(f.story) },
-	"a primary VRG":          func(f *fleet) { groupTurnsPrimary(f.story) },
+	"a primary VRG":          func(f *fleet) { vrgTurnsPrimary(f.story) },
 	"a deleted DRPC":         func(f *fleet) { f.must(f.Delete(f.t.Context(), f.drpc())) },
 	"a deleted DRPolicy":     func(f *fleet) { f.must(f.Delete(f.t.Context(), f.objects().reading().Policy("regional").DeepCopy())) },
 	"a disabled add-on":      func(f *fleet) { f.must(f.Delete(f.t.Context(), f.objects().reading().AddOn("east").DeepCopy())) },

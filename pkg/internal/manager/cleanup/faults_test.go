@@ -47,7 +47,7 @@ func (fl flow) start(t *testing.T) *fleet {
 	if fl.aborts {
 		f.moment = func() {
 			if ocm.Chosen("east", f.decisions()) {
-				groupTurnsPrimary(f.story)
+				vrgTurnsPrimary(f.story)
 			}
 		}
 	}
@@ -158,7 +158,7 @@ func TestNeitherANewManagerNorTimeMovesACleanUpThatRests(t *testing.T) {
 			v1alpha1.PhaseCleaned:       nothing,
 			v1alpha1.PhaseNeedsApproval: manual,
 			v1alpha1.PhaseReady:         options(func(o *Options) { o.ReportOnly = true }),
-			v1alpha1.PhaseWaiting:       groupTurnsPrimary,
+			v1alpha1.PhaseWaiting:       vrgTurnsPrimary,
 			v1alpha1.PhaseBlocked:       optsOut,
 		} {
 			f := fl.start(t)

@@ -25,9 +25,9 @@ var (
 	manual        = options(func(o *Options) { o.Manual = true })
 	byApplication = options(func(o *Options) { o.AlwaysApplication = true })
 
-	groupTurnsPrimary   = agentSees(func(i *v1alpha1.Inventory) { i.Group.Role = v1alpha1.RolePrimary })
-	groupTurnsSecondary = agentSees(func(i *v1alpha1.Inventory) { i.Group.Role = v1alpha1.RoleSecondary })
-	objectIsReplaced    = agentSees(func(i *v1alpha1.Inventory) { i.Objects[0].UID = "second" })
+	vrgTurnsPrimary   = agentSees(func(i *v1alpha1.Inventory) { i.Group.Role = v1alpha1.RolePrimary })
+	vrgTurnsSecondary = agentSees(func(i *v1alpha1.Inventory) { i.Group.Role = v1alpha1.RoleSecondary })
+	objectIsReplaced  = agentSees(func(i *v1alpha1.Inventory) { i.Objects[0].UID = "second" })
 
 	// Each of these leads to the moment that it names.
 	previewing = steps(nothing, agentAnswers)
@@ -39,7 +39,7 @@ var (
 
 	cascadingByApplication = then(steps(byApplication), previewed...)
 	awaitingApproval       = then(steps(manual), previewed...)
-	takenBack              = then(decided, groupTurnsPrimary)
+	takenBack              = then(decided, vrgTurnsPrimary)
 )
 
 func steps(all ...step) []step               { return all }
@@ -105,11 +105,11 @@ func TestEachStepLeadsToItsPhase(t *testing.T) {
 		"unless an object is another":   {then(awaitingApproval, approves, objectIsReplaced, argoLists), outcome{"NeedsApproval", "ManualMode", "", 0}},
 		"report mode stops at the list": {then(steps(options(func(o *Options) { o.ReportOnly = true })), previewed...), outcome{"Ready", "", "", 0}},
 
-		"a primary group holds":            {steps(nothing, groupTurnsPrimary), outcome{"Waiting", "VolumeGroupNotSecondary", "", 0}},
-		"until it is secondary":            {steps(nothing, groupTurnsPrimary, groupTurnsSecondary), outcome{"Previewing", "", "application", 0}},
-		"it ends a preview":                {then(previewing, groupTurnsPrimary), outcome{"Waiting", "VolumeGroupNotSecondary", "", 0}},
-		"it ends a comparison":             {then(previewed, groupTurnsPrimary), outcome{"Waiting", "VolumeGroupNotSecondary", "", 0}},
-		"it stops a cascade":               {then(cascading, groupTurnsPrimary), outcome{"Waiting", "VolumeGroupNotSecondary", "", 1}},
+		"a primary VRG holds":              {steps(nothing, vrgTurnsPrimary), outcome{"Waiting", "VolumeGroupNotSecondary", "", 0}},
+		"until it is secondary":            {steps(nothing, vrgTurnsPrimary, vrgTurnsSecondary), outcome{"Previewing", "", "application", 0}},
+		"it ends a preview":                {then(previewing, vrgTurnsPrimary), outcome{"Waiting", "VolumeGroupNotSecondary", "", 0}},
+		"it ends a comparison":             {then(previewed, vrgTurnsPrimary), outcome{"Waiting", "VolumeGroupNotSecondary", "", 0}},
+		"it stops a cascade":               {then(cascading, vrgTurnsPrimary), outcome{"Waiting", "VolumeGroupNotSecondary", "", 1}},
 		"as does a lost live copy":         {then(cascadingByApplication, liveCopyGoes), outcome{"Waiting", "NoLiveCopy", "", 1}},
 		"an oversized answer does nothing": {steps(nothing, agentSees(func(i *v1alpha1.Inventory) { i.TooLarge = true })), outcome{"Blocked", "TooLarge", "", 0}},
 
@@ -249,7 +249,7 @@ func TestTheCommitIsJudgedOnFreshReads(t *testing.T) {
 	s.play(decided...)
 	setAdopts(s)
 	s.stale = s.objects()
-	groupTurnsPrimary(s)
+	vrgTurnsPrimary(s)
 	s.reconcile()
 	if history := s.cleanup().Status.History; s.commits > 0 || len(history) > 0 {
 		t.Errorf("%d deletions began on the cache's word, and the record is %v", s.commits, history)
@@ -279,7 +279,7 @@ func TestNothingIsDeletedWhileTheRecordCannotBeWritten(t *testing.T) {
 
 func TestACleanUpThatRestsWritesNothing(t *testing.T) {
 	s := newStory(t)
-	s.play(nothing, groupTurnsPrimary)
+	s.play(nothing, vrgTurnsPrimary)
 	before := s.writes
 	if s.wait(10 * time.Minute); s.writes != before || s.due.IsZero() {
 		t.Errorf("it made %d writes, and looks again at %v", s.writes-before, s.due)

@@ -55,7 +55,7 @@ func mayDelete(q v1alpha1.Question, ref kube.Ref) bool {
 		return of == deployer && ref.Namespace == q.DeployerNamespace && ref.Name == q.Application
 	}
 	return q.Kind == v1alpha1.KindDiscovered && slices.Contains(q.Namespaces, ref.Namespace) && ref.Name != "" &&
-		kube.IsWellFormed(of) && !kube.IsGuarded(of) && !ramen.IsReplicationGroup(of.Group)
+		kube.IsWellFormed(of) && !kube.IsGuarded(of) && !ramen.IsReplicationAPIGroup(of.Group)
 }
 
 // rulesFor gives, for each namespace, the rights that a cluster's present orders need.

@@ -19,7 +19,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
-// rescueAfter is how long a terminating claim may hold a cascade before its users are pruned.
+// rescueAfter is how long a terminating PVC may hold a cascade before its users are pruned.
 const rescueAfter = 3 * time.Second
 
 // Progress implements removal.Method. It never strips a finalizer from a workload's object.
@@ -42,14 +42,14 @@ func (m Method) Progress(ctx context.Context, job *removal.Job) (string, error) 
 	switch {
 	case len(users) == 0 || app.Pruned() || !job.Await(job.PhaseSince(), rescueAfter):
 	case project == nil || project.MayDenySync(app):
-		waitsFor += fmt.Sprintf(" A terminating claim holds it, and a sync window could leave a prune hanging: delete %s by hand.", phrase.List(users))
+		waitsFor += fmt.Sprintf(" A terminating PVC holds it, and a sync window could leave a prune hanging: delete %s by hand.", phrase.List(users))
 	default:
 		return waitsFor, e.prune(ctx, app, users)
 	}
 	return waitsFor, nil
 }
 
-// stuckUsers gives the judged objects that keep a terminating claim from going, and have not been asked to go. Argo CD
+// stuckUsers gives the judged objects that keep a terminating PVC from going, and have not been asked to go. Argo CD
 // deletes nothing more while one object is terminating, so it would never come to them.
 func stuckUsers(job *removal.Job) []kube.Ref {
 	answer := job.Facts.OldCopy
@@ -65,8 +65,8 @@ func stuckUsers(job *removal.Job) []kube.Ref {
 		waiting[o.Resource] = judged[o.UID] && !o.Has(v1alpha1.MarkTerminating) && !o.Has(v1alpha1.MarkKept)
 	}
 	var users []kube.Ref
-	for _, claim := range answer.With(v1alpha1.MarkTerminating) {
-		users = append(users, kube.Filter(claim.Users, func(user kube.Ref) bool { return waiting[user] })...)
+	for _, pvc := range answer.With(v1alpha1.MarkTerminating) {
+		users = append(users, kube.Filter(pvc.Users, func(user kube.Ref) bool { return waiting[user] })...)
 	}
 	return kube.Sorted(users)
 }

@@ -17,7 +17,7 @@ type Ref = v1alpha1.Resource
 // Kinds that rules single out.
 var (
 	Namespace   = schema.GroupKind{Kind: "Namespace"}
-	Claim       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	PVC         = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	Pod         = schema.GroupKind{Kind: "Pod"}
 	Secret      = schema.GroupKind{Kind: "Secret"}
 	ConfigMap   = schema.GroupKind{Kind: "ConfigMap"}

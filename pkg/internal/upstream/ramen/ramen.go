@@ -17,8 +17,8 @@ type (
 	DRPC = ramenv1.DRPlacementControl
 	// Policy pairs the clusters.
 	Policy = ramenv1.DRPolicy
-	// VolumeGroup replicates a workload's claims on one cluster.
-	VolumeGroup = ramenv1.VolumeReplicationGroup
+	// VRG replicates a workload's PVCs on one cluster.
+	VRG = ramenv1.VolumeReplicationGroup
 )
 
 const (
@@ -94,8 +94,8 @@ func PlacementOf(drpc *DRPC) (namespace, name string) {
 	return cmp.Or(drpc.Spec.PlacementRef.Namespace, drpc.Namespace), drpc.Spec.PlacementRef.Name
 }
 
-// VolumeGroupNamespace is where the workload's group lives on each cluster, under the DRPC's name.
-func VolumeGroupNamespace(drpc *DRPC, destination string) string {
+// VRGNamespace is where the workload's VRG lives on each cluster, under the DRPC's name.
+func VRGNamespace(drpc *DRPC, destination string) string {
 	return cmp.Or(drpc.Annotations[appNamespaceAnnotation], destination)
 }
 
