@@ -98,19 +98,15 @@ func protectionRemoved(c *Case) Result {
 		owners = []kube.Ref{c.OldCopy.Deployer.Resource}
 	}
 	if len(owners) == 0 {
-		return Fail("%s Nothing of the workload's runs pods there; its PVCs are yours to delete once the DRPlacementControl is gone. %s", message, lostHubOwnsVRGs)
+		return Fail("%s Nothing of the workload's runs pods there; its PVCs are yours to delete once the DRPlacementControl is gone. %s", message, ramen.WhyAVRGStays)
 	}
 	var commands []string
 	for _, owner := range owners {
 		commands = append(commands, c.Kubectl("delete", owner))
 	}
 	return Fail("%s If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete. %s",
-		message, c.Home.Name, strings.Join(commands, " and "), c.Old.Name, lostHubOwnsVRGs)
+		message, c.Home.Name, strings.Join(commands, " and "), c.Old.Name, ramen.WhyAVRGStays)
 }
-
-// Ramen deletes a VRG by deleting its work, which does nothing while another work owns the VRG too.
-const lostHubOwnsVRGs = "After a hub switch Ramen can delete a VolumeReplicationGroup only once OCM has evicted the lost hub's " +
-	"AppliedManifestWork that owns it too, by default after an hour. To end that wait, delete the VRG's owner that has status.evictionStartTime."
 
 // RamensHold explains a deletion that waits for Ramen to let go of a PVC. It is empty for any other.
 func (f *Facts) RamensHold() string {
@@ -118,8 +114,7 @@ func (f *Facts) RamensHold() string {
 	if !slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), held) || f.OldCopy.Group == nil || f.OldCopy.Group.Role != v1alpha1.RoleSecondary {
 		return ""
 	}
-	return fmt.Sprintf("Ramen holds a PVC until storage has demoted it, and older Ramen until it has deleted VolumeReplicationGroup %s. %s",
-		f.OldCopy.Group.Name, lostHubOwnsVRGs)
+	return ramen.WhyAPVCIsHeld(f.OldCopy.Group.Name)
 }
 
 // Ramen stays paused whatever is deleted, and the target has nothing to start from.

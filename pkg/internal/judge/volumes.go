@@ -64,7 +64,7 @@ func demotionUnseen(c *Case) Result {
 }
 
 func (c *Case) vrgGone() bool {
-	return c.OldCopy.Known() && c.OldCopy.Group == nil && ramen.IsComplete(c.DRPC)
+	return c.OldCopy.Known() && c.OldCopy.Group == nil && ramen.ExplainsMissingVRG(c.DRPC)
 }
 
 // Older Ramen deletes the secondary VRG once no pod uses its PVCs, so nothing shows what it replicated.

@@ -69,9 +69,8 @@ func Of(hub orphans.Hub, drpc *ramen.DRPC, cleanups []*v1alpha1.FailoverCleanup)
 	case ramen.Unsettled(drpc) != "":
 		return r.held(NotPeerReady, r.Peer, "DRPlacementControl %s %s. %s", kube.Key(drpc), ramen.Unsettled(drpc), describe)
 	case !ramen.PeerReady(drpc) && ramen.AwaitsCleanup(drpc) && r.wasCleaned(cleanups):
-		return r.held(NotPeerReady, r.Peer, "The old copy on %s is gone, and Ramen has not finished with DRPlacementControl %s. If this lasts after a hub "+
-			"switch, the lost hub's AppliedManifestWork still owns the old VolumeReplicationGroup, and older Ramen waits until OCM evicts that work, "+
-			"by default after an hour. Newer Ramen waits for any PVC of the group that was kept. %s", r.Peer, kube.Key(drpc), describe)
+		return r.held(NotPeerReady, r.Peer, "The old copy on %s is gone, and Ramen has not finished with DRPlacementControl %s. %s %s",
+			r.Peer, kube.Key(drpc), ramen.WhyNotPeerReady, describe)
 	case !ramen.PeerReady(drpc):
 		return r.held(NotPeerReady, r.Peer, "DRPlacementControl %s is not PeerReady. %s", kube.Key(drpc), describe)
 	case len(peers) == 0:

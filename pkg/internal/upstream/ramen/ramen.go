@@ -54,21 +54,9 @@ func IsPaused(drpc *DRPC) bool {
 	return drpc.Status.Progression == ramenv1.ProgressionActionPaused
 }
 
-// IsComplete reports that Ramen sees nothing left to do.
-func IsComplete(drpc *DRPC) bool {
-	return drpc.Status.Progression == ramenv1.ProgressionCompleted && PeerReady(drpc)
-}
-
 // AwaitsCleanup reports whether Ramen waits for an old copy to go.
 func AwaitsCleanup(drpc *DRPC) bool {
 	return drpc.Status.Progression == ramenv1.ProgressionCleaningUp || AwaitsUser(drpc)
-}
-
-// AwaitsUser reports whether Ramen waits for a person to remove a discovered application. In a relocation older
-// versions show that as a final sync which does not end.
-func AwaitsUser(drpc *DRPC) bool {
-	progression := drpc.Status.Progression
-	return progression == ramenv1.ProgressionWaitOnUserToCleanUp || progression == ramenv1.ProgressionRunningFinalSync && IsDiscovered(drpc)
 }
 
 // RefusesFailover reports a failover that Ramen will not begin, as its target is not empty. Only this message says so:
@@ -127,11 +115,6 @@ func Unsettled(drpc *DRPC) string {
 // PeerReady reports whether Ramen would accept another failover or relocation.
 func PeerReady(drpc *DRPC) bool {
 	return meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
-}
-
-// Unprotected reports that Ramen says the workload is not being replicated. Older versions do not say.
-func Unprotected(drpc *DRPC) bool {
-	return meta.IsStatusConditionFalse(drpc.Status.Conditions, ramenv1.ConditionProtected)
 }
 
 // IsSynchronous reports a Metro-DR policy, whose clusters share their storage. This is Ramen's own rule.

@@ -19,10 +19,7 @@ var (
 	VRGs    = ramenv1.GroupVersion.WithResource("volumereplicationgroups").GroupResource()
 )
 
-const (
-	clusterAnnotation = "drplacementcontrol.ramendr.openshift.io/destination-cluster"
-	autoCleanup       = "AutoCleanup"
-)
+const clusterAnnotation = "drplacementcontrol.ramendr.openshift.io/destination-cluster"
 
 // PVCFinalizer is how Ramen holds a PVC that it replicates.
 const PVCFinalizer = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
@@ -52,11 +49,10 @@ func RoleOf(vrg *VRG) v1alpha1.Role {
 
 // StateOf describes a workload's own VRG.
 func StateOf(vrg *VRG) *v1alpha1.GroupState {
-	cleanup := meta.FindStatusCondition(vrg.Status.Conditions, autoCleanup)
 	state := &v1alpha1.GroupState{
 		GroupRole:   v1alpha1.GroupRole{Name: vrg.Namespace + "/" + vrg.Name, Role: RoleOf(vrg)},
 		Synchronous: vrg.Spec.Sync != nil,
-		CleaningVMs: cleanup != nil && cleanup.Reason == "Progressing",
+		CleaningVMs: cleansVMs(vrg),
 		Claims:      Protected(vrg),
 	}
 	if capture := vrg.Status.KubeObjectProtection.CaptureToRecoverFrom; capture != nil && !capture.StartTime.IsZero() {
