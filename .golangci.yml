@@ -20,35 +20,38 @@ linters:
     depguard:
       rules:
         below-command:
-          files: ["**/pkg/internal/{manager,agent,snapshot,removal,hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{manager,agent,snapshot,removal,hub,detect,kind,cluster,judge,lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/command, desc: imports run down the layers}]
         below-manager:
-          files: ["**/pkg/internal/{agent,snapshot,removal,hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{agent,snapshot,removal,hub,detect,kind,cluster,judge,lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/manager, desc: imports run down the layers}]
         below-agent:
-          files: ["**/pkg/internal/{snapshot,removal,hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{snapshot,removal,hub,detect,kind,cluster,judge,lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/agent, desc: imports run down the layers}]
         below-snapshot:
-          files: ["**/pkg/internal/{removal,hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{removal,hub,detect,kind,cluster,judge,lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot, desc: imports run down the layers}]
         below-removal:
-          files: ["**/pkg/internal/{hub,detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{hub,detect,kind,cluster,judge,lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/removal, desc: imports run down the layers}]
         below-hub:
-          files: ["**/pkg/internal/{detect,kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{detect,kind,cluster,judge,lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/hub, desc: imports run down the layers}]
         below-detect:
-          files: ["**/pkg/internal/{kind,cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{kind,cluster,judge,lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/detect, desc: imports run down the layers}]
         below-kind:
-          files: ["**/pkg/internal/{cluster,judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{cluster,judge,lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/kind, desc: imports run down the layers}]
         below-cluster:
-          files: ["**/pkg/internal/{judge,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{judge,lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster, desc: imports run down the layers}]
         below-judge:
-          files: ["**/pkg/internal/{workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          files: ["**/pkg/internal/{lists,workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/judge, desc: imports run down the layers}]
+        below-lists:
+          files: ["**/pkg/internal/{workload,protocol,upstream,phrase,health,logging}/**", "!$test"]
+          deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/lists, desc: imports run down the layers}]
         below-workload:
           files: ["**/pkg/internal/{protocol,upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/workload, desc: imports run down the layers}]
@@ -56,7 +59,7 @@ linters:
           files: ["**/pkg/internal/{upstream,phrase,health,logging}/**", "!$test"]
           deny: [{pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol, desc: imports run down the layers}]
         no-client:
-          files: ["**/pkg/internal/{hub/index,detect,kind,cluster,judge,workload,protocol,upstream,phrase}/**", "!$test"]
+          files: ["**/pkg/internal/{hub/index,detect,kind,cluster,judge,lists,workload,protocol,upstream,phrase}/**", "!$test"]
           deny:
           - {pkg: k8s.io/client-go, desc: the rules are pure}
           - {pkg: sigs.k8s.io/controller-runtime, desc: the rules are pure}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -72,7 +72,7 @@ func objection(j job, found v1alpha1.Inventory, lapsed bool) string {
 			return o.String() + " is now marked to be kept"
 		case judged.Has(o.UID):
 			vrgs = append(vrgs, o.Groups...)
-		case found.Deployer != nil && !kept && !judge.GoesWithAnother(o):
+		case found.Deployer != nil && !kept && !lists.GoesWithAnother(o):
 			// A deployer takes along whatever carries its name.
 			return o.String() + " would go too, and is not the object that was judged"
 		}

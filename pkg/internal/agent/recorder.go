@@ -23,6 +23,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
@@ -43,7 +44,7 @@ type recorder struct {
 }
 
 type wanted struct {
-	found []orphans.Finding
+	found []slimFinding
 	// watch is false while the roster is empty.
 	watch bool
 }
@@ -55,26 +56,34 @@ func newRecorder(cluster *local) *recorder {
 	return &recorder{client: cluster.metadata.Resource(v1alpha1.GroupVersion.WithResource("orphanedworkloads")), wake: newSignal()}
 }
 
-func (r *recorder) want(found []orphans.Finding, watch bool) {
+func (r *recorder) want(found []slimFinding, watch bool) {
 	r.wanted.Store(&wanted{found, watch})
 	r.wake.send()
 }
 
-// lists gives, by workload id, what was last found to delete.
-func (r *recorder) lists() map[string][]kube.Ref {
-	lists := map[string][]kube.Ref{}
+// lastLists gives, by workload id, what was last found to delete.
+func (r *recorder) lastLists() map[string][]kube.Ref {
+	byID := map[string][]kube.Ref{}
 	for _, f := range ptr.Deref(r.wanted.Load(), wanted{}).found {
-		lists[f.Listed.ID] = f.ToDelete
+		byID[f.Listed.ID] = f.toDelete
 	}
-	return lists
+	return byID
 }
 
-// slim keeps of a finding what a record needs. A list that has not changed is shared, since the recorder may be some passes behind.
-func slim(f orphans.Finding, earlier []kube.Ref) orphans.Finding {
-	if f.Inventory = (v1alpha1.Inventory{}); slices.Equal(f.ToDelete, earlier) {
-		f.ToDelete = earlier
+// slimFinding is what a record needs of a finding. An agent keeps one for each of thousands of workloads.
+type slimFinding struct {
+	Listed             roster.Listed
+	Report             report.Report
+	toDelete, retained []kube.Ref
+}
+
+// slim shares a list that has not changed, since the recorder may be some passes behind.
+func slim(f orphans.Finding, earlier []kube.Ref) slimFinding {
+	kept := slimFinding{Listed: f.Listed, Report: f.Report, toDelete: f.List.Refs(), retained: f.List.Stay}
+	if slices.Equal(kept.toDelete, earlier) {
+		kept.toDelete = earlier
 	}
-	return f
+	return kept
 }
 
 func (r *recorder) run(ctx context.Context) {
@@ -114,7 +123,7 @@ func (r *recorder) startMirror(ctx context.Context) (*mirror[recorded], context.
 	return existing, stop
 }
 
-func (r *recorder) sync(ctx context.Context, existing *mirror[recorded], found []orphans.Finding) error {
+func (r *recorder) sync(ctx context.Context, existing *mirror[recorded], found []slimFinding) error {
 	records, err := existing.read()
 	if err != nil {
 		if errors.Is(err, errSyncing) {
@@ -151,17 +160,17 @@ func (r *recorder) apply(ctx context.Context, workload *v1alpha1.OrphanedWorkloa
 }
 
 // orphanedWorkload is named after the Application, since the name is all that a Policy's message shows.
-func orphanedWorkload(f orphans.Finding, taken map[string]bool) (workload *v1alpha1.OrphanedWorkload, digest string) {
+func orphanedWorkload(f slimFinding, taken map[string]bool) (workload *v1alpha1.OrphanedWorkload, digest string) {
 	name := strings.ReplaceAll(f.Listed.Application, "_", ".")
 	if taken[name] || len(validation.IsDNS1123Subdomain(name)) > 0 {
 		name = f.Listed.ID
 	}
 	taken[name] = true
-	toDelete, retained := f.ToDelete[:min(len(f.ToDelete), maxListed)], f.Retained[:min(len(f.Retained), maxListed)]
+	toDelete, retained := f.toDelete[:min(len(f.toDelete), maxListed)], f.retained[:min(len(f.retained), maxListed)]
 	status := v1alpha1.OrphanedWorkloadStatus{
 		Application: f.Listed.Application, Namespace: cmp.Or(f.Listed.Namespaces...), Kind: f.Listed.Kind, WorkloadID: f.Listed.ID,
 		Reason: f.Report.Reason(), Message: f.Report.Message, Resources: toDelete, Retained: retained,
-		Omitted: int32(len(f.ToDelete) - len(toDelete) + len(f.Retained) - len(retained)), //nolint:gosec // No cluster has two billion objects.
+		Omitted: int32(len(f.toDelete) - len(toDelete) + len(f.retained) - len(retained)), //nolint:gosec // No cluster has two billion objects.
 	}
 	// A struct of strings always marshals.
 	content, _ := json.Marshal(status)

@@ -175,8 +175,8 @@ func (r *reporter) survey(s sight, listed []roster.Listed, reported []metav1.Con
 		return report.Cluster{Blind: blind, BlindReason: report.KindUnreadable}
 	}
 	seen, onHub, annotated := report.Cluster{Absent: s.absent}, report.AnnotatedIDs(reported), map[string]bool{}
-	found := make([]orphans.Finding, 0, len(listed))
-	stillSettling, earlier := settling{}, r.records.lists()
+	found := make([]slimFinding, 0, len(listed))
+	stillSettling, earlier := settling{}, r.records.lastLists()
 	for _, entry := range listed {
 		wasAnnotated := onHub[entry.ID] || r.annotated[entry.Application]
 		finding := orphans.Finding{Listed: entry, Report: report.Report{Annotated: wasAnnotated}}

@@ -4,6 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -34,7 +35,7 @@ func notInLiveCopy(c *Case) Result {
 		return NotYet
 	}
 	extra := c.Plan.Where(func(o v1alpha1.FoundObject) bool {
-		made := o.Has(v1alpha1.MarkFinishedHook) || o.Has(v1alpha1.MarkStatefulSet) || GoesWithAnother(o)
+		made := o.Has(v1alpha1.MarkFinishedHook) || o.Has(v1alpha1.MarkStatefulSet) || lists.GoesWithAnother(o)
 		return !made && !c.Live.Has(o.Resource)
 	})
 	if len(extra) == 0 {
@@ -47,7 +48,7 @@ func notInLiveCopy(c *Case) Result {
 // What was made after the failover is somebody's deliberate work. A pod's own PVCs come anew with each pod.
 func newerThanFailover(c *Case) Result {
 	dated := kube.Filter(c.Plan.Delete, func(o v1alpha1.FoundObject) bool {
-		return o.Created != nil && !GoesWithAnother(o) && (!c.Moving || o.Has(v1alpha1.MarkPodOwner))
+		return o.Created != nil && !lists.GoesWithAnother(o) && (!c.Moving || o.Has(v1alpha1.MarkPodOwner))
 	})
 	since, event := c.failoverTime()
 	switch {
@@ -60,7 +61,7 @@ func newerThanFailover(c *Case) Result {
 	case since == nil:
 		return CannotTell("Nothing says when the failover began, so an object on %s may be newer. If all of the old copy may go, run %s.", c.Old.Name, c.Approve())
 	}
-	newer := Refs(kube.Filter(dated, func(o v1alpha1.FoundObject) bool { return o.Created.Unix() > since.Unix() }))
+	newer := lists.Refs(kube.Filter(dated, func(o v1alpha1.FoundObject) bool { return o.Created.Unix() > since.Unix() }))
 	if len(newer) == 0 {
 		return Pass
 	}
@@ -92,11 +93,7 @@ func clusterScoped(c *Case) Result {
 }
 
 func deletionGuarded(c *Case) Result {
-	var listed map[kube.Ref]bool
-	if c.Listing != nil {
-		listed = kube.Set(c.Listing.Confirm)
-	}
-	confirm := c.Plan.Where(func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkConfirm) || listed[o.Resource] })
+	confirm := c.Plan.Confirm()
 	if len(confirm) == 0 {
 		return Pass
 	}

@@ -69,7 +69,7 @@ func sharedResource(c *Case) Result {
 	if namespaces := c.Plan.Where(isNamespace); len(namespaces) > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s would be deleted on %s, with all that is in it.", phrase.List(namespaces), c.Old.Name))
 	}
-	refs := Refs(c.Plan.Delete)
+	refs := c.Plan.Refs()
 	claimed, going := c.Neighbours(refs), kube.Set(refs)
 	if c.OldCopy.Known() {
 		claimed = append(claimed, c.OldCopy.Shared...)

@@ -18,6 +18,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/appset"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -63,7 +64,7 @@ func load(t rapid.TB, name string) *facts {
 	}
 	f := scan.FactsOf(hub.View(), workloads[0], clusters)
 	f.Offline, f.Cleanup, f.OldCopy.Current, f.HomeCopy.Current = false, "shop-east-abcdef", true, true
-	f.Listing, f.DRPC.Status.ActionStartTime = &judge.Listing{Resources: judge.Refs(f.OldCopy.Objects)}, &failover
+	f.Listing, f.DRPC.Status.ActionStartTime = lists.OfTool(lists.Refs(f.OldCopy.Objects), nil), &failover
 	f.OldCopy.Kinds = []string{"ConfigMap", "Deployment.apps", "PersistentVolumeClaim"}
 	date(f.OldCopy, &early)
 	date(f.HomeCopy, &failover)
@@ -81,11 +82,17 @@ func details(f *facts) *appset.Details { return appset.Of(f.Workload) }
 // both has both witnesses list an object, and the live copy too unless it is to be a stranger.
 func both(o v1alpha1.FoundObject, atHome bool) func(*facts) {
 	return func(f *facts) {
-		f.OldCopy.Objects, f.Listing.Resources = append(f.OldCopy.Objects, o), append(f.Listing.Resources, o.Resource)
+		f.OldCopy.Objects = append(f.OldCopy.Objects, o)
+		toolLists(o.Resource)(f)
 		if atHome {
 			details(f).Live.Status.Resources = append(details(f).Live.Status.Resources, argocd.ResourceStatus{Ref: o.Resource, Status: "Synced"})
 		}
 	}
+}
+
+// toolLists has only the tool list an object.
+func toolLists(ref kube.Ref) func(*facts) {
+	return func(f *facts) { f.Listing.Delete = append(f.Listing.Delete, v1alpha1.FoundObject{Resource: ref}) }
 }
 
 // unlisted has only the agent find an object.

@@ -4,6 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -19,7 +20,7 @@ type Facts struct {
 	// OldCopy and HomeCopy are the agents' inventories.
 	OldCopy, HomeCopy Answer
 	// Listing is what the tool that would delete has listed. It is nil until there is a preview.
-	Listing *Listing
+	Listing *lists.List
 	// Neighbours gives those of the objects that another Application on the hub lists for the old cluster.
 	Neighbours func([]kube.Ref) []v1alpha1.SharedObject
 	// HasWork reports whether this hub has a ManifestWork of a name for the old cluster.
@@ -78,13 +79,4 @@ func (a Answer) With(mark v1alpha1.Mark) []v1alpha1.FoundObject {
 		return nil
 	}
 	return kube.Filter(a.Objects, func(o v1alpha1.FoundObject) bool { return o.Has(mark) })
-}
-
-// Listing is a tool's own list of what it would delete or leave.
-type Listing struct {
-	Resources []kube.Ref
-	// Confirm is those that wait for consent.
-	Confirm []kube.Ref
-	// Error is why there is no list.
-	Error string
 }

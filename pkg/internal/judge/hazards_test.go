@@ -12,6 +12,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -80,11 +81,11 @@ var hazards = []hazard{
 	{push, "a demotion that Ramen has not seen", "VolumeGroupNotSecondary", holds, func(f *facts) { f.OldCopy.Group.Role = v1alpha1.RoleDemoting }},
 	{push, "a missing VRG", "VolumeGroupNotSecondary", holds, func(f *facts) { f.OldCopy.Group = nil }},
 	{push, "an error from Argo CD", "PreviewFailed", holds, func(f *facts) { f.Listing.Error = "no" }},
-	{push, "an empty list", "PreviewFailed", holds, func(f *facts) { f.Listing.Resources = nil }},
-	{push, "a listed object that is not there", "PreviewMismatch,NotInLiveCopy", holds, func(f *facts) { f.Listing.Resources = append(f.Listing.Resources, rates) }},
-	{push, "evidence that is not listed", "PreviewMismatch", holds, func(f *facts) { f.Listing.Resources = f.Listing.Resources[1:] }},
+	{push, "an empty list", "PreviewFailed", holds, func(f *facts) { f.Listing.Delete = nil }},
+	{push, "a listed object that is not there", "PreviewMismatch,NotInLiveCopy", holds, toolLists(rates)},
+	{push, "evidence that is not listed", "PreviewMismatch", holds, func(f *facts) { f.Listing.Delete = f.Listing.Delete[1:] }},
 	{push, "only what has the old name at home too", "PreviewMismatch", holds, func(f *facts) {
-		for _, ref := range f.Listing.Resources {
+		for _, ref := range f.Listing.Refs() {
 			f.HomeCopy.Objects = append(f.HomeCopy.Objects, found(ref, v1alpha1.MarkOldName))
 		}
 	}},
@@ -106,7 +107,7 @@ var hazards = []hazard{
 	{push, "a ClusterRole", "ClusterScopedResource", holds, both(found(role), true)},
 	{push, "a policy that never deletes", "DeletionGuarded", holds, func(f *facts) { details(f).Set().Spec.SyncPolicy.ApplicationsSync = "create-update" }},
 	{push, "finalizers without the cascade", "DeletionGuarded", holds, func(f *facts) { details(f).Set().Spec.Template.Finalizers = []string{"example.com/x"} }},
-	{push, "Delete=confirm", "DeletionGuarded", holds, func(f *facts) { f.Listing.Confirm = f.Listing.Resources[:1] }},
+	{push, "Delete=confirm", "DeletionGuarded", holds, func(f *facts) { f.Listing = lists.OfTool(f.Listing.Refs(), f.Listing.Refs()[:1]) }},
 	{push, "the Application's own Delete=confirm", "DeletionGuarded", holds, func(f *facts) { details(f).Live.Spec.SyncPolicy.SyncOptions = []string{"Delete=confirm"} }},
 	{push, "a stray Application", "StrayApplication", holds, oldApplication("east")},
 	{push, "Metro-DR", "SynchronousReplication", holds, func(f *facts) { f.Policy.Spec.SchedulingInterval = "" }},

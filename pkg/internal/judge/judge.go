@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
@@ -29,7 +30,7 @@ type Verdict struct {
 	// RestsOnPreview is set when another preview could change a reason, and Polls when one can change with no event.
 	RestsOnPreview, Polls bool
 
-	Plan   Plan
+	Plan   lists.List
 	Method v1alpha1.Method
 	// MethodReason says why the method is Application.
 	MethodReason string
@@ -41,7 +42,7 @@ type Verdict struct {
 // Workload judges the old copy of one workload.
 func Workload(f Facts) Verdict {
 	v := Verdict{Phase: v1alpha1.PhaseReady, Outcomes: map[string]Outcome{}, Plan: f.Kind.Plan(&f)}
-	v.Plan.sort()
+	v.Plan.Sort()
 	c := &Case{Facts: &f, Plan: &v.Plan, Live: f.Kind.LiveCopy(&f)}
 	for _, rule := range RulesOf(f.Kind) {
 		v.add(rule, c.run(rule))

@@ -16,7 +16,7 @@ func TestWhatStopsNothing(t *testing.T) {
 		delete, stay int
 	}{
 		"a Namespace that is kept":          {both(found(namespace, v1alpha1.MarkKept), false), 2, 1},
-		"a CRD":                             {func(f *facts) { f.Listing.Resources = append(f.Listing.Resources, crd) }, 2, 1},
+		"a CRD":                             {toolLists(crd), 2, 1},
 		"VolSync's own PVC":                 {both(found(cache, v1alpha1.MarkReplication), true), 3, 0},
 		"a replicated PVC of an owner":      {unlisted(inVRG(found(cache, v1alpha1.MarkOwned), v1alpha1.RoleSecondary)), 3, 0},
 		"a finished hook":                   {both(found(rates, v1alpha1.MarkFinishedHook), false), 3, 0},

@@ -4,6 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
@@ -13,7 +14,7 @@ type Kind interface {
 	// Rules are those that the kind adds. One may share its reason with another, whose message it then extends.
 	Rules() []Rule
 	// Plan says what would go and what would stay.
-	Plan(*Facts) Plan
+	Plan(*Facts) lists.List
 	LiveCopy(*Facts) LiveCopy
 	// Method chooses how to delete, and says why where there is a choice.
 	Method(*Facts, *Verdict) (method v1alpha1.Method, reason string)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 )
 
 // Permit is what a method needs to start a deletion. Only a verdict that allows one, on current answers, gives it.
@@ -24,7 +25,7 @@ func (v Verdict) Permit(given *v1alpha1.Approval) *Permit {
 }
 
 // Plan is what may be deleted.
-func (p *Permit) Plan() Plan { return p.verdict.Plan }
+func (p *Permit) Plan() *lists.List { return &p.verdict.Plan }
 
 // Method is how.
 func (p *Permit) Method() v1alpha1.Method { return p.verdict.Method }
@@ -36,9 +37,7 @@ func (p *Permit) Approves(reason string) bool { return p.verdict.Has(reason) }
 func (p *Permit) Record() v1alpha1.Record {
 	v := p.verdict
 	record := v1alpha1.Record{Method: v.Method, Digest: v.Digest, Reasons: slices.Concat(v.Reasons, v.Standing), Approval: p.approval.DeepCopy()}
-	for _, o := range v.Plan.Delete {
-		record.Objects = append(record.Objects, v1alpha1.RecordedObject{Resource: o.Resource, UID: o.UID, Volume: o.Volume})
-	}
+	record.Objects = v.Plan.Recorded()
 	for _, reason := range v.Standing {
 		record.StandingApproval = append(record.StandingApproval, reason.Reason)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -33,7 +34,7 @@ func someHazards(t *rapid.T, in string) *facts {
 // isWhole reports whether the old copy still has every part that a hazard may change.
 func isWhole(f *facts, in string) bool {
 	lacksDeployer := (in == pull || in == subscribed) && f.OldCopy.Deployer == nil
-	return f.OldCopy.Group != nil && len(f.Listing.Resources) > 0 && !lacksDeployer
+	return f.OldCopy.Group != nil && len(f.Listing.Delete) > 0 && !lacksDeployer
 }
 
 var anyKind = rapid.SampledFrom([]string{push, push, pull, subscribed, discoveredCase})
@@ -63,7 +64,7 @@ var unknowns = []func(*facts){
 	func(f *facts) { f.HomeCopy = judge.Answer{Asked: true} },
 	func(f *facts) { f.HomeCopy.Asked, f.HomeCopy.Current = true, false },
 	func(f *facts) { f.HomeCopy.Asked, f.HomeCopy.Inventory = true, &v1alpha1.Inventory{} },
-	func(f *facts) { f.Listing = &judge.Listing{Error: "unreachable"} },
+	func(f *facts) { f.Listing = &lists.List{Error: "unreachable"} },
 	func(f *facts) { f.Decisions, f.Moving = nil, false },
 	func(f *facts) { f.Decisions, f.Moving = []*ocm.Decision{{}}, false },
 	func(f *facts) { f.Old.Cluster = nil },
@@ -74,7 +75,7 @@ var unknowns = []func(*facts){
 // pushUnknowns are those of the hub's Argo CD, and of times.
 var pushUnknowns = []func(*facts){
 	func(f *facts) { f.Listing = nil },
-	func(f *facts) { f.Listing = &judge.Listing{} },
+	func(f *facts) { f.Listing = lists.OfTool(nil, nil) },
 	func(f *facts) { details(f).Live = nil },
 	func(f *facts) { details(f).Live = &argocd.Application{} },
 	func(f *facts) { f.DRPC.Status.ActionStartTime, f.HomeCopy = nil, judge.Answer{} },
@@ -111,8 +112,7 @@ func TestTheOrderOfObjectsChangesNoVerdict(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := someHazards(t, push)
 		before, random := judge.Workload(*f), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "order"), 0))
-		f.Listing.Confirm = slices.Clone(f.Listing.Confirm)
-		shuffle(random, f.Listing.Resources)
+		shuffle(random, f.Listing.Delete)
 		shuffle(random, details(f).Live.Status.Resources)
 		shuffle(random, f.Decisions)
 		if diff := cmp.Diff(before, judge.Workload(*f), cmp.AllowUnexported(judge.Verdict{})); diff != "" {

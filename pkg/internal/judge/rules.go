@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 )
 
@@ -81,7 +82,7 @@ func CannotTell(format string, arguments ...any) Result {
 // Case is the facts, with what the kind makes of them.
 type Case struct {
 	*Facts
-	Plan *Plan
+	Plan *lists.List
 	Live LiveCopy
 }
 

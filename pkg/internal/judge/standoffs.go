@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -54,7 +55,7 @@ func dataPVCs(a Answer) []v1alpha1.FoundObject {
 		return nil
 	}
 	return kube.Filter(a.Objects, func(o v1alpha1.FoundObject) bool {
-		return IsPVC(o) && !o.Has(v1alpha1.MarkReplication) && !o.Has(v1alpha1.MarkOwnerUnknown)
+		return lists.IsPVC(o) && !o.Has(v1alpha1.MarkReplication) && !o.Has(v1alpha1.MarkOwnerUnknown)
 	})
 }
 
@@ -92,7 +93,7 @@ func protectionRemoved(c *Case) Result {
 		return Pass
 	}
 	message := fmt.Sprintf("DRPlacementControl %s is being deleted, and Ramen waits for the old pods on %s to go.", kube.Key(c.DRPC), c.Old.Name)
-	owners := Refs(podOwners(c.OldCopy))
+	owners := lists.Refs(podOwners(c.OldCopy))
 	if c.OldCopy.Known() && c.OldCopy.Deployer != nil {
 		// It would bring the pod owners back.
 		owners = []kube.Ref{c.OldCopy.Deployer.Resource}
@@ -139,7 +140,7 @@ func (f *Facts) homeAgain() string {
 		return remedy + refuses + "; this message says more once the agent has answered."
 	case f.OldCopy.Group == nil || f.OldCopy.Group.Role == v1alpha1.RolePrimary || f.OldCopy.Group.Role == v1alpha1.RoleFinalSync:
 		return remedy
-	case slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), IsPVC):
+	case slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), lists.IsPVC):
 		// Under a primary VRG Ramen would drop that PVC's replica.
 		return remedy + refuses + " and has a PVC that is being deleted. Save that volume's data, and ask the vendor's support."
 	}

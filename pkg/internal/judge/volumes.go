@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -76,7 +77,7 @@ func vrgGone(c *Case) Result {
 		return Pass
 	}
 	pvcs := ""
-	if refs := c.Plan.Where(IsPVC); len(refs) > 0 {
+	if refs := c.Plan.Where(lists.IsPVC); len(refs) > 0 {
 		pvcs = " Nothing shows whether " + phrase.List(refs) + " was replicated."
 	}
 	return Fail("Ramen has finished, and has deleted VolumeReplicationGroup %s on %s.%s Check that %s has the data, then run %s.",
@@ -90,12 +91,12 @@ func unreplicatedVolume(c *Case) Result {
 	}
 	var sentences []string
 	alone := c.Plan.Where(func(o v1alpha1.FoundObject) bool {
-		return IsPVC(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication)
+		return lists.IsPVC(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication)
 	})
 	if len(alone) > 0 {
 		sentences = append(sentences, "On "+c.Old.Name+": "+phrase.About(alone, "is not replicated, so this is its only copy.", "are not replicated, so these are their only copies."))
 	}
-	doubtful := Refs(kube.Filter(c.Plan.Doubtful, func(o v1alpha1.FoundObject) bool {
+	doubtful := lists.Refs(kube.Filter(c.Plan.Doubtful, func(o v1alpha1.FoundObject) bool {
 		return len(o.Groups) == 0 || slices.ContainsFunc(o.Groups, func(g v1alpha1.GroupRole) bool {
 			return g.Role != v1alpha1.RoleSecondary && g.Name != c.Question.VolumeGroup
 		})

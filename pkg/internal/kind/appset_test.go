@@ -45,8 +45,8 @@ func TestThePushModelUsesADecisionOnlyWhereThatIsHarmless(t *testing.T) {
 }
 
 func TestThePullModel(t *testing.T) {
-	const secret = "  resources:\n  - {version: v1, kind: Secret, namespace: shop, name: key, status: Synced}\n  - {VRG: apps"
-	listsSecret := []string{"  resources:\n  - {VRG: apps", secret}
+	const secret = "  resources:\n  - {version: v1, kind: Secret, namespace: shop, name: key, status: Synced}\n  - {group: apps"
+	listsSecret := []string{"  resources:\n  - {group: apps", secret}
 	checkVariants(t, "pull-model", map[string]variant{
 		"deletes what the local Application tracks": {nil, "[] [shop shop-data] []"},
 		"and what only that lists":                  {edits{"east": listsSecret, "west": listsSecret}, "[] [shop shop-data key] []"},

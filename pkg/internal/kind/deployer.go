@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
@@ -14,18 +17,13 @@ import (
 // This file is what the kinds share whose copy a local Application or Subscription deploys.
 
 // DeployerPlan is the union of the deployer's own list and the agent's. The agent deletes just the deployer.
-func DeployerPlan(f *judge.Facts) judge.Plan {
+func DeployerPlan(f *judge.Facts) lists.List {
 	if !f.OldCopy.Known() {
-		return judge.Plan{}
+		return lists.List{}
 	}
-	deployer, everything := f.OldCopy.Deployer, func(kube.Ref) bool { return true }
-	if deployer == nil {
-		plan := judge.Union(nil, f.OldCopy.Objects, everything)
-		plan.Whole = true
-		return plan
-	}
-	plan := judge.Union(deployer.Resources, f.OldCopy.Objects, everything)
-	plan.Whole, plan.Targets = true, []v1alpha1.Target{{Resource: deployer.Resource, UID: deployer.UID}}
+	deployer := ptr.Deref(f.OldCopy.Deployer, v1alpha1.Deployer{})
+	plan := lists.Union(lists.OfTool(deployer.Resources, nil), f.OldCopy.Objects, lists.Anything)
+	plan.Targets = []v1alpha1.Target{{Resource: deployer.Resource, UID: deployer.UID}}
 	return plan
 }
 
@@ -98,7 +96,7 @@ const maxCommands = 10
 
 func deleteEach(c *judge.Case) string {
 	var commands []string
-	for _, ref := range c.Plan.Where(func(o v1alpha1.FoundObject) bool { return !judge.GoesWithAnother(o) && o.Namespace != "" }) {
+	for _, ref := range c.Plan.Where(func(o v1alpha1.FoundObject) bool { return !lists.GoesWithAnother(o) && o.Namespace != "" }) {
 		if len(commands) == maxCommands {
 			return strings.Join(commands, " and ") + ", and likewise for the rest of the preview"
 		}

@@ -2,6 +2,7 @@ package removal_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func TestAPreviewIsHarmlessAndListsOnlyOnceArgoCDHasCompared(t *testing.T) {
 		t.Fatalf("the preview is %+v, and lists %+v", app, method.Listing(b.job))
 	}
 	b.editApplication(comparedAs("OutOfSync"))
-	if listing := method.Listing(b.job); listing == nil || len(listing.Resources) != 1 || listing.Resources[0] != deployment {
+	if listing := method.Listing(b.job); listing == nil || !slices.Equal(listing.Refs(), []kube.Ref{deployment}) {
 		t.Errorf("it lists %+v", listing)
 	}
 }

@@ -13,13 +13,14 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 )
 
 // Method is one way to delete an old copy.
 type Method interface {
 	// Preview has the tool that would delete make its list. Listing gives that list, or nil while there is none.
 	Preview(context.Context, *Job) error
-	Listing(*Job) *judge.Listing
+	Listing(*Job) *lists.List
 	// Stage tells how far the method has come.
 	Stage(*Job) Stage
 	// Prepare takes one step from Unprepared to Prepared. It deletes nothing.

@@ -102,7 +102,7 @@ func FactsOf(hub orphans.Hub, w *workload.Workload, clusters map[string]*cluster
 func describe(w *workload.Workload, verdict judge.Verdict) Workload {
 	found := Workload{
 		Cluster: w.Old.Name, Kind: w.Kind(), Application: w.Application, DRPlacementControl: kube.Key(w.DRPC),
-		Verdict: verdict.Phase, Method: verdict.Method, Resources: judge.Refs(verdict.Plan.Delete), Retained: verdict.Plan.Stay,
+		Verdict: verdict.Phase, Method: verdict.Method, Resources: verdict.Plan.Refs(), Retained: verdict.Plan.Stay,
 	}
 	if w.ApplicationSet != "" {
 		found.ApplicationSet = w.Namespace + "/" + w.ApplicationSet

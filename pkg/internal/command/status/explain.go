@@ -146,7 +146,7 @@ func (e *Explanation) fromVerdict(verdict judge.Verdict, approval *v1alpha1.Appr
 		return Passed
 	})
 	if e.Previewed = verdict.Plan.Whole; e.Previewed {
-		e.Resources, e.Retained = append(e.Resources, judge.Refs(verdict.Plan.Delete)...), append(e.Retained, verdict.Plan.Stay...)
+		e.Resources, e.Retained = append(e.Resources, verdict.Plan.Refs()...), append(e.Retained, verdict.Plan.Stay...)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
@@ -22,8 +22,8 @@ type Finding struct {
 	Inventory v1alpha1.Inventory
 	// Report has the state Orphaned when there is evidence, and otherwise Gone or, for an entry not pinned, Unreported.
 	Report report.Report
-	// ToDelete is what would go, evidence or not, and Retained what would stay, as far as the cluster alone can tell.
-	ToDelete, Retained []kube.Ref
+	// List is what would go, evidence or not, and what would stay, as far as the cluster alone can tell.
+	List lists.List
 }
 
 // Find looks for one workload. wasAnnotated recalls an earlier Report's Annotated. Of a kind that it does not know
@@ -36,9 +36,8 @@ func Find(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding {
 		}
 		return f
 	}
-	plan := judge.Union(nil, f.Inventory.Objects, func(kube.Ref) bool { return true })
-	f.ToDelete, f.Retained = judge.Refs(plan.Delete), plan.Stay
-	f.Report.State, f.Report.Obstacles = report.Orphaned, obstaclesOf(&f, plan.Delete)
+	f.List = lists.OfAgent(f.Inventory.Objects)
+	f.Report.State, f.Report.Obstacles = report.Orphaned, obstaclesOf(&f, f.List.Delete)
 	f.Report.Message, f.Report.Kept = f.message(), keptMarks(f.Inventory.Objects)
 	return f
 }
@@ -89,9 +88,9 @@ func (f *Finding) message() string {
 			sentences = append(sentences, sentence)
 		}
 	}
-	summary := fmt.Sprintf("%s left %s", f.Listed.Application, phrase.Count(len(f.ToDelete), "object"))
-	if len(sentences) == 0 && len(f.ToDelete) > 0 {
-		return phrase.Plain(summary + ": " + phrase.List(f.ToDelete) + ".")
+	summary := fmt.Sprintf("%s left %s", f.Listed.Application, phrase.Count(len(f.List.Delete), "object"))
+	if len(sentences) == 0 && len(f.List.Delete) > 0 {
+		return phrase.Plain(summary + ": " + phrase.List(f.List.Refs()) + ".")
 	}
 	return strings.Join(append(sentences, phrase.Plain(summary)+"."), " ")
 }

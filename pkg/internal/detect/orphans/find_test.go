@@ -128,7 +128,7 @@ func TestWhatIsEvidenceWhatGoesAndWhatStays(t *testing.T) {
 		}},
 	} {
 		f := find(t, row.tracking, row.wasAnnotated, row.objects)
-		if got := fmt.Sprint(f.Report.Reason(), " ", len(f.ToDelete), len(f.Retained)); got != row.want {
+		if got := fmt.Sprint(f.Report.Reason(), " ", len(f.List.Delete), len(f.List.Stay)); got != row.want {
 			t.Errorf("%s: got %q (%s); want %q", row.name, got, f.Report.Message, row.want)
 		}
 		everything = append(everything, row.objects...)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -16,20 +16,20 @@ import (
 // the verdict rests on the inventory.
 func obstaclesOf(f *Finding, going []v1alpha1.FoundObject) map[string]string {
 	about := func(one, many string, matches func(v1alpha1.FoundObject) bool) string {
-		return phrase.About(judge.Refs(kube.Filter(going, matches)), one, many)
+		return phrase.About(lists.Refs(kube.Filter(going, matches)), one, many)
 	}
 	start := f.Listed.ActionStart
 	seen := map[string]string{
 		report.DeletionGuarded: about("is marked Delete=confirm.", "are marked Delete=confirm.",
 			func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkConfirm) }),
 		report.NewerThanFailover: about("was created after the failover began.", "were created after the failover began.", func(o v1alpha1.FoundObject) bool {
-			return !start.IsZero() && o.Created != nil && o.Created.Unix() > start.Unix() && !judge.GoesWithAnother(o)
+			return !start.IsZero() && o.Created != nil && o.Created.Unix() > start.Unix() && !lists.GoesWithAnother(o)
 		}),
 		report.SharedResource: about("would be deleted, with all that is in it.", "would be deleted, with all that is in them.",
 			func(o v1alpha1.FoundObject) bool { return kube.KindOf(o.Resource) == kube.Namespace }),
 		report.UnreplicatedVolume: about("is not replicated, so this is its only copy.", "are not replicated, so these are their only copies.",
 			func(o v1alpha1.FoundObject) bool {
-				return judge.IsPVC(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication) && f.Inventory.Group != nil
+				return lists.IsPVC(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication) && f.Inventory.Group != nil
 			}),
 		report.PullModel:               f.beyondReach(),
 		report.Terminating:             Terminating(f.Inventory.Objects),

@@ -7,6 +7,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -63,7 +64,7 @@ func (Pull) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 }
 
 // Plan implements judge.Kind.
-func (Pull) Plan(f *judge.Facts) judge.Plan { return kind.DeployerPlan(f) }
+func (Pull) Plan(f *judge.Facts) lists.List { return kind.DeployerPlan(f) }
 
 // LiveCopy implements judge.Kind. The hub's Application has no list, and its health can rest at Progressing.
 func (Pull) LiveCopy(f *judge.Facts) judge.LiveCopy {

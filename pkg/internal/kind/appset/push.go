@@ -8,6 +8,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -58,20 +59,17 @@ func (Push) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 }
 
 // Plan implements judge.Kind. A Leftover is left as it is until the verdict allows, so its own list stands for the preview.
-func (Push) Plan(f *judge.Facts) judge.Plan {
+func (Push) Plan(f *judge.Facts) lists.List {
 	if !f.OldCopy.Known() {
-		return judge.Plan{}
+		return lists.List{}
 	}
-	var listed []kube.Ref
-	whole := f.Offline
+	tool := &lists.List{Whole: f.Offline}
 	if app := Leftover(f.Workload); app != nil && !f.Offline {
-		listed, whole = app.Listed(), true
+		tool = lists.OfTool(app.Listed(), nil)
 	} else if f.Listing != nil && f.Listing.Error == "" {
-		listed, whole = f.Listing.Resources, true
+		tool = f.Listing
 	}
-	plan := judge.Union(listed, f.OldCopy.Objects, withinProject(f))
-	plan.Whole = whole
-	return plan
+	return lists.Union(tool, f.OldCopy.Objects, withinProject(f))
 }
 
 // withinProject tells what the project lets Argo CD see. A project that seems not to allow even the workload's
@@ -80,7 +78,7 @@ func withinProject(f *judge.Facts) func(kube.Ref) bool {
 	project := Of(f.Workload).Project
 	destination := argocd.Destination{Name: f.Old.Name, Server: ocm.Address(f.Old.Cluster)}
 	if project == nil || !project.Allows(destination, f.Question.Namespaces[0]) {
-		return func(kube.Ref) bool { return true }
+		return lists.Anything
 	}
 	return func(ref kube.Ref) bool { return project.Manages(destination, ref) }
 }

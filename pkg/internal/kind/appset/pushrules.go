@@ -7,6 +7,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -85,7 +86,7 @@ func nothingListed(c *judge.Case) judge.Result {
 	switch app := d.OldApplication; {
 	case app != nil && !Owns(c.Cleanup, app) && (app.DeletionTimestamp != nil || CleanupOf(app) != ""):
 		return judge.Fail("Application %s is being deleted, or belongs to another clean-up. This one goes on when it is gone.", kube.Key(app))
-	case previewed(c) && len(c.Listing.Resources) == 0, c.Plan.Whole && len(c.Plan.Delete) == 0:
+	case previewed(c) && len(c.Listing.Delete) == 0, c.Plan.Whole && len(c.Plan.Delete) == 0:
 		return judge.Fail("Argo CD tracks nothing to delete on %s under the name %s. Its tracking method may have changed since, project %s may forbid "+
 			"the objects, or its Secret for the cluster may point elsewhere. Mend that, or delete them by hand.", c.Old.Name, c.Question.Application, d.Old.Project)
 	}
@@ -94,15 +95,15 @@ func nothingListed(c *judge.Case) judge.Result {
 
 // Argo CD keeps a cluster's address in a Secret that we may not read. Only the agents can show where it looks.
 func previewMismatch(c *judge.Case) judge.Result {
-	if !previewed(c) || len(c.Listing.Resources) == 0 {
+	if !previewed(c) || len(c.Listing.Delete) == 0 {
 		return judge.Pass
 	}
-	listed, found := kube.Sorted(c.Listing.Resources), kube.Set(judge.Refs(c.OldCopy.Objects))
-	onList, reachable, atHome := kube.Set(listed), withinProject(c.Facts), kube.Set(judge.Refs(c.HomeCopy.With(v1alpha1.MarkOldName)))
+	listed, found := kube.Sorted(c.Listing.Refs()), kube.Set(lists.Refs(c.OldCopy.Objects))
+	onList, reachable, atHome := kube.Set(listed), withinProject(c.Facts), kube.Set(lists.Refs(c.HomeCopy.With(v1alpha1.MarkOldName)))
 	absent := kube.Filter(listed, func(ref kube.Ref) bool {
 		return !found[ref] && slices.Contains(c.OldCopy.Kinds, kube.KindOf(ref).String())
 	})
-	unlisted := judge.Refs(kube.Filter(c.OldCopy.With(v1alpha1.MarkEvidence), func(o v1alpha1.FoundObject) bool {
+	unlisted := lists.Refs(kube.Filter(c.OldCopy.With(v1alpha1.MarkEvidence), func(o v1alpha1.FoundObject) bool {
 		return !onList[o.Resource] && !o.Has(v1alpha1.MarkStatefulSet) && !o.Has(v1alpha1.MarkUntracked) && reachable(o.Resource)
 	}))
 	var problem string

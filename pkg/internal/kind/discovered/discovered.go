@@ -9,6 +9,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
@@ -49,11 +50,11 @@ func (Kind) Interest(interest cluster.Interest, _ v1alpha1.Question) cluster.Int
 }
 
 // Plan implements judge.Kind. What only the selector covers goes just after a failover, and if the home has it too.
-func (Kind) Plan(f *judge.Facts) judge.Plan {
+func (Kind) Plan(f *judge.Facts) lists.List {
 	if !f.OldCopy.Known() {
-		return judge.Plan{}
+		return lists.List{}
 	}
-	plan := judge.Plan{Whole: f.HomeCopy.Known()}
+	plan := lists.List{Whole: f.HomeCopy.Known()}
 	atHome := objectsAtHome(f)
 	staying := map[kube.Ref]bool{}
 	for _, o := range f.OldCopy.Objects {
@@ -62,7 +63,7 @@ func (Kind) Plan(f *judge.Facts) judge.Plan {
 	for _, o := range f.OldCopy.Objects {
 		switch {
 		case o.Has(v1alpha1.MarkOwnerUnknown):
-			if judge.IsPVC(o) {
+			if lists.IsPVC(o) {
 				plan.Doubtful = append(plan.Doubtful, o)
 			}
 		case staying[o.Resource] || o.Owner != nil && staying[*o.Owner]:
@@ -80,7 +81,7 @@ func objectsAtHome(f *judge.Facts) map[kube.Ref]bool {
 	if !f.HomeCopy.Known() {
 		return nil
 	}
-	return kube.Set(judge.Refs(kube.Filter(f.HomeCopy.Objects, func(o v1alpha1.FoundObject) bool { return !o.Has(v1alpha1.MarkTerminating) })))
+	return kube.Set(lists.Refs(kube.Filter(f.HomeCopy.Objects, func(o v1alpha1.FoundObject) bool { return !o.Has(v1alpha1.MarkTerminating) })))
 }
 
 // LiveCopy implements judge.Kind. The home's agent is the second witness.

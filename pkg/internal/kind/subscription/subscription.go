@@ -13,6 +13,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -152,7 +153,7 @@ func describe(deployer *v1alpha1.Deployer, local, status *cluster.Object) []kube
 }
 
 // Plan implements judge.Kind.
-func (Kind) Plan(f *judge.Facts) judge.Plan { return kind.DeployerPlan(f) }
+func (Kind) Plan(f *judge.Facts) lists.List { return kind.DeployerPlan(f) }
 
 // LiveCopy implements judge.Kind.
 func (Kind) LiveCopy(f *judge.Facts) judge.LiveCopy {

@@ -9,9 +9,8 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 // previewing gets both witnesses' lists, and judges them.
@@ -56,7 +55,7 @@ func (p *pass) previewing(ctx context.Context) error {
 }
 
 // awaitListing gives nil while a witness still has time to answer.
-func (p *pass) awaitListing(method removal.Method) *judge.Listing {
+func (p *pass) awaitListing(method removal.Method) *lists.List {
 	listing, late := method.Listing(&p.Job), p.Await(p.PhaseSince(), p.Deadlines.Preview)
 	switch {
 	case listing != nil && (listing.Error != "" || p.Facts.Current()):
@@ -64,9 +63,9 @@ func (p *pass) awaitListing(method removal.Method) *judge.Listing {
 	case !late:
 		return nil
 	case listing == nil:
-		return &judge.Listing{Error: fmt.Sprintf("Argo CD's application controller gave no list within %s", p.Deadlines.Preview)}
+		return &lists.List{Error: fmt.Sprintf("Argo CD's application controller gave no list within %s", p.Deadlines.Preview)}
 	}
-	return &judge.Listing{Error: fmt.Sprintf("the agent did not confirm its inventory within %s, so that may be stale", p.Deadlines.Preview)}
+	return &lists.List{Error: fmt.Sprintf("the agent did not confirm its inventory within %s, so that may be stale", p.Deadlines.Preview)}
 }
 
 // recordPreview puts a preview in the status. One that says the same as the last of this phase keeps its time, so that nothing is written.
@@ -88,14 +87,11 @@ func (p *pass) recordPreview(verdict judge.Verdict) {
 
 // previewOf gives the verdict's lists, with the time and the count of the preview on record.
 func (p *pass) previewOf(verdict judge.Verdict) *v1alpha1.Preview {
-	last, listing := ptr.Deref(p.Cleanup.Status.Preview, v1alpha1.Preview{}), ptr.Deref(p.Facts.Listing, judge.Listing{})
-	preview := &v1alpha1.Preview{Error: phrase.Plain(listing.Error), Facts: p.Facts.PreviewFacts(), TakenAt: last.TakenAt, Failures: last.Failures}
-	if plan := verdict.Plan; listing.Error == "" && len(plan.Delete)+len(plan.Stay) <= v1alpha1.MaxInventoryObjects {
-		confirm := kube.Set(listing.Confirm)
-		preview.Resources, preview.Retained, preview.Unlisted = judge.Refs(plan.Delete), plan.Stay, plan.Unlisted
-		preview.Confirm = plan.Where(func(o v1alpha1.FoundObject) bool { return confirm[o.Resource] || o.Has(v1alpha1.MarkConfirm) })
-	} else if listing.Error == "" {
-		preview.Error = fmt.Sprintf("it lists more than %d objects", v1alpha1.MaxInventoryObjects)
+	list := &verdict.Plan
+	if p.Facts.Listing != nil && p.Facts.Listing.Error != "" {
+		list = p.Facts.Listing
 	}
+	preview, last := list.Preview(), ptr.Deref(p.Cleanup.Status.Preview, v1alpha1.Preview{})
+	preview.Facts, preview.TakenAt, preview.Failures = p.Facts.PreviewFacts(), last.TakenAt, last.Failures
 	return preview
 }

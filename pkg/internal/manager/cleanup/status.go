@@ -14,6 +14,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -43,7 +44,7 @@ func (p *pass) enter(phase v1alpha1.Phase) {
 }
 
 // assess gives the verdict with this listing, which may be nil.
-func (p *pass) assess(listing *judge.Listing) judge.Verdict {
+func (p *pass) assess(listing *lists.List) judge.Verdict {
 	p.Facts.Listing = listing
 	return judge.Workload(*p.Facts)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 )
@@ -31,7 +32,7 @@ type Method struct{ removal.Hub }
 func (Method) Preview(context.Context, *removal.Job) error { return nil }
 
 // Listing implements removal.Method.
-func (Method) Listing(*removal.Job) *judge.Listing { return &judge.Listing{} }
+func (Method) Listing(*removal.Job) *lists.List { return lists.OfTool(nil, nil) }
 
 // Prepare implements removal.Method. The right is lent only with the order.
 func (Method) Prepare(context.Context, *removal.Job) error { return nil }
@@ -70,13 +71,8 @@ func (Method) Stage(job *removal.Job) removal.Stage {
 func (m Method) Commit(ctx context.Context, job *removal.Job, permit *judge.Permit) error {
 	inventory := inventoryOf(job)
 	order := &v1alpha1.Order{
-		ID: strconv.FormatInt(job.Cleanup.Status.Probe, 10), Targets: permit.Plan().Targets,
+		ID: strconv.FormatInt(job.Cleanup.Status.Probe, 10), Targets: permit.Plan().Targets, Judged: permit.Plan().UIDs(),
 		Deadline: metav1.NewTime(job.Now().Add(orderLife)), GroupGone: permit.Approves(judge.VolumeGroupGone),
-	}
-	for _, o := range permit.Plan().Delete {
-		if o.UID != "" {
-			order.Judged = append(order.Judged, o.UID)
-		}
 	}
 	if err := Check(job.Facts.Question, order); err != nil {
 		return err

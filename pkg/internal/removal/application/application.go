@@ -16,6 +16,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/appset"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
@@ -89,17 +90,17 @@ func refuses(app *argocd.Application) bool {
 }
 
 // Listing implements removal.Method.
-func (Method) Listing(job *removal.Job) *judge.Listing {
+func (Method) Listing(job *removal.Job) *lists.List {
 	app := Of(job)
 	switch {
 	case app == nil || !app.IsEmpty() || IsTakenBack(app) || nextDestination(app, appset.Destinations(job.Facts.Workload)) != nil:
 		return nil
 	case refuses(app) || app.Compared() && !app.InvalidSpec() && app.ListingError() != "":
-		return &judge.Listing{Error: fmt.Sprintf("Argo CD says %q", phrase.Clip(app.ListingError(), 1000))}
+		return &lists.List{Error: fmt.Sprintf("Argo CD says %q", phrase.Clip(app.ListingError(), 1000))}
 	case !app.Compared() || app.InvalidSpec():
 		return nil
 	}
-	return &judge.Listing{Resources: app.Listed(), Confirm: app.NeedingConfirmation()}
+	return lists.OfTool(app.Listed(), app.NeedingConfirmation())
 }
 
 // Stage implements removal.Method.

@@ -20,6 +20,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/appset"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/application"
@@ -42,7 +43,7 @@ type Method struct {
 }
 
 // Listing implements removal.Method. With a real source an Application lists more than a cascade deletes, so the record then stands.
-func (m Method) Listing(job *removal.Job) *judge.Listing {
+func (m Method) Listing(job *removal.Job) *lists.List {
 	if job.Cleanup.Status.Phase == v1alpha1.PhasePreviewing {
 		return m.Method.Listing(job)
 	}
