@@ -4,20 +4,16 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/clock"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/orders"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/wake"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/health"
 )
 
@@ -34,69 +30,49 @@ type Options struct {
 
 const serviceAccount = v1alpha1.AddOnName + "-agent"
 
-// local is the agent's own cluster.
-type local struct {
-	kube       kubernetes.Interface
-	metadata   metadata.Interface
-	dynamic    dynamic.Interface
-	extraKinds []schema.GroupResource
-}
-
 // agent is what outlasts a session with a hub.
 type agent struct {
 	// wake asks the session for a pass.
-	wake     signal
-	lookout  *lookout
-	executor *executor
-	setBlind func(error)
+	wake     wake.Signal
+	clients  *cache.Clients
+	cache    *cache.Cache
+	executor *orders.Executor
+	// setProblem says why the agent is not ready, or with nil that it is.
+	setProblem func(error)
 }
 
-func newAgent(ctx context.Context, from *local, setBlind func(error)) *agent {
-	a := &agent{wake: newSignal(), lookout: &lookout{local: from, life: ctx}, setBlind: setBlind}
-	a.executor = &executor{lookout: a.lookout, clock: clock.RealClock{}, wake: newSignal(), progressed: a.wake.send, orders: map[orderKey]*job{}}
-	a.lookout.changed = func() {
-		a.wake.send()
-		a.executor.wake.send()
-	}
+func newAgent(ctx context.Context, clients *cache.Clients, setProblem func(error)) *agent {
+	a := &agent{wake: wake.New(), clients: clients, setProblem: setProblem}
+	a.cache = cache.New(ctx, clients, func() {
+		a.wake.Send()
+		a.executor.Wake()
+	})
+	a.executor = orders.NewExecutor(a.cache, a.wake.Send)
 	return a
 }
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
-	cluster, err := connect(config, options.ExtraKinds)
+	cluster, err := cache.Connect(config, options.ExtraKinds)
 	if err != nil {
 		return fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	var blindness atomic.Pointer[error]
-	blindness.Store(&errSyncing)
-	stop, err := health.Serve(options.HealthAddress, func() error { return *blindness.Load() })
+	var notReady atomic.Pointer[error]
+	notReady.Store(&cache.ErrSyncing)
+	stop, err := health.Serve(options.HealthAddress, func() error { return *notReady.Load() })
 	if err != nil {
 		return err
 	}
 	defer stop()
-	go cluster.keepLease(ctx, options.Namespace)
-	a := newAgent(ctx, cluster, func(problem error) { blindness.Store(&problem) })
-	go a.executor.run(ctx)
+	go keepLease(ctx, cluster.Kube, options.Namespace)
+	a := newAgent(ctx, cluster, func(problem error) { notReady.Store(&problem) })
+	go a.executor.Run(ctx)
 
 	return withHub(ctx, options, func(ctx context.Context, hub *rest.Config) error {
-		r, err := newReporter(a, hub, options.ClusterName)
+		s, err := newSession(a, hub, options.ClusterName)
 		if err == nil {
-			r.run(ctx)
+			s.run(ctx)
 		}
 		return err
 	})
-}
-
-func connect(config *rest.Config, extraKinds []schema.GroupResource) (*local, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.Burst = 200, 400
-	// A configured proxy is the way to the hub, not to this cluster.
-	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
-	kube, kubeErr := kubernetes.NewForConfig(config)
-	metadataClient, metadataErr := metadata.NewForConfig(config)
-	dynamicClient, dynamicErr := dynamic.NewForConfig(config)
-	if err := errors.Join(kubeErr, metadataErr, dynamicErr); err != nil {
-		return nil, err
-	}
-	return &local{kube: kube, metadata: metadataClient, dynamic: dynamicClient, extraKinds: extraKinds}, nil
 }

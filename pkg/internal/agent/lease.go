@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 	"open-cluster-management.io/addon-framework/pkg/lease"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -23,22 +24,22 @@ const (
 
 // keepLease renews the Lease by which the hub knows that the agent is alive. It makes the Lease itself, with an
 // owner, because the framework's would stay behind when the add-on is disabled.
-func (c *local) keepLease(ctx context.Context, namespace string) {
+func keepLease(ctx context.Context, cluster kubernetes.Interface, namespace string) {
 	err := wait.PollUntilContextCancel(ctx, leaseRetry, true, func(ctx context.Context) (bool, error) {
-		err := c.ensureLease(ctx, namespace)
+		err := ensureLease(ctx, cluster, namespace)
 		if err != nil {
 			log.FromContext(ctx).Error(err, "Creating the Lease")
 		}
 		return err == nil, nil
 	})
 	if err == nil {
-		lease.NewLeaseUpdater(c.kube, v1alpha1.AddOnName, namespace).Start(ctx)
+		lease.NewLeaseUpdater(cluster, v1alpha1.AddOnName, namespace).Start(ctx)
 	}
 }
 
 // ensureLease never leaves a Lease without a renewTime, on which the klusterlet's lease controller panics.
-func (c *local) ensureLease(ctx context.Context, namespace string) error {
-	leases := c.kube.CoordinationV1().Leases(namespace)
+func ensureLease(ctx context.Context, cluster kubernetes.Interface, namespace string) error {
+	leases := cluster.CoordinationV1().Leases(namespace)
 	spec := coordinationv1.LeaseSpec{LeaseDurationSeconds: ptr.To[int32](leaseSeconds), RenewTime: ptr.To(metav1.NowMicro())}
 	found, err := leases.Get(ctx, v1alpha1.AddOnName, metav1.GetOptions{})
 	if err == nil && found.Spec.RenewTime == nil {
@@ -48,7 +49,7 @@ func (c *local) ensureLease(ctx context.Context, namespace string) error {
 	if !apierrors.IsNotFound(err) {
 		return err
 	}
-	account, err := c.kube.CoreV1().ServiceAccounts(namespace).Get(ctx, serviceAccount, metav1.GetOptions{})
+	account, err := cluster.CoreV1().ServiceAccounts(namespace).Get(ctx, serviceAccount, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}

@@ -17,11 +17,11 @@ func TestTheLeaseAlwaysHasARenewTime(t *testing.T) {
 		"a new one":            &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "agent", Name: serviceAccount}},
 		"one that has no time": &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: "agent", Name: v1alpha1.AddOnName}},
 	} {
-		cluster := &local{kube: fake.NewClientset(present)}
-		if err := cluster.ensureLease(t.Context(), "agent"); err != nil {
+		cluster := fake.NewClientset(present)
+		if err := ensureLease(t.Context(), cluster, "agent"); err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		got, err := cluster.kube.CoordinationV1().Leases("agent").Get(t.Context(), v1alpha1.AddOnName, metav1.GetOptions{})
+		got, err := cluster.CoordinationV1().Leases("agent").Get(t.Context(), v1alpha1.AddOnName, metav1.GetOptions{})
 		if err != nil || got.Spec.RenewTime == nil {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}

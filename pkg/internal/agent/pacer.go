@@ -4,13 +4,14 @@ import "time"
 
 const (
 	minPause = 20 * time.Millisecond
+	maxPause = 10 * time.Second
 	// reportWithin leaves the watches their share of the second in which a change is to be reported.
 	reportWithin = 850 * time.Millisecond
 	// calmAfter is how long nothing must have changed for a burst to be over.
 	calmAfter = 250 * time.Millisecond
 )
 
-// pacer spaces the reporter's passes, since a long status is costly for the hub to take in.
+// pacer spaces the session's passes, since a long status is costly for the hub to take in.
 type pacer struct {
 	pause time.Duration
 	ends  time.Time
@@ -24,7 +25,7 @@ func (p *pacer) after(began, ended time.Time) time.Duration {
 		p.pause = 0
 	}
 	pass := ended.Sub(began)
-	p.pause = max(minPause, min(max(pass, 2*p.pause), 8*pass, reportWithin-2*pass), min(pass/2, maxBackOff))
+	p.pause = max(minPause, min(max(pass, 2*p.pause), 8*pass, reportWithin-2*pass), min(pass/2, maxPause))
 	p.ends = ended.Add(p.pause)
 	return p.pause
 }

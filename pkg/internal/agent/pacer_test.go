@@ -34,7 +34,7 @@ func TestAChangeThatJustMissesAPassIsStillReportedWithinASecond(t *testing.T) {
 }
 
 func TestASlowHubGetsARestButIsNotForgotten(t *testing.T) {
-	for pass, want := range map[time.Duration]time.Duration{0: minPause, 2 * time.Second: time.Second, time.Minute: maxBackOff} {
+	for pass, want := range map[time.Duration]time.Duration{0: minPause, 2 * time.Second: time.Second, time.Minute: maxPause} {
 		if got := pauses(pass, 0)[0]; got != want {
 			t.Errorf("after a pass of %s the pause is %s, want %s", pass, got, want)
 		}

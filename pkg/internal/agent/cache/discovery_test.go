@@ -1,4 +1,4 @@
-package agent
+package cache
 
 import (
 	"context"
@@ -25,7 +25,7 @@ import (
 type growingCluster struct {
 	kubernetes.Interface
 	discovery.DiscoveryInterface
-	watches *watches
+	watches *Watches
 	crds    *watch.FakeWatcher
 
 	mutex  sync.Mutex
@@ -49,7 +49,7 @@ func newGrowingCluster(t *testing.T) *growingCluster {
 	}
 	kube.PrependWatchReactor("*", watchUntilTheEnd)
 	metadata.PrependWatchReactor("*", watchUntilTheEnd)
-	c.watches = startWatches(t.Context(), &local{kube: c, metadata: metadata}, cluster.Interest{}, func() {})
+	c.watches = startWatches(t.Context(), &Clients{Kube: c, Metadata: metadata}, cluster.Interest{}, func() {})
 	time.Sleep(time.Second)
 	return c
 }
@@ -88,10 +88,10 @@ func (c *growingCluster) serve(r cluster.Resource) {
 // after lets time pass on the bubble's clock, and says what the agent makes of a workload of these learnt kinds.
 func (c *growingCluster) after(span time.Duration, r cluster.Resource, learnt ...string) string {
 	time.Sleep(span)
-	switch s := c.watches.look(); {
-	case s.blindTo(v1alpha1.Question{Kinds: learnt}) != "":
+	switch s := c.watches.View(); {
+	case s.ProblemFor(v1alpha1.Question{Kinds: learnt}) != "":
 		return "blind"
-	case s.syncing:
+	case s.Syncing:
 		return "syncing"
 	case slices.Contains(s.Kinds, r.String()):
 		return "read"

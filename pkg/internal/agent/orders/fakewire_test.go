@@ -1,4 +1,4 @@
-package agent
+package orders
 
 import (
 	"net/http"

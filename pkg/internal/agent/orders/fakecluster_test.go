@@ -1,4 +1,4 @@
-package agent
+package orders
 
 import (
 	"bytes"
@@ -51,7 +51,7 @@ var servedResources = append(slices.Clone(cluster.Watched),
 // newFakeCluster has the objects of a case's cluster east.
 func newFakeCluster(t *testing.T, caseName string) *fakeCluster {
 	c := &fakeCluster{t: t, admit: func(request) error { return nil }}
-	text, err := os.ReadFile("../../../test/cases/" + caseName + "/east.yaml")
+	text, err := os.ReadFile("../../../../test/cases/" + caseName + "/east.yaml")
 	c.must(err)
 	for document := range strings.SplitSeq(string(text), "\n---\n") {
 		c.add(document)

@@ -1,4 +1,4 @@
-package agent
+package reports
 
 import (
 	"cmp"
@@ -20,6 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/wake"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
@@ -30,6 +32,7 @@ import (
 const (
 	// digestAnnotation lets the agent compare an OrphanedWorkload by its metadata.
 	digestAnnotation = v1alpha1.GroupName + "/digest"
+	fieldManager     = v1alpha1.AddOnName + "-agent"
 	// maxListed keeps an OrphanedWorkload under the API server's limit on an object's size.
 	maxListed = 2000
 	// recordPause spares the cluster the states that a clean-up passes through in a moment.
@@ -39,7 +42,7 @@ const (
 // recorder keeps one OrphanedWorkload for each orphaned workload. It runs apart, so that thousands of writes delay no report.
 type recorder struct {
 	client metadata.ResourceInterface
-	wake   signal
+	wake   wake.Signal
 	wanted atomic.Pointer[wanted]
 }
 
@@ -52,13 +55,13 @@ type wanted struct {
 // recorded is what is known of an OrphanedWorkload that exists.
 type recorded struct{ name, digest string }
 
-func newRecorder(cluster *local) *recorder {
-	return &recorder{client: cluster.metadata.Resource(v1alpha1.GroupVersion.WithResource("orphanedworkloads")), wake: newSignal()}
+func newRecorder(cluster *cache.Clients) *recorder {
+	return &recorder{client: cluster.Metadata.Resource(v1alpha1.GroupVersion.WithResource("orphanedworkloads")), wake: wake.New()}
 }
 
 func (r *recorder) want(found []slimFinding, watch bool) {
 	r.wanted.Store(&wanted{found, watch})
-	r.wake.send()
+	r.wake.Send()
 }
 
 // lastLists gives, by workload id, what was last found to delete.
@@ -87,16 +90,16 @@ func slim(f orphans.Finding, earlier []kube.Ref) slimFinding {
 }
 
 func (r *recorder) run(ctx context.Context) {
-	var existing *mirror[recorded]
+	var existing *cache.Store[recorded]
 	stop, cleared := func() {}, false
 	defer func() { stop() }()
-	r.wake.serve(ctx, time.Hour, func() time.Duration {
+	r.wake.Serve(ctx, time.Hour, func() time.Duration {
 		var err error
 		switch want := r.wanted.Load(); {
 		case want == nil:
 		case want.watch:
 			if existing == nil {
-				existing, stop = r.startMirror(ctx)
+				existing, stop = r.startStore(ctx)
 			}
 			cleared, err = false, r.sync(ctx, existing, want.found)
 		case !cleared:
@@ -106,27 +109,27 @@ func (r *recorder) run(ctx context.Context) {
 		}
 		if err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Keeping the OrphanedWorkloads")
-			r.wake.send()
+			r.wake.Send()
 		}
 		return recordPause
 	})
 }
 
-func (r *recorder) startMirror(ctx context.Context) (*mirror[recorded], context.CancelFunc) {
+func (r *recorder) startStore(ctx context.Context) (*cache.Store[recorded], context.CancelFunc) {
 	ctx, stop := context.WithCancel(ctx)
-	existing := newMirror[recorded](r.wake.send)
-	go existing.keep(ctx, func(ctx context.Context) error {
-		return follow(ctx, existing, r.client, "", func(o runtime.Object) (*recorded, error) {
-			return &recorded{metadataOf(o).Name, metadataOf(o).Annotations[digestAnnotation]}, nil
+	existing := cache.NewStore[recorded](r.wake.Send)
+	go existing.Keep(ctx, func(ctx context.Context) error {
+		return cache.Follow(ctx, existing, r.client, "", func(o runtime.Object) (*recorded, error) {
+			return &recorded{cache.MetadataOf(o).Name, cache.MetadataOf(o).Annotations[digestAnnotation]}, nil
 		})
 	})
 	return existing, stop
 }
 
-func (r *recorder) sync(ctx context.Context, existing *mirror[recorded], found []slimFinding) error {
-	records, err := existing.read()
+func (r *recorder) sync(ctx context.Context, existing *cache.Store[recorded], found []slimFinding) error {
+	records, err := existing.Read()
 	if err != nil {
-		if errors.Is(err, errSyncing) {
+		if errors.Is(err, cache.ErrSyncing) {
 			return nil
 		}
 		return err
@@ -154,7 +157,7 @@ func (r *recorder) sync(ctx context.Context, existing *mirror[recorded], found [
 func (r *recorder) apply(ctx context.Context, workload *v1alpha1.OrphanedWorkload) error {
 	data, err := json.Marshal(workload)
 	if err == nil {
-		_, err = r.client.Patch(ctx, workload.Name, types.ApplyPatchType, data, metav1.PatchOptions{FieldManager: serviceAccount, Force: ptr.To(true)})
+		_, err = r.client.Patch(ctx, workload.Name, types.ApplyPatchType, data, metav1.PatchOptions{FieldManager: fieldManager, Force: ptr.To(true)})
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package agent
+package orders
 
 import (
 	"errors"
@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
 )
 
 var errForbidden = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no right"))
@@ -28,12 +29,14 @@ func TestAnAgentDeletesNothingWhileItCannotReadAKind(t *testing.T) {
 			}
 			return nil
 		}
-		from, err := connect(c.config(), nil)
+		from, err := cache.Connect(c.config(), nil)
 		c.must(err)
-		a := newAgent(t.Context(), from, func(error) {})
-		go a.executor.run(t.Context())
+		var e *Executor
+		watched := cache.New(t.Context(), from, func() { e.Wake() })
+		e = NewExecutor(watched, func() {})
+		go e.Run(t.Context())
 
-		asked := &question{spec: v1alpha1.WorkloadInventorySpec{
+		asked := Assignment{Spec: v1alpha1.WorkloadInventorySpec{
 			Question: v1alpha1.Question{
 				Kind: v1alpha1.KindPullApplicationSet, Application: "shop-east", DeployerNamespace: "openshift-gitops",
 				Namespaces: []string{"shop"}, VolumeGroup: "shop/shop-drpc",
@@ -47,14 +50,14 @@ func TestAnAgentDeletesNothingWhileItCannotReadAKind(t *testing.T) {
 				}},
 			},
 		}}
-		a.lookout.watchFor([]v1alpha1.Question{asked.spec.Question})
-		a.executor.take([]*question{asked})
+		watched.WatchFor([]v1alpha1.Question{asked.Spec.Question})
+		e.Take([]Assignment{asked})
 		if time.Sleep(time.Minute); len(c.deletions()) > 0 {
 			t.Fatalf("it deleted %v", c.deletions())
 		}
 		readable.Store(true)
 		if time.Sleep(time.Minute); !slices.Equal(c.deletions(), []string{"shop-east"}) {
-			t.Errorf("once it could see, it deleted %v, and says %+v", c.deletions(), a.executor.statusOf(asked))
+			t.Errorf("once it could see, it deleted %v, and says %+v", c.deletions(), e.StatusOf(asked))
 		}
 	})
 }

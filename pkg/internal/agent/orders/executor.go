@@ -1,4 +1,5 @@
-package agent
+// Package orders carries out the manager's orders on the agent's cluster, and stops them.
+package orders
 
 import (
 	"context"
@@ -12,22 +13,46 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/wake"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 )
 
-// executor carries out the manager's orders. It runs apart from any session with a hub, so that it can stop a
+// Executor carries out the manager's orders. It runs apart from any session with a hub, so that it can stop a
 // deletion when there is none.
-type executor struct {
-	lookout *lookout
-	clock   clock.PassiveClock
-	wake    signal
-	// progressed is called when an order's status has changed.
+type Executor struct {
+	cache      *cache.Cache
+	clock      clock.PassiveClock
+	wake       wake.Signal
 	progressed func()
 
 	mutex  sync.Mutex
 	orders map[orderKey]*job
+}
+
+// Assignment is an inventory's order, if it has one, and the answer that the hub has.
+type Assignment struct {
+	Inventory types.UID
+	Spec      v1alpha1.WorkloadInventorySpec
+	Status    *v1alpha1.OrderStatus
+}
+
+// NewExecutor gives one with no order. It calls progressed when an order's status has changed.
+func NewExecutor(cluster *cache.Cache, progressed func()) *Executor {
+	return &Executor{cache: cluster, clock: clock.RealClock{}, wake: wake.New(), progressed: progressed, orders: map[orderKey]*job{}}
+}
+
+// Wake asks for a pass, as after a change on the cluster.
+func (e *Executor) Wake() { e.wake.Send() }
+
+// Questions gives those of the open orders, which the cache must go on serving.
+func (e *Executor) Questions() (questions []v1alpha1.Question) {
+	for _, j := range e.open() {
+		questions = append(questions, j.question)
+	}
+	return questions
 }
 
 type orderKey struct {
@@ -52,42 +77,43 @@ func (j *job) ended() bool {
 	return j.status.State == v1alpha1.OrderDone || j.status.State == v1alpha1.OrderStopped
 }
 
-// take gives the executor the hub's present orders. One that it has begun, and that the hub no longer has, is stopped.
-func (e *executor) take(questions []*question) {
+// Take gives the executor the hub's present orders. One that it has begun, and that the hub no longer has, is stopped.
+func (e *Executor) Take(assignments []Assignment) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	for _, j := range e.orders {
 		j.withdrawn = true
 	}
-	for _, q := range questions {
-		if q.spec.Order == nil {
+	for _, q := range assignments {
+		if q.Spec.Order == nil {
 			continue
 		}
-		key := orderKey{inventory: q.uid, id: q.spec.Order.ID}
+		key := orderKey{inventory: q.Inventory, id: q.Spec.Order.ID}
 		j, known := e.orders[key]
 		if !known {
 			j = &job{taken: e.clock.Now(), status: v1alpha1.OrderStatus{ID: key.id, State: v1alpha1.OrderPending}}
-			if q.order != nil && q.order.ID == key.id {
-				j.status = *q.order
+			if q.Status != nil && q.Status.ID == key.id {
+				j.status = *q.Status
 			}
 			e.orders[key] = j
 		}
-		j.question, j.order, j.withdrawn = q.spec.Question, q.spec.Order, false
+		j.question, j.order, j.withdrawn = q.Spec.Question, q.Spec.Order, false
 	}
 	// An order that has ended is remembered for as long as it could be played again.
 	maps.DeleteFunc(e.orders, func(_ orderKey, j *job) bool {
 		return j.withdrawn && j.ended() && e.clock.Now().After(j.order.Deadline.Time)
 	})
 	if len(e.orders) > 0 {
-		e.wake.send()
+		e.wake.Send()
 	}
 }
 
-func (e *executor) statusOf(q *question) *v1alpha1.OrderStatus {
+// StatusOf gives the answer to an inventory's order, or nil.
+func (e *Executor) StatusOf(q Assignment) *v1alpha1.OrderStatus {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	if q.spec.Order != nil {
-		if j := e.orders[orderKey{inventory: q.uid, id: q.spec.Order.ID}]; j != nil {
+	if q.Spec.Order != nil {
+		if j := e.orders[orderKey{inventory: q.Inventory, id: q.Spec.Order.ID}]; j != nil {
 			return ptr.To(j.status)
 		}
 	}
@@ -95,7 +121,7 @@ func (e *executor) statusOf(q *question) *v1alpha1.OrderStatus {
 }
 
 // open gives a copy of each job that has not ended.
-func (e *executor) open() map[orderKey]job {
+func (e *Executor) open() map[orderKey]job {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	jobs := map[orderKey]job{}
@@ -107,31 +133,32 @@ func (e *executor) open() map[orderKey]job {
 	return jobs
 }
 
-func (e *executor) run(ctx context.Context) {
-	e.wake.serve(ctx, 5*time.Second, func() time.Duration {
+// Run works until ctx ends.
+func (e *Executor) Run(ctx context.Context) {
+	e.wake.Serve(ctx, 5*time.Second, func() time.Duration {
 		if e.pass(ctx) {
-			e.wake.send()
+			e.wake.Send()
 			return 100 * time.Millisecond
 		}
-		return minPause
+		return 20 * time.Millisecond
 	})
 }
 
 // pass takes each open order one step on, and reports whether a step failed.
-func (e *executor) pass(ctx context.Context) (failed bool) {
-	jobs, w := e.open(), e.lookout.current.Load()
+func (e *Executor) pass(ctx context.Context) (failed bool) {
+	jobs, w := e.open(), e.cache.Current()
 	if len(jobs) == 0 || w == nil {
 		return false
 	}
-	s := w.look()
+	s := w.View()
 	for key, j := range jobs {
-		if s.syncing || s.blindTo(j.question) != "" || !w.interest.Covers(orphans.InterestIn(j.question)) {
+		if s.Syncing || s.ProblemFor(j.question) != "" || !w.Interest.Covers(orphans.InterestIn(j.question)) {
 			continue
 		}
 		status, err := e.step(ctx, w, s, j)
 		failed = failed || err != nil
 		if err != nil && (status.State != v1alpha1.OrderPending || e.clock.Since(j.taken) >= grantPatience) {
-			status.Message = phrase.Clip(phrase.Plain(stable(err)), 2000)
+			status.Message = phrase.Clip(phrase.Plain(cache.StableMessage(err)), 2000)
 		}
 		if status != j.status {
 			e.mutex.Lock()
@@ -143,7 +170,7 @@ func (e *executor) pass(ctx context.Context) (failed bool) {
 	return failed
 }
 
-func (e *executor) step(ctx context.Context, w *watches, s sight, j job) (v1alpha1.OrderStatus, error) {
+func (e *Executor) step(ctx context.Context, w *cache.Watches, s cache.View, j job) (v1alpha1.OrderStatus, error) {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	found := orphans.Locate(s.Cluster, roster.Listed{Question: j.question, Pinned: true}, false).Inventory

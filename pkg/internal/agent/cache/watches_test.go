@@ -1,4 +1,4 @@
-package agent
+package cache
 
 import (
 	"context"
@@ -51,11 +51,11 @@ func TestAKindThatCannotBeReadBlindsJustThoseWhoNeedIt(t *testing.T) {
 				}
 				kube.PrependWatchReactor("*", quiet)
 				metadata.PrependWatchReactor("*", quiet)
-				w := startWatches(t.Context(), &local{kube: kube, metadata: metadata}, cluster.Interest{}, func() {})
+				w := startWatches(t.Context(), &Clients{Kube: kube, Metadata: metadata}, cluster.Interest{}, func() {})
 				w.learn([]string{database, "Secret"})
 				time.Sleep(time.Minute)
-				s := w.look()
-				plain, withDatabase := s.blindTo(v1alpha1.Question{}), s.blindTo(v1alpha1.Question{Kinds: []string{database}})
+				s := w.View()
+				plain, withDatabase := s.ProblemFor(v1alpha1.Question{}), s.ProblemFor(v1alpha1.Question{Kinds: []string{database}})
 				if (plain != "") != want.plain || (withDatabase != "") != want.withDatabase {
 					t.Errorf("of a plain workload it says %q, and of one with a database %q", plain, withDatabase)
 				}

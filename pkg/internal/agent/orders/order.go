@@ -1,4 +1,4 @@
-package agent
+package orders
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
@@ -88,7 +89,7 @@ func objection(j job, found v1alpha1.Inventory, lapsed bool) string {
 
 // deleteNext deletes what may go now: first what runs pods, and the PVCs only once that is gone. It reports whether
 // the deletion has begun.
-func deleteNext(ctx context.Context, w *watches, s sight, q v1alpha1.Question, left []*cluster.Object, found v1alpha1.Inventory) (begun bool, err error) {
+func deleteNext(ctx context.Context, w *cache.Watches, s cache.View, q v1alpha1.Question, left []*cluster.Object, found v1alpha1.Inventory) (begun bool, err error) {
 	next := kube.Filter(left, func(o *cluster.Object) bool { return !o.Is(kube.PVC) })
 	if len(next) == 0 {
 		next = left
@@ -97,7 +98,7 @@ func deleteNext(ctx context.Context, w *watches, s sight, q v1alpha1.Question, l
 	if begun = len(fresh) < len(next); len(fresh) == 0 {
 		return begun, nil
 	}
-	if err := w.confirmVRG(ctx, s, q.VolumeGroup); err != nil {
+	if err := w.ConfirmVRG(ctx, s, q.VolumeGroup); err != nil {
 		return begun, err
 	}
 	for _, o := range fresh {
@@ -127,18 +128,18 @@ func stuckCascade(q v1alpha1.Question, found v1alpha1.Inventory) string {
 	return phrase.Clip(phrase.Plain("Argo CD waits for a terminating PVC that is still in use: delete "+phrase.List(kube.Sorted(users))+" by hand."), 2000)
 }
 
-func (w *watches) clientFor(o *cluster.Object) metadata.ResourceInterface {
-	resource, _ := w.resourceOf(kube.KindOf(o.Ref))
-	return w.metadata.Resource(resource).Namespace(o.Namespace)
+func clientFor(w *cache.Watches, o *cluster.Object) metadata.ResourceInterface {
+	resource, _ := w.ResourceOf(kube.KindOf(o.Ref))
+	return w.Metadata.Resource(resource).Namespace(o.Namespace)
 }
 
-func deleteByUID(ctx context.Context, w *watches, o *cluster.Object, found v1alpha1.Inventory) error {
+func deleteByUID(ctx context.Context, w *cache.Watches, o *cluster.Object, found v1alpha1.Inventory) error {
 	options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(o.UID))}
 	switch app, isApplication := o.Body.(*argocd.Application); {
 	case isApplication:
 		confirm := slices.ContainsFunc(found.Objects, func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkConfirm) })
 		if patch := argocd.ArmingPatch(app, o.UID, confirm); patch != nil {
-			if _, err := w.clientFor(o).Patch(ctx, o.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			if _, err := clientFor(w, o).Patch(ctx, o.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 				return client.IgnoreNotFound(err)
 			}
 		}
@@ -146,15 +147,15 @@ func deleteByUID(ctx context.Context, w *watches, o *cluster.Object, found v1alp
 		// Its going then shows that its pods have gone.
 		options.PropagationPolicy = ptr.To(metav1.DeletePropagationForeground)
 	}
-	return client.IgnoreNotFound(w.clientFor(o).Delete(ctx, o.Name, options))
+	return client.IgnoreNotFound(clientFor(w, o).Delete(ctx, o.Name, options))
 }
 
 // halt ends a local Argo CD's cascade. All else that was deleted cannot be called back.
-func halt(ctx context.Context, w *watches, left []*cluster.Object) error {
+func halt(ctx context.Context, w *cache.Watches, left []*cluster.Object) error {
 	for _, o := range left {
 		if o.Is(argocd.ApplicationKind.GroupKind()) && o.Terminating {
 			patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"finalizers":null}}`, o.UID)
-			if _, err := w.clientFor(o).Patch(ctx, o.Name, types.MergePatchType, patch, metav1.PatchOptions{}); client.IgnoreNotFound(err) != nil {
+			if _, err := clientFor(w, o).Patch(ctx, o.Name, types.MergePatchType, patch, metav1.PatchOptions{}); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("stopping the deletion of %s: %w", o.Ref, err)
 			}
 		}

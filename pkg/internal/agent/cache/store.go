@@ -1,4 +1,4 @@
-package agent
+package cache
 
 import (
 	"context"
@@ -22,12 +22,14 @@ import (
 )
 
 const (
-	pageSize    = 250
-	listTimeout = time.Minute
-	maxBackOff  = 10 * time.Second
+	pageSize = 250
+	// RequestTimeout ends a request that hangs.
+	RequestTimeout = time.Minute
+	maxBackOff     = 10 * time.Second
 )
 
-var errSyncing = errors.New("not listed yet")
+// ErrSyncing is the problem of a store whose first list is under way.
+var ErrSyncing = errors.New("not listed yet")
 
 // lister is one resource's client.
 type lister[L runtime.Object] interface {
@@ -35,9 +37,9 @@ type lister[L runtime.Object] interface {
 	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
 }
 
-// mirror is a trimmed copy of one resource. It stands in place of an informer for two reasons: it trims each page
+// Store is a trimmed copy of one resource. It stands in place of an informer for two reasons: it trims each page
 // of a list as it comes, where an informer first holds the whole; and it knows when it is out of date.
-type mirror[T any] struct {
+type Store[T any] struct {
 	changed func()
 
 	mutex sync.Mutex
@@ -51,52 +53,53 @@ type objectKey struct{ namespace, name string }
 // trimmer gives what is kept of an object, or nil.
 type trimmer[T any] func(runtime.Object) (*T, error)
 
-func newMirror[T any](changed func()) *mirror[T] {
-	return &mirror[T]{changed: changed, problem: errSyncing}
+// NewStore gives an empty store, which calls changed after each change.
+func NewStore[T any](changed func()) *Store[T] {
+	return &Store[T]{changed: changed, problem: ErrSyncing}
 }
 
-// read gives the items, or why they cannot be trusted. Items are never changed in place.
-func (m *mirror[T]) read() ([]*T, error) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	items := make([]*T, 0, len(m.items))
-	for _, item := range m.items {
+// Read gives the items, or why they cannot be trusted. Items are never changed in place.
+func (s *Store[T]) Read() ([]*T, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	items := make([]*T, 0, len(s.items))
+	for _, item := range s.items {
 		items = append(items, item)
 	}
-	return items, m.problem
+	return items, s.problem
 }
 
-func (m *mirror[T]) replace(items map[objectKey]*T, problem error) {
-	m.mutex.Lock()
-	m.items, m.problem = items, problem
-	m.mutex.Unlock()
-	m.changed()
+func (s *Store[T]) replace(items map[objectKey]*T, problem error) {
+	s.mutex.Lock()
+	s.items, s.problem = items, problem
+	s.mutex.Unlock()
+	s.changed()
 }
 
-func (m *mirror[T]) put(key objectKey, item *T) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.items == nil || reflect.DeepEqual(m.items[key], item) {
+func (s *Store[T]) put(key objectKey, item *T) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.items == nil || reflect.DeepEqual(s.items[key], item) {
 		return
 	}
 	if item == nil {
-		delete(m.items, key)
+		delete(s.items, key)
 	} else {
-		m.items[key] = item
+		s.items[key] = item
 	}
-	m.changed()
+	s.changed()
 }
 
-// keep runs attempt until ctx ends, and shows each failure as the mirror's problem.
-func (m *mirror[T]) keep(ctx context.Context, attempt func(context.Context) error) {
+// Keep runs attempt until ctx ends, and shows each failure as the store's problem.
+func (s *Store[T]) Keep(ctx context.Context, attempt func(context.Context) error) {
 	backOff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Cap: maxBackOff, Steps: 10}
 	_ = backOff.DelayWithReset(clock.RealClock{}, time.Minute).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		err := attempt(ctx)
 		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
-			err = errSyncing
+			err = ErrSyncing
 		}
 		if ctx.Err() == nil {
-			m.replace(nil, err)
+			s.replace(nil, err)
 		}
 		return false, nil
 	})
@@ -106,7 +109,7 @@ func (m *mirror[T]) keep(ctx context.Context, attempt func(context.Context) erro
 func list[T any, L runtime.Object](ctx context.Context, from lister[L], fieldSelector string, trim trimmer[T]) (items map[objectKey]*T, version string, err error) {
 	var latest atomic.Value
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		ctx, cancel := context.WithTimeout(ctx, listTimeout)
+		ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 		defer cancel()
 		page, err := from.List(ctx, options)
 		if err == nil {
@@ -127,8 +130,8 @@ func list[T any, L runtime.Object](ctx context.Context, from lister[L], fieldSel
 	return items, version, err
 }
 
-// follow lists and then watches, until that fails.
-func follow[T any, L runtime.Object](ctx context.Context, m *mirror[T], from lister[L], fieldSelector string, trim trimmer[T]) error {
+// Follow lists and then watches, until that fails.
+func Follow[T any, L runtime.Object](ctx context.Context, s *Store[T], from lister[L], fieldSelector string, trim trimmer[T]) error {
 	items, version, err := list(ctx, from, fieldSelector, trim)
 	if err != nil {
 		return err
@@ -141,20 +144,20 @@ func follow[T any, L runtime.Object](ctx context.Context, m *mirror[T], from lis
 			return err
 		}
 		if first {
-			m.replace(items, nil)
+			s.replace(items, nil)
 		}
 		began := time.Now()
-		if options.ResourceVersion, err = m.apply(events, options.ResourceVersion, trim); err != nil {
+		if options.ResourceVersion, err = s.apply(events, options.ResourceVersion, trim); err != nil {
 			return err
 		}
 		// client-go turns some broken connections into a watch that ends at once.
 		if time.Since(began) < time.Second {
-			return errors.Join(ctx.Err(), errSyncing)
+			return errors.Join(ctx.Err(), ErrSyncing)
 		}
 	}
 }
 
-func (m *mirror[T]) apply(events watch.Interface, version string, trim trimmer[T]) (string, error) {
+func (s *Store[T]) apply(events watch.Interface, version string, trim trimmer[T]) (string, error) {
 	defer events.Stop()
 	for event := range events.ResultChan() {
 		if event.Type == watch.Error {
@@ -163,13 +166,13 @@ func (m *mirror[T]) apply(events watch.Interface, version string, trim trimmer[T
 		version = event.Object.(metav1.Object).GetResourceVersion()
 		switch event.Type {
 		case watch.Deleted:
-			m.put(keyOf(event.Object), nil)
+			s.put(keyOf(event.Object), nil)
 		case watch.Added, watch.Modified:
 			item, err := trim(event.Object)
 			if err != nil {
 				return version, err
 			}
-			m.put(keyOf(event.Object), item)
+			s.put(keyOf(event.Object), item)
 		}
 	}
 	return version, nil

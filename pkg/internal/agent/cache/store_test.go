@@ -1,4 +1,4 @@
-package agent
+package cache
 
 import (
 	"context"
@@ -20,7 +20,7 @@ import (
 
 // scriptedResource lists "a" and "b", each on a page of its own.
 type scriptedResource struct {
-	// mutex orders the test and the mirror, between which only the clock stands.
+	// mutex orders the test and the store, between which only the clock stands.
 	mutex             sync.Mutex
 	secondPage, watch error
 	events            *watch.FakeWatcher
@@ -49,7 +49,7 @@ func (r *scriptedResource) Watch(ctx context.Context, options metav1.ListOptions
 	return r.events, r.watch
 }
 
-func TestAMirrorIsCurrentOrSaysWhyNot(t *testing.T) {
+func TestAStoreIsCurrentOrSaysWhyNot(t *testing.T) {
 	denied := errors.New("denied")
 	endsLater := func(r *scriptedResource) {
 		r.events.Add(named("c", "7"))
@@ -70,15 +70,15 @@ func TestAMirrorIsCurrentOrSaysWhyNot(t *testing.T) {
 		"a list that has no watch":  {watch: denied, want: "denied", from: "2"},
 		"an object goes":            {then: func(r *scriptedResource) { r.events.Delete(named("a", "3")) }, want: "b", from: "2"},
 		"a watch that ends resumes": {then: endsLater, want: "a b c", from: "2 7"},
-		"one that ends at once":     {then: func(r *scriptedResource) { r.events.Stop() }, want: errSyncing.Error(), from: "2"},
-		"one that is too old":       {then: fails(apierrors.NewResourceExpired("too old")), want: errSyncing.Error(), from: "2"},
+		"one that ends at once":     {then: func(r *scriptedResource) { r.events.Stop() }, want: ErrSyncing.Error(), from: "2"},
+		"one that is too old":       {then: fails(apierrors.NewResourceExpired("too old")), want: ErrSyncing.Error(), from: "2"},
 		"one that breaks":           {then: fails(apierrors.NewUnauthorized("denied")), want: "denied", from: "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				m, resource := newMirror[string](func() {}), &scriptedResource{secondPage: row.secondPage, watch: row.watch}
-				go m.keep(t.Context(), func(ctx context.Context) error {
-					return follow(ctx, m, resource, "", func(o runtime.Object) (*string, error) { return ptr.To(keyOf(o).name), nil })
+				m, resource := NewStore[string](func() {}), &scriptedResource{secondPage: row.secondPage, watch: row.watch}
+				go m.Keep(t.Context(), func(ctx context.Context) error {
+					return Follow(ctx, m, resource, "", func(o runtime.Object) (*string, error) { return ptr.To(keyOf(o).name), nil })
 				})
 				if synctest.Wait(); row.then != nil {
 					row.then(resource)
@@ -92,7 +92,7 @@ func TestAMirrorIsCurrentOrSaysWhyNot(t *testing.T) {
 				resource.mutex.Unlock()
 				time.Sleep(maxBackOff)
 				synctest.Wait()
-				if _, problem := m.read(); problem != nil {
+				if _, problem := m.Read(); problem != nil {
 					t.Errorf("it does not recover from %v", problem)
 				}
 			})
@@ -100,8 +100,8 @@ func TestAMirrorIsCurrentOrSaysWhyNot(t *testing.T) {
 	}
 }
 
-func contents(m *mirror[string]) string {
-	items, problem := m.read()
+func contents(s *Store[string]) string {
+	items, problem := s.Read()
 	if problem != nil {
 		return problem.Error()
 	}

@@ -1,4 +1,4 @@
-package agent
+package orders
 
 import (
 	"strings"
@@ -10,6 +10,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/wake"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 )
 
@@ -99,25 +100,25 @@ func TestARestartedAgentKnowsByItsTargetsThatItHadBegun(t *testing.T) {
 
 func TestAnOrderThatHasEndedIsNotOpenedAgainByAReplay(t *testing.T) {
 	clock := clocktesting.NewFakePassiveClock(time.Now())
-	e := &executor{clock: clock, wake: newSignal(), orders: map[orderKey]*job{}}
-	asked := []*question{{uid: "inventory", spec: v1alpha1.WorkloadInventorySpec{Order: &v1alpha1.Order{ID: "1", Deadline: metav1.NewTime(clock.Now().Add(time.Minute))}}}}
-	if e.take(asked); len(e.open()) != 1 {
+	e := &Executor{clock: clock, wake: wake.New(), orders: map[orderKey]*job{}}
+	asked := []Assignment{{Inventory: "inventory", Spec: v1alpha1.WorkloadInventorySpec{Order: &v1alpha1.Order{ID: "1", Deadline: metav1.NewTime(clock.Now().Add(time.Minute))}}}}
+	if e.Take(asked); len(e.open()) != 1 {
 		t.Fatalf("a new order leaves %d open", len(e.open()))
 	}
 	e.orders[orderKey{inventory: "inventory", id: "1"}].status.State = v1alpha1.OrderStopped
-	e.take(nil)
-	if e.take(asked); len(e.open()) != 0 {
+	e.Take(nil)
+	if e.Take(asked); len(e.open()) != 0 {
 		t.Error("the replay opened it again")
 	}
 
-	restarted := &executor{clock: clock, wake: newSignal(), orders: map[orderKey]*job{}}
-	asked[0].order = e.statusOf(asked[0])
-	if restarted.take(asked); len(restarted.open()) != 0 {
+	restarted := &Executor{clock: clock, wake: wake.New(), orders: map[orderKey]*job{}}
+	asked[0].Status = e.StatusOf(asked[0])
+	if restarted.Take(asked); len(restarted.open()) != 0 {
 		t.Error("a restart opened it again")
 	}
 
 	clock.SetTime(clock.Now().Add(2 * time.Minute))
-	if e.take(nil); len(e.orders) != 0 {
+	if e.Take(nil); len(e.orders) != 0 {
 		t.Error("it is remembered past its deadline")
 	}
 }

@@ -1,0 +1,170 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	addonclient "open-cluster-management.io/api/client/addon/clientset/versioned/typed/addon/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/answers"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/orders"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/reports"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+)
+
+// session is the time with one hub.
+type session struct {
+	*agent
+	rosters     coreclient.ConfigMapInterface
+	addOns      addonclient.ManagedClusterAddOnInterface
+	inventories dynamic.ResourceInterface
+	roster      *cache.Store[decodedRoster]
+	status      *cache.Store[addOnStatus]
+	questions   *cache.Store[answers.Question]
+	reporter    *reports.Reporter
+	answerer    *answers.Answerer
+}
+
+type decodedRoster struct {
+	*roster.Roster
+	err error
+}
+
+type addOnStatus struct {
+	version    string
+	conditions []metav1.Condition
+}
+
+func newSession(a *agent, hub *rest.Config, name string) (*session, error) {
+	core, coreErr := coreclient.NewForConfig(hub)
+	addOns, addOnErr := addonclient.NewForConfig(hub)
+	untyped, dynamicErr := dynamic.NewForConfig(hub)
+	if err := errors.Join(coreErr, addOnErr, dynamicErr); err != nil {
+		return nil, fmt.Errorf("connecting to the hub: %w", err)
+	}
+	return &session{
+		agent: a, rosters: core.ConfigMaps(name), addOns: addOns.ManagedClusterAddOns(name),
+		inventories: untyped.Resource(v1alpha1.GroupVersion.WithResource("workloadinventories")).Namespace(name),
+		roster:      cache.NewStore[decodedRoster](a.wake.Send), status: cache.NewStore[addOnStatus](a.wake.Send), questions: cache.NewStore[answers.Question](a.wake.Send),
+	}, nil
+}
+
+func (s *session) run(ctx context.Context) {
+	go s.roster.Keep(ctx, func(ctx context.Context) error {
+		return cache.Follow(ctx, s.roster, s.rosters, "metadata.name="+v1alpha1.RosterName, func(o runtime.Object) (*decodedRoster, error) {
+			list, err := roster.Decode(o.(*corev1.ConfigMap))
+			return &decodedRoster{Roster: list, err: err}, nil
+		})
+	})
+	go s.status.Keep(ctx, func(ctx context.Context) error {
+		return cache.Follow(ctx, s.status, s.addOns, "metadata.name="+v1alpha1.AddOnName, func(o runtime.Object) (*addOnStatus, error) {
+			return &addOnStatus{version: o.(*ocm.AddOn).ResourceVersion, conditions: o.(*ocm.AddOn).Status.Conditions}, nil
+		})
+	})
+	go s.questions.Keep(ctx, func(ctx context.Context) error {
+		return cache.Follow(ctx, s.questions, s.inventories, "", answers.Trim)
+	})
+	s.reporter, s.answerer = reports.New(ctx, s.addOns, s.clients), answers.New(s.inventories, s.executor, s.wake.Send)
+
+	var pace pacer
+	// Degraded depends on the time alone, so a pass also comes unasked.
+	s.wake.Serve(ctx, 15*time.Second, func() time.Duration {
+		began := time.Now()
+		err := s.pass(ctx)
+		pause := pace.after(began, time.Now())
+		if err == nil || ctx.Err() != nil {
+			return pause
+		}
+		if s.wake.Send(); apierrors.IsConflict(err) || errors.Is(err, cache.ErrBehind) {
+			return pause
+		}
+		log.FromContext(ctx).Error(err, "Reporting to the hub")
+		return time.Second
+	})
+}
+
+// pass looks at the cluster once, and brings the inventories and the add-on's status up to date.
+func (s *session) pass(ctx context.Context) error {
+	statuses, statusErr := s.status.Read()
+	listed, seen, syncing := s.readRoster()
+	questions, questionsErr := s.questions.Read()
+	if syncing || errors.Is(statusErr, cache.ErrSyncing) || errors.Is(questionsErr, cache.ErrSyncing) {
+		return nil
+	}
+	if questionsErr == nil {
+		s.executor.Take(assignmentsIn(questions))
+	}
+	current := ptr.Deref(cmp.Or(statuses...), addOnStatus{})
+	w, view := s.cache.WatchFor(s.allQuestions(listed, questions)), cache.View{}
+	if w != nil {
+		if view = w.View(); view.Syncing && view.Problem() == "" {
+			return nil
+		}
+	}
+	if seen.Blind == "" {
+		seen = s.reporter.Survey(view, listed, current.conditions)
+	}
+	if seen.Blind != "" {
+		s.setProblem(errors.New(seen.Blind))
+	} else {
+		s.setProblem(statusErr)
+	}
+	var writes errgroup.Group
+	if conditions, changed := report.Merge(current.conditions, seen, time.Now()); changed && len(statuses) > 0 {
+		writes.Go(func() error { return s.reporter.Write(ctx, current.version, conditions) })
+	}
+	return errors.Join(s.answerer.Answer(ctx, w, view, questions, s.reporter.Annotated()), writes.Wait())
+}
+
+// readRoster gives the roster's workloads, or in seen why there is none.
+func (s *session) readRoster() (listed []roster.Listed, seen report.Cluster, syncing bool) {
+	switch rosters, err := s.roster.Read(); {
+	case errors.Is(err, cache.ErrSyncing):
+		return nil, seen, true
+	case err != nil:
+		seen = report.Cluster{Blind: "The roster cannot be read from the hub: " + cache.StableMessage(err) + ".", BlindReason: report.RosterUnreadable}
+	case len(rosters) == 0:
+		seen = report.Cluster{Blind: "The hub has no roster for this cluster. Check that the manager runs.", BlindReason: report.RosterMissing}
+	case rosters[0].err != nil:
+		seen = report.Cluster{Blind: "Upgrade the agent or restart the manager: " + rosters[0].err.Error() + ".", BlindReason: report.RosterUnreadable}
+	default:
+		listed = rosters[0].All()
+	}
+	return listed, seen, false
+}
+
+func (s *session) allQuestions(listed []roster.Listed, questions []*answers.Question) []v1alpha1.Question {
+	all := make([]v1alpha1.Question, 0, len(listed)+len(questions))
+	for _, entry := range listed {
+		all = append(all, entry.Question)
+	}
+	for _, q := range questions {
+		all = append(all, q.Spec.Question)
+	}
+	return append(all, s.executor.Questions()...)
+}
+
+func assignmentsIn(questions []*answers.Question) []orders.Assignment {
+	assignments := make([]orders.Assignment, len(questions))
+	for i, q := range questions {
+		assignments[i] = q.Assignment
+	}
+	return assignments
+}
