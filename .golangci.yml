@@ -6,6 +6,7 @@ linters:
   - bodyclose
   - depguard
   - errorlint
+  - forbidigo
   - gocritic
   - gosec
   - misspell
@@ -64,11 +65,18 @@ linters:
           - {pkg: k8s.io/client-go, desc: the rules are pure}
           - {pkg: sigs.k8s.io/controller-runtime, desc: the rules are pure}
           - {pkg: net/http, desc: the rules are pure}
-        no-argo-cd:
-          files: ["**/pkg/internal/{judge,workload,manager/cleanup}/**", "!$test"]
+        no-kind:
+          files: ["**/pkg/internal/{judge,lists,workload,manager/cleanup,manager/grant,removal/agent,agent/orders}/**", "!$test"]
           deny:
           - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd, desc: this serves every kind of workload}
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription, desc: this serves every kind of workload}
           - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/, desc: this serves every kind of workload}
+        no-method:
+          files: ["**/pkg/internal/manager/cleanup/**", "!$test"]
+          deny:
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/agent, desc: the state machine serves every method}
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/application, desc: the state machine serves every method}
+          - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/decision, desc: the state machine serves every method}
         product:
           files:
           - "**/{pkg,addon}/**"
@@ -77,8 +85,20 @@ linters:
           deny:
           - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/cli, desc: commands import the rest}
           - {pkg: github.com/failover-cleanup/failover-cleanup/test, desc: the product holds no code for tests}
+    forbidigo:
+      forbid:
+      - {pattern: '^v1alpha1\.Kind[A-Z]', msg: ask the kind}
+      - {pattern: '^v1alpha1\.Method[A-Z]', msg: ask the method}
   exclusions:
     rules:
+    # The executor, the grant, the judge and the state machine name no kind, and the state machine names no method.
+    - path-except: ^pkg/internal/(judge|lists|workload|manager/cleanup|manager/grant|removal/agent|agent/orders)/
+      linters: [forbidigo]
+    - path-except: ^pkg/internal/manager/cleanup/
+      linters: [forbidigo]
+      text: ask the method
+    - path: _test\.go$
+      linters: [forbidigo]
     # Tests and the release tool run programs, and open files, whose paths they have just worked out.
     - path: (^test/|^release/|_test\.go$)
       linters: [gosec]

@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
@@ -20,11 +19,7 @@ func (f *Facts) Approve() string {
 
 // Kubectl gives a command for one object on the old cluster.
 func (f *Facts) Kubectl(verb string, ref kube.Ref, more ...string) string {
-	resource := strings.TrimSuffix(strings.ToLower(ref.Kind)+"."+ref.Group, ".")
-	if slices.Contains([]string{"Application", "Subscription"}, ref.Kind) {
-		resource = strings.ToLower(ref.Kind) + "s." + ref.Group
-	}
-	words := append([]string{"kubectl", verb, "--context", f.Old.Name, "-n", ref.Namespace, resource, ref.Name}, more...)
+	words := append([]string{"kubectl", verb, "--context", f.Old.Name, "-n", ref.Namespace, kube.KubectlName(ref), ref.Name}, more...)
 	for i, word := range words {
 		words[i] = phrase.Shell(word)
 	}

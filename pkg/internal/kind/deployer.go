@@ -16,15 +16,13 @@ import (
 
 // This file is what the kinds share whose copy a local Application or Subscription deploys.
 
-// DeployerPlan is the union of the deployer's own list and the agent's. The agent deletes just the deployer.
+// DeployerPlan is the union of the deployer's own list and the agent's.
 func DeployerPlan(f *judge.Facts) lists.List {
 	if !f.OldCopy.Known() {
 		return lists.List{}
 	}
 	deployer := ptr.Deref(f.OldCopy.Deployer, v1alpha1.Deployer{})
-	plan := lists.Union(lists.OfTool(deployer.Resources, nil), f.OldCopy.Objects, lists.Anything)
-	plan.Targets = []v1alpha1.Target{{Resource: deployer.Resource, UID: deployer.UID}}
-	return plan
+	return lists.Union(lists.OfTool(deployer.Resources, nil), f.OldCopy.Objects, lists.Anything)
 }
 
 // DeployerLiveCopy takes the live copy from the home's deployer, of which noun is the kind. translate gives the

@@ -1,5 +1,6 @@
 // Package kind says what a kind of workload must provide, and holds what several kinds share. A kind is pure: it
-// claims a DRPC, derives its workloads, finds their copies on a cluster, and adds rules. Each has a package below.
+// claims a DRPC, derives its workloads, finds their copies on a cluster, adds rules, and says how to delete.
+// Each has a package below.
 package kind
 
 import (

@@ -22,8 +22,6 @@ type List struct {
 	Doubtful []v1alpha1.FoundObject
 	// Unlisted is what only the agent saw.
 	Unlisted []kube.Ref
-	// Targets is what the agent itself deletes, under method Agent.
-	Targets []v1alpha1.Target
 }
 
 // OfTool is a deploying tool's own list, which has only names. The objects in confirm wait for consent.

@@ -18,6 +18,9 @@ import (
 
 // Method is one way to delete an old copy.
 type Method interface {
+	Traits() Traits
+	// Serves reports whether the method can delete workloads of a kind.
+	Serves(v1alpha1.WorkloadKind) bool
 	// Preview has the tool that would delete make its list. Listing gives that list, or nil while there is none.
 	Preview(context.Context, *Job) error
 	Listing(*Job) *lists.List
@@ -33,6 +36,17 @@ type Method interface {
 	InPlace(*Job) bool
 	// Undo removes that, stops a deletion if it can, and starts none. It needs no Facts, and gives ErrNotYet until it is done.
 	Undo(context.Context, *Job) error
+}
+
+// Traits are a method's constants.
+type Traits struct {
+	Name v1alpha1.Method
+	// Fallback, if set, takes over when this method is unfit or a step of its keeps failing.
+	Fallback v1alpha1.Method
+	// BlocksRamen is set when Ramen can do nothing for a workload while the method has anything in place.
+	BlocksRamen bool
+	// ByAgent is set when the agent's inventory is the whole preview, and the agent checks once more on the spot.
+	ByAgent bool
 }
 
 // Stage is how far a method has come.

@@ -16,6 +16,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/wake"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 )
@@ -182,7 +183,7 @@ func (e *Executor) step(ctx context.Context, w *cache.Watches, s cache.View, j j
 	case len(left) == 0:
 		status.State = v1alpha1.OrderDone
 	case why != "":
-		if err := halt(ctx, w, left); err != nil {
+		if err := halt(ctx, w, kind.CascadeOf(j.question.Kind), left); err != nil {
 			return status, err
 		}
 		log.FromContext(ctx).WithName("audit").Info("Stopped an order", "application", j.question.Application, "why", why)
@@ -190,9 +191,10 @@ func (e *Executor) step(ctx context.Context, w *cache.Watches, s cache.View, j j
 	case lapsed:
 		status.Message = "The order has lapsed, so nothing more is deleted until the manager renews it."
 	default:
-		begun, err := deleteNext(ctx, w, s, j.question, left, found)
-		if begun {
-			status.State, status.Message = v1alpha1.OrderStarted, stuckCascade(j.question, found)
+		steps, waitsFor := kind.DeletionOf(j.question.Kind).Steps(&kind.Spot{Order: j.order, Found: found, Left: left})
+		begun, err := deleteNext(ctx, w, s, j.question, steps)
+		if begun || status.State == v1alpha1.OrderStarted {
+			status.State, status.Message = v1alpha1.OrderStarted, phrase.Clip(phrase.Plain(waitsFor), 2000)
 		}
 		return status, err
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 )
 
@@ -16,7 +17,7 @@ type settling map[string]time.Time
 
 // hides reports whether a finding is too young to tell from that, and notes it in next.
 func (s settling) hides(f orphans.Finding, now time.Time, next settling) bool {
-	if kind := orphans.KindOf(f.Listed.Kind); kind == nil || !kind.Traits().Delivered || f.Listed.Pinned || f.Report.State != report.Orphaned {
+	if k := kind.Named(f.Listed.Kind); k == nil || !k.Traits().Delivered || f.Listed.Pinned || f.Report.State != report.Orphaned {
 		return false
 	}
 	// OCM counts towards an eviction only where no work of this hub's will remove the copy.

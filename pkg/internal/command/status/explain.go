@@ -12,6 +12,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
@@ -177,7 +178,7 @@ func (e *Explanation) fromRecords(preview *v1alpha1.Preview) {
 // listChecks gives each rule of the kind its result: from the causes, the approved reasons, or else from otherwise.
 func (e *Explanation) listChecks(approved []v1alpha1.Reason, otherwise func(judge.Rule) string) {
 	rules := orphans.Reasons()
-	if known := orphans.KindOf(e.Kind); known != nil {
+	if known := kind.Named(e.Kind); known != nil {
 		rules = judge.ReasonsOf(known)
 	}
 	for _, rule := range rules {

@@ -48,7 +48,7 @@ func Derive(hub Hub, drpc *ramen.DRPC) (workloads []*workload.Workload, gaps []w
 
 // DeriveFor asks each kind for its workloads. That none has any is an error too.
 func DeriveFor(hub Hub, p workload.Protection) (workloads []*workload.Workload, err error) {
-	for _, k := range kinds {
+	for _, k := range kind.All() {
 		found, problem := k.Derive(hub, p)
 		workloads, err = append(workloads, found...), cmp.Or(err, problem)
 	}

@@ -16,7 +16,7 @@ import (
 // Gather gives the hub's facts about a workload. Some are looked up only when the judge asks.
 func Gather(hub Hub, w *workload.Workload) judge.Facts {
 	return judge.Facts{
-		Workload: w, Kind: KindOf(w.Kind()), Backups: hub.Backups(),
+		Workload: w, Kind: kind.Named(w.Kind()), Backups: hub.Backups(),
 		Neighbours: func(refs []kube.Ref) []v1alpha1.SharedObject { return kind.Neighbours(hub, w, refs) },
 		HasWork:    func(name string) bool { return hub.HasWork(w.Old.Name, name) },
 	}
@@ -84,7 +84,7 @@ func HomeProbe(f *judge.Facts, cleanup *v1alpha1.FailoverCleanup) int64 {
 
 // AskForHomesPVCs adds to the question the PVCs that the home's VRG protects. A secondary VRG forgets some.
 func AskForHomesPVCs(w *workload.Workload, home *v1alpha1.Inventory) {
-	if KindOf(w.Kind()).Traits().FoundByPVCs && home.Group != nil && len(home.Group.Claims) > 0 {
+	if kind.Named(w.Kind()).Traits().FoundByPVCs && home.Group != nil && len(home.Group.Claims) > 0 {
 		pvcs := sets.List(sets.New(w.Question.Claims...).Insert(home.Group.Claims...))
 		w.Question.Claims = pvcs[:min(len(pvcs), v1alpha1.MaxInventoryObjects)]
 	}

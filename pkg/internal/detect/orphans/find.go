@@ -8,6 +8,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
@@ -45,7 +46,7 @@ func Find(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding {
 // Locate is the part of Find that gives the Inventory.
 func Locate(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding {
 	f := Finding{Listed: listed, Report: report.Report{Probe: listed.Probe}}
-	k := KindOf(listed.Kind)
+	k := kind.Named(listed.Kind)
 	if k == nil {
 		f.Inventory.Problem = fmt.Sprintf("It does not know workloads of kind %.63q. Upgrade it.", listed.Kind)
 		return f

@@ -7,34 +7,16 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/appset"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/discovered"
-	subscriptionkind "github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/subscription"
+	_ "github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/appset"       // Each kind registers itself.
+	_ "github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/discovered"   // Likewise.
+	_ "github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/subscription" // Likewise.
 )
-
-// kinds is every kind of workload. A new one needs a line here.
-var kinds = []kind.Kind{
-	appset.Push{},
-	appset.Pull{},
-	subscriptionkind.Kind{},
-	discovered.Kind{},
-}
-
-// KindOf gives nil for a kind that this release does not know.
-func KindOf(name v1alpha1.WorkloadKind) kind.Kind {
-	for _, k := range kinds {
-		if k.Traits().Name == name {
-			return k
-		}
-	}
-	return nil
-}
 
 // Reasons gives the first rule of every reason of every kind, in the order of rank.
 func Reasons() []judge.Rule {
-	all := make([]judge.Kind, len(kinds))
-	for i, k := range kinds {
-		all[i] = k
+	var all []judge.Kind
+	for _, k := range kind.All() {
+		all = append(all, k)
 	}
 	return judge.ReasonsOf(all...)
 }
@@ -43,7 +25,7 @@ func Reasons() []judge.Rule {
 func InterestIn(questions ...v1alpha1.Question) cluster.Interest {
 	interest := cluster.Interest{}.With()
 	for _, q := range questions {
-		if k := KindOf(q.Kind); k != nil {
+		if k := kind.Named(q.Kind); k != nil {
 			interest = k.Interest(interest, q)
 		}
 	}

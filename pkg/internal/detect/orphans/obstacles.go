@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
@@ -47,7 +48,7 @@ func obstaclesOf(f *Finding, going []v1alpha1.FoundObject) map[string]string {
 
 func (f *Finding) beyondReach() string {
 	deployer := f.Inventory.Deployer
-	if deployer == nil || f.Listed.Kind != v1alpha1.KindApplicationSet && len(deployer.Works) > 0 && deployer.Listed {
+	if deployer == nil || kind.DeletionOf(f.Listed.Kind) != nil && len(deployer.Works) > 0 && deployer.Listed {
 		return ""
 	}
 	return fmt.Sprintf("The local %s still manages the old copy.", deployer.Resource)

@@ -15,7 +15,9 @@ import (
 )
 
 // Pull is the kind whose Application a ManifestWork carried to the cluster, for the cluster's own Argo CD to run.
-type Pull struct{}
+type Pull struct{ kind.DeployerDeletion }
+
+func init() { kind.Register(Pull{}) }
 
 // Traits implements judge.Kind.
 func (Pull) Traits() judge.Traits {
@@ -36,7 +38,7 @@ func (Pull) Interest(interest cluster.Interest, _ v1alpha1.Question) cluster.Int
 // Locate implements kind.Kind.
 func (Pull) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 	found := c.NewCopy(lookup)
-	local := c.Get(kube.Ref{Group: argocd.ApplicationKind.Group, Kind: argocd.ApplicationKind.Kind, Namespace: lookup.DeployerNamespace, Name: lookup.Application})
+	local := c.Get(kind.DeployerIn(lookup.Question, argocd.ApplicationKind.GroupKind()))
 	name, argoCD := lookup.Application, lookup.DeployerNamespace
 	if local != nil && local.Terminating && !lookup.Pinned {
 		// The work agent is deleting it, as in an ordinary failover.

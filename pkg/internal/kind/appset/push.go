@@ -18,6 +18,8 @@ import (
 // Push is the kind whose objects the hub's Argo CD deployed, and that nothing on the old cluster manages.
 type Push struct{}
 
+func init() { kind.Register(Push{}) }
+
 const (
 	keep = "To keep an object, annotate it there with " + argocd.KeepMark + ". " +
 		"If the agent does not watch its kind, remove its tracking label and annotation instead."

@@ -18,6 +18,8 @@ import (
 // Kind implements kind.Kind.
 type Kind struct{}
 
+func init() { kind.Register(Kind{}) }
+
 // Traits implements judge.Kind.
 func (Kind) Traits() judge.Traits {
 	return judge.Traits{
@@ -68,10 +70,8 @@ func (Kind) Plan(f *judge.Facts) lists.List {
 			}
 		case staying[o.Resource] || o.Owner != nil && staying[*o.Owner]:
 			plan.Stay = append(plan.Stay, o.Resource)
-		case o.Has(v1alpha1.MarkOwned):
-			plan.Delete = append(plan.Delete, o)
 		default:
-			plan.Delete, plan.Targets = append(plan.Delete, o), append(plan.Targets, v1alpha1.Target{Resource: o.Resource, UID: o.UID})
+			plan.Delete = append(plan.Delete, o)
 		}
 	}
 	return plan

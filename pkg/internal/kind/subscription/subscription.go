@@ -22,7 +22,9 @@ import (
 )
 
 // Kind implements kind.Kind.
-type Kind struct{}
+type Kind struct{ kind.DeployerDeletion }
+
+func init() { kind.Register(Kind{}) }
 
 // Traits implements judge.Kind. The DRPC is a tenant's, who has no say over what the whole cluster uses.
 func (Kind) Traits() judge.Traits {

@@ -106,7 +106,7 @@ func (p *pass) deleting(ctx context.Context) error {
 // isHeldBeforeStart passes over what the deletion itself brings about, which the agent may see before the method does.
 func (p *pass) isHeldBeforeStart(verdict judge.Verdict) bool {
 	return verdict.Held() && p.Facts.Report.State == report.Orphaned && len(p.Facts.OldCopy.With(v1alpha1.MarkTerminating)) == 0 &&
-		verdict.Method != v1alpha1.MethodAgent
+		!p.methods.TraitsOf(verdict.Method).ByAgent
 }
 
 func (p *pass) deletionBegan() {

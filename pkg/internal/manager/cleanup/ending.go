@@ -19,7 +19,7 @@ import (
 const finalizer = v1alpha1.GroupName + "/undo"
 
 func (p *pass) withdraw(ctx context.Context, reason, message string) error {
-	if err := p.methods.undo(ctx, &p.Job); err != nil {
+	if err := p.methods.Undo(ctx, &p.Job); err != nil {
 		return err
 	}
 	p.Cleanup.Status.Reasons = nil
@@ -59,7 +59,7 @@ func (p *pass) retire(ctx context.Context) error {
 	p.Final = true
 	if p.Cleanup != nil && p.Cleanup.Status.Phase.Active() {
 		// The cache may not show yet what was put in place last.
-		if err := p.methods.undo(ctx, &p.Job); err != nil {
+		if err := p.methods.Undo(ctx, &p.Job); err != nil {
 			return err
 		}
 	} else if err := p.undoLeftovers(ctx); err != nil {

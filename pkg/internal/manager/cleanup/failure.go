@@ -63,8 +63,8 @@ func isPassing(err error) bool {
 func (p *pass) miss(ctx context.Context, err error) {
 	status := &p.Cleanup.Status
 	switch {
-	case p.inMethod && status.Method == v1alpha1.MethodPlacementDecision && status.DeletionStartedAt == nil && !p.saveFailed:
-		p.fallBack("A step of method PlacementDecision kept failing: " + problem(err) + ".")
+	case p.inMethod && p.methods.TraitsOf(status.Method).Fallback != "" && status.DeletionStartedAt == nil && !p.saveFailed:
+		p.fallBack("A step of method " + string(status.Method) + " kept failing: " + problem(err) + ".")
 		p.failingSince = time.Time{}
 	case status.Phase.Active() || !p.isBackingOff():
 		p.giveUp(ctx, err)
@@ -75,10 +75,11 @@ func problem(err error) string {
 	return phrase.Clip(strings.ReplaceAll(err.Error(), "\n", "; "), 1500)
 }
 
-// fallBack rules out method PlacementDecision. The next pass takes back what that has put in place, and previews anew.
+// fallBack rules out the present method. The next pass takes back what that has put in place, and previews anew.
 func (p *pass) fallBack(why string) {
-	p.Cleanup.Status.Fallback = phrase.Plain(why)
-	p.Cleanup.Status.Method, p.Cleanup.Status.MethodReason = v1alpha1.MethodApplication, p.Cleanup.Status.Fallback
+	status := &p.Cleanup.Status
+	status.Fallback = phrase.Plain(why)
+	status.Method, status.MethodReason = p.methods.TraitsOf(status.Method).Fallback, status.Fallback
 	p.beginPreview()
 	p.wakeIn(retrySoon)
 }
@@ -88,7 +89,7 @@ func (p *pass) giveUp(ctx context.Context, err error) {
 	status := &p.Cleanup.Status
 	if status.Phase.Active() {
 		// What is left is undone in the resting phase, which keeps trying.
-		_ = within(ctx, p.Deadlines.Step, func(ctx context.Context) error { return p.methods.undo(ctx, &p.Job) })
+		_ = within(ctx, p.Deadlines.Step, func(ctx context.Context) error { return p.methods.Undo(ctx, &p.Job) })
 	}
 	count := ptr.Deref(status.Failure, v1alpha1.StepFailure{}).Count + 1
 	pause := min(p.Deadlines.Step<<min(count-1, 4), lookAgain)

@@ -20,10 +20,10 @@ func (p *pass) previewing(ctx context.Context) error {
 		return p.goBack(ctx, verdict)
 	}
 	// After a fallback, what the first method put in place goes first.
-	if first := p.methods[v1alpha1.MethodPlacementDecision]; first.InPlace(&p.Job) {
+	if first := p.methods.BlockingRamen(); first.InPlace(&p.Job) {
 		return cmp.Or(first.Undo(ctx, &p.Job), removal.NotYet("our decision to go"))
 	}
-	method := p.methods[verdict.Method]
+	method := p.methods.Named(verdict.Method)
 	if err := method.Preview(ctx, &p.Job); err != nil {
 		return err
 	}
@@ -38,11 +38,11 @@ func (p *pass) previewing(ctx context.Context) error {
 		return p.goBack(ctx, verdict)
 	}
 	p.show(verdict)
-	stage := p.methods[verdict.Method].Stage(&p.Job)
+	stage := p.methods.Named(verdict.Method).Stage(&p.Job)
 	if stage != removal.Prepared && stage != removal.Unprepared {
 		return p.goBack(ctx, verdict)
 	}
-	if p.queued = !p.turns.enterStart(p.Key, verdict.Method); p.queued {
+	if p.queued = !p.turns.enterStart(p.Key, p.methods.TraitsOf(verdict.Method)); p.queued {
 		// The preview is judged again when the turn comes, and written then.
 		p.Cleanup.Status = *p.saved.DeepCopy()
 		p.wakeIn(startPatience)

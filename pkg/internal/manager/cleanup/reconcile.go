@@ -21,6 +21,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/methods"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
@@ -46,7 +47,7 @@ type reconciler struct {
 	Options
 	client  client.Client
 	store   Store
-	methods methods
+	methods methods.Set
 	clock   clock.PassiveClock
 	events  record.EventRecorder
 	// started is when this manager began to lead. No timeout counts the time before.

@@ -73,7 +73,7 @@ func (p *pass) awaitNextPreview(verdict judge.Verdict) (due bool) {
 	case preview.Failures > 0:
 		return p.Await(preview.TakenAt.Time, min(time.Second<<min(preview.Failures, 8), lookAgain))
 	}
-	return verdict.RestsOnPreview && verdict.Method != v1alpha1.MethodAgent && p.Await(preview.TakenAt.Time, lookAgain)
+	return verdict.RestsOnPreview && !p.methods.TraitsOf(verdict.Method).ByAgent && p.Await(preview.TakenAt.Time, lookAgain)
 }
 
 // rest shows a verdict that holds the clean-up, and looks again in time.
@@ -96,7 +96,7 @@ func (p *pass) beginPreview() {
 
 // goBack undoes all that is in place, and rests with the verdict. One that would allow deletion is tried anew.
 func (p *pass) goBack(ctx context.Context, verdict judge.Verdict) error {
-	if err := p.methods.undo(ctx, &p.Job); err != nil {
+	if err := p.methods.Undo(ctx, &p.Job); err != nil {
 		return err
 	}
 	if p.holds(verdict) {
@@ -111,8 +111,8 @@ func (p *pass) goBack(ctx context.Context, verdict judge.Verdict) error {
 // cannotTell holds a clean-up whose workload cannot be derived for now. That is not the same as gone.
 func (p *pass) cannotTell(ctx context.Context) error {
 	status := &p.Cleanup.Status
-	if status.Phase.Active() || p.methods.inPlace(&p.Job) {
-		if err := p.methods.undo(ctx, &p.Job); err != nil {
+	if status.Phase.Active() || p.methods.InPlace(&p.Job) {
+		if err := p.methods.Undo(ctx, &p.Job); err != nil {
 			return err
 		}
 	}

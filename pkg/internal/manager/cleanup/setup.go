@@ -17,6 +17,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/methods"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
@@ -27,7 +28,7 @@ const workers = 16
 // Add adds the controller to a manager.
 func Add(mgr manager.Manager, cache *hub.Cache, options Options) error {
 	r := &reconciler{Options: options, client: mgr.GetClient(), store: cache, clock: clock.RealClock{}, events: mgr.GetEventRecorderFor(v1alpha1.AddOnName)}
-	r.methods = newMethods(removal.Hub{Client: r.client, Live: cache.Live}, r.decisionWithdrawn)
+	r.methods = methods.New(removal.Hub{Client: r.client, Live: cache.Live}, r.decisionWithdrawn)
 	b := builder.ControllerManagedBy(mgr).Named("cleanup").
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: hub.RateLimiter()}).
 		WatchesRawSource(source.Func(func(ctx context.Context, queue hub.Queue) error {
@@ -46,9 +47,7 @@ func Add(mgr manager.Manager, cache *hub.Cache, options Options) error {
 func (r *reconciler) start(ctx context.Context, wake func(client.ObjectKey)) error {
 	r.started, r.turns = r.clock.Now(), newTurns(r.clock, wake)
 	view := r.store.Cached(ctx)
-	for _, ours := range index.Find[*ocm.Decision](view, index.Ours) {
-		r.turns.decisions.inside[client.ObjectKey{Namespace: ours.Namespace, Name: ours.Labels[v1alpha1.CleanupLabel]}] = ours.CreationTimestamp.Time
-	}
+	r.turns.decisions.inside = methods.BlockingSince(view.View)
 	return view.Err()
 }
 

@@ -19,9 +19,11 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/methods"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -62,7 +64,7 @@ func newStoryOf(t *testing.T, caseName string) *story {
 	s.key, s.id = client.ObjectKeyFromObject(cleanup), cleanup.Spec.WorkloadID
 	s.must(s.Create(t.Context(), cleanup))
 	s.oldCopy = s.enableOn(caseName, "east", w.Question)
-	if orphans.KindOf(w.Kind()).Traits().NeedsHome {
+	if kind.Named(w.Kind()).Traits().NeedsHome {
 		s.homeCopy = s.enableOn(caseName, "west", w.HomeQuestion)
 	}
 	s.report(report.Orphaned)
@@ -189,7 +191,7 @@ func nothing(*story) {}
 
 func managerRestarts(s *story) {
 	s.manager = &reconciler{Options: s.manager.Options, client: s.asManager(), store: s.fakeHub, clock: s.clock, events: s.events}
-	s.manager.methods = newMethods(removal.Hub{Client: s.manager.client, Live: s}, s.manager.decisionWithdrawn)
+	s.manager.methods = methods.New(removal.Hub{Client: s.manager.client, Live: s}, s.manager.decisionWithdrawn)
 	s.must(s.manager.start(s.t.Context(), func(client.ObjectKey) {}))
 }
 

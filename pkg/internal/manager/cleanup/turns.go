@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 )
 
 const (
@@ -33,8 +34,8 @@ func newTurns(clock clock.PassiveClock, wake func(client.ObjectKey)) turns {
 	}
 }
 
-func (t turns) enterStart(who client.ObjectKey, method v1alpha1.Method) bool {
-	return t.starts.enter(who) && (method != v1alpha1.MethodPlacementDecision || t.decisions.enter(who))
+func (t turns) enterStart(who client.ObjectKey, method removal.Traits) bool {
+	return t.starts.enter(who) && (!method.BlocksRamen || t.decisions.enter(who))
 }
 
 // settle gives up the turns that a clean-up no longer needs. One whose step fails gives up all, so that it delays no other.
@@ -50,7 +51,7 @@ func (t turns) settle(p *pass, err error) {
 	if failing || phase != v1alpha1.PhaseAdopting && !p.queued {
 		t.starts.leave(p.Key)
 	}
-	if failing || phase != v1alpha1.PhaseAdopting && !p.queued && !p.methods[v1alpha1.MethodPlacementDecision].InPlace(&p.Job) {
+	if failing || phase != v1alpha1.PhaseAdopting && !p.queued && !p.methods.BlockingRamen().InPlace(&p.Job) {
 		t.decisions.leave(p.Key)
 	}
 }

@@ -1,23 +1,20 @@
 package cleanup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/clock"
-	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
-	agentmethod "github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/agent"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/methods"
 )
 
 // undoTimeout outlasts an order that a silent agent does not take back.
@@ -37,19 +34,19 @@ func UndoAll(ctx context.Context, hubClient client.Client, snapshot index.Store)
 	for _, cleanup := range index.All[*v1alpha1.FailoverCleanup](snapshot) {
 		all[client.ObjectKeyFromObject(cleanup)] = cleanup
 	}
-	undoers := newMethods(removal.Hub{Client: hubClient, Live: hubClient}, nil)
+	undoers := methods.New(removal.Hub{Client: hubClient, Live: hubClient}, nil)
 	for key, cleanup := range all {
 		job := &removal.Job{Key: key, Cleanup: cleanup, View: index.View{Store: snapshot}, Timer: wallTimer{}, Deadlines: removal.DefaultDeadlines(), Final: true}
 		if err := keepTrying(ctx, func(ctx context.Context) error { return endOne(ctx, hubClient, undoers, job) }); err != nil {
 			return fmt.Errorf("ending clean-up %s: %w", key, err)
 		}
 	}
-	return revokeAll(ctx, hubClient)
+	return keepTrying(ctx, func(ctx context.Context) error { return methods.Retire(ctx, hubClient) })
 }
 
-func endOne(ctx context.Context, hubClient client.Client, undoers methods, job *removal.Job) error {
-	if undoers.inPlace(job) {
-		if err := undoers.undo(ctx, job); err != nil {
+func endOne(ctx context.Context, hubClient client.Client, undoers methods.Set, job *removal.Job) error {
+	if undoers.InPlace(job) {
+		if err := undoers.Undo(ctx, job); err != nil {
 			return err
 		}
 	}
@@ -61,23 +58,6 @@ func endOne(ctx context.Context, hubClient client.Client, undoers methods, job *
 		return err
 	}
 	return hub.SetFinalizer(ctx, hubClient, cleanup, finalizer, false)
-}
-
-func revokeAll(ctx context.Context, hubClient client.Client) error {
-	return keepTrying(ctx, func(ctx context.Context) error {
-		var grants workv1.ManifestWorkList
-		if err := hubClient.List(ctx, &grants, client.MatchingFields{"metadata.name": v1alpha1.GrantName}); err != nil && !meta.IsNoMatchError(err) {
-			return fmt.Errorf("listing the agents' grants: %w", err)
-		}
-		var problems []error
-		for i, grant := range grants.Items {
-			if settled, err := agentmethod.Grant(ctx, hubClient, grant.Namespace, nil, &grants.Items[i], nil); err != nil || !settled {
-				problems = append(problems, cmp.Or(err, removal.NotYet("cluster "+grant.Namespace+" to empty the Roles of ManifestWork "+grant.Name+
-					"; if it is gone for good, delete that work")))
-			}
-		}
-		return errors.Join(problems...)
-	})
 }
 
 func keepTrying(ctx context.Context, step func(context.Context) error) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/readiness"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
@@ -36,14 +37,14 @@ func knownLabels(hub index.View) labelValues {
 	return known
 }
 
-func (l labelValues) series(why, cluster string, kind v1alpha1.WorkloadKind) series {
+func (l labelValues) series(why, cluster string, name v1alpha1.WorkloadKind) series {
 	if !l.clusters.Has(cluster) {
 		cluster = otherCluster
 	}
-	if orphans.KindOf(kind) == nil {
-		kind = ""
+	if kind.Named(name) == nil {
+		name = ""
 	}
-	return series{why: why, cluster: cluster, kind: string(kind)}
+	return series{why: why, cluster: cluster, kind: string(name)}
 }
 
 // Each count has a series with empty labels that is always there, so that a sum is zero and not absent.

@@ -17,6 +17,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
@@ -27,6 +28,14 @@ const orderLife = time.Minute
 
 // Method implements removal.Method.
 type Method struct{ removal.Hub }
+
+// Traits implements removal.Method.
+func (Method) Traits() removal.Traits {
+	return removal.Traits{Name: v1alpha1.MethodAgent, ByAgent: true}
+}
+
+// Serves implements removal.Method.
+func (Method) Serves(name v1alpha1.WorkloadKind) bool { return kind.DeletionOf(name) != nil }
 
 // Preview implements removal.Method. The inventory has both witnesses' lists.
 func (Method) Preview(context.Context, *removal.Job) error { return nil }
@@ -71,7 +80,7 @@ func (Method) Stage(job *removal.Job) removal.Stage {
 func (m Method) Commit(ctx context.Context, job *removal.Job, permit *judge.Permit) error {
 	inventory := inventoryOf(job)
 	order := &v1alpha1.Order{
-		ID: strconv.FormatInt(job.Cleanup.Status.Probe, 10), Targets: permit.Plan().Targets, Judged: permit.Plan().UIDs(),
+		ID: strconv.FormatInt(job.Cleanup.Status.Probe, 10), Targets: kind.DeletionOf(job.Facts.Question.Kind).Targets(job.Facts, permit.Plan()), Judged: permit.Plan().UIDs(),
 		Deadline: metav1.NewTime(job.Now().Add(orderLife)), GroupGone: permit.Approves(judge.VolumeGroupGone),
 	}
 	if err := Check(job.Facts.Question, order); err != nil {
@@ -115,7 +124,7 @@ func (m Method) Progress(ctx context.Context, job *removal.Job) (string, error) 
 
 // mayHaveOrder spares Undo a read of each inventory that this method never writes to.
 func mayHaveOrder(inventory *v1alpha1.WorkloadInventory) bool {
-	return !inventory.Spec.Live && inventory.Spec.Kind != v1alpha1.KindApplicationSet
+	return !inventory.Spec.Live && kind.DeletionOf(inventory.Spec.Kind) != nil
 }
 
 // InPlace implements removal.Method. An order that was carried out lends no right, and goes with its inventory.

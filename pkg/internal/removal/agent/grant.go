@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,17 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
 )
 
 const (
@@ -31,31 +30,18 @@ const (
 	agentAccount = v1alpha1.AddOnName + "-agent"
 )
 
-var deployers = map[v1alpha1.WorkloadKind]schema.GroupKind{
-	v1alpha1.KindPullApplicationSet: argocd.ApplicationKind.GroupKind(),
-	v1alpha1.KindSubscription:       subscription.Kind,
-}
-
 // Check refuses an order that names anything beyond the workload. The names come from the very agent that gets the right.
 func Check(q v1alpha1.Question, order *v1alpha1.Order) error {
 	if len(order.Targets) == 0 {
 		return errors.New("all of the old copy is marked to be kept, so there is nothing to delete")
 	}
+	deletion := kind.DeletionOf(q.Kind)
 	for _, target := range order.Targets {
-		if !mayDelete(q, target.Resource) || target.UID == "" {
+		if deletion == nil || !deletion.MayTarget(q, target.Resource) || target.UID == "" {
 			return fmt.Errorf("the agent named %q, which is not this workload's to delete", target.Resource)
 		}
 	}
 	return nil
-}
-
-func mayDelete(q v1alpha1.Question, ref kube.Ref) bool {
-	of := kube.KindOf(ref)
-	if deployer, ok := deployers[q.Kind]; ok {
-		return of == deployer && ref.Namespace == q.DeployerNamespace && ref.Name == q.Application
-	}
-	return q.Kind == v1alpha1.KindDiscovered && slices.Contains(q.Namespaces, ref.Namespace) && ref.Name != "" &&
-		kube.IsWellFormed(of) && !kube.IsGuarded(of) && !ramen.IsReplicationAPIGroup(of.Group)
 }
 
 // rulesFor gives, for each namespace, the rights that a cluster's present orders need.
@@ -70,10 +56,7 @@ func rulesFor(inventories []*v1alpha1.WorkloadInventory) map[string][]rbacv1.Pol
 			continue
 		}
 		for _, target := range order.Targets {
-			rule := rbacv1.PolicyRule{APIGroups: []string{target.Group}, Resources: kube.Plurals(target.Kind), Verbs: []string{"delete"}}
-			if inventory.Spec.Kind == v1alpha1.KindPullApplicationSet {
-				rule.Verbs = append(rule.Verbs, "patch")
-			}
+			rule := rbacv1.PolicyRule{APIGroups: []string{target.Group}, Resources: kube.Plurals(target.Kind), Verbs: kind.DeletionOf(inventory.Spec.Kind).Verbs()}
 			rules[target.Namespace] = addName(rules[target.Namespace], rule, target.Name)
 		}
 	}
@@ -175,4 +158,20 @@ func manifestsFor(rules map[string][]rbacv1.PolicyRule, agentNamespace string) (
 		}
 	}
 	return manifests, nil
+}
+
+// RevokeAll takes one step towards taking back every right that was lent. It gives removal.ErrNotYet until none is left.
+func RevokeAll(ctx context.Context, hubClient client.Client) error {
+	var grants workv1.ManifestWorkList
+	if err := hubClient.List(ctx, &grants, client.MatchingFields{"metadata.name": v1alpha1.GrantName}); err != nil && !meta.IsNoMatchError(err) {
+		return fmt.Errorf("listing the agents' grants: %w", err)
+	}
+	var problems []error
+	for i, grant := range grants.Items {
+		if settled, err := Grant(ctx, hubClient, grant.Namespace, nil, &grants.Items[i], nil); err != nil || !settled {
+			problems = append(problems, cmp.Or(err, removal.NotYet("cluster "+grant.Namespace+" to empty the Roles of ManifestWork "+grant.Name+
+				"; if it is gone for good, delete that work")))
+		}
+	}
+	return errors.Join(problems...)
 }

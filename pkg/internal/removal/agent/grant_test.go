@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	_ "github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans" // It links every kind.
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 

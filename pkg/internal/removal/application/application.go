@@ -25,6 +25,12 @@ import (
 // Method implements removal.Method for workloads of kind ApplicationSet.
 type Method struct{ removal.Hub }
 
+// Traits implements removal.Method.
+func (Method) Traits() removal.Traits { return removal.Traits{Name: v1alpha1.MethodApplication} }
+
+// Serves implements removal.Method.
+func (Method) Serves(kind v1alpha1.WorkloadKind) bool { return kind == v1alpha1.KindApplicationSet }
+
 // Of gives the old copy's Application if it is this clean-up's, or nil.
 func Of(job *removal.Job) *argocd.Application {
 	if app := appset.Of(job.Facts.Workload).OldApplication; appset.Owns(job.Key.Name, app) {

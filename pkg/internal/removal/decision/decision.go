@@ -42,6 +42,11 @@ type Method struct {
 	Withdrawn func(*removal.Job)
 }
 
+// Traits implements removal.Method.
+func (Method) Traits() removal.Traits {
+	return removal.Traits{Name: v1alpha1.MethodPlacementDecision, Fallback: v1alpha1.MethodApplication, BlocksRamen: true}
+}
+
 // Listing implements removal.Method. With a real source an Application lists more than a cascade deletes, so the record then stands.
 func (m Method) Listing(job *removal.Job) *lists.List {
 	if job.Cleanup.Status.Phase == v1alpha1.PhasePreviewing {

@@ -47,3 +47,13 @@ func IsGuarded(kind schema.GroupKind) bool {
 	}
 	return slices.Contains([]string{"rbac.authorization.k8s.io", "authorization.openshift.io", "project.openshift.io"}, kind.Group)
 }
+
+// KubectlName gives the name by which kubectl knows an object's kind. Several products have an Application and a
+// Subscription, and their manuals write those in the plural.
+func KubectlName(ref Ref) string {
+	name := strings.ToLower(ref.Kind)
+	if name == "application" || name == "subscription" {
+		name += "s"
+	}
+	return strings.TrimSuffix(name+"."+ref.Group, ".")
+}
