@@ -22,6 +22,9 @@ spec:
       spec:
         remediationAction: inform
         severity: high
+        # The default is a watch, which is never set up if the policy comes before the agent's CRD.
+        evaluationInterval:
+          compliant: 10s
         object-templates:
         - complianceType: mustnothave
           objectDefinition:
