@@ -199,15 +199,36 @@ spec:
               order:
                 description: Order is set while the agent is to delete.
                 properties:
+                  confirmed:
+                    description: Confirmed holds the UIDs of the objects whose Delete=confirm
+                      was approved. The agent stops at that mark on any other.
+                    items:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                    maxItems: 2000
+                    type: array
+                    x-kubernetes-list-type: atomic
                   deadline:
                     description: Deadline is when the order lapses. The manager moves
                       it on while its verdict stands.
                     format: date-time
                     type: string
+                  finalSync:
+                    description: FinalSync is set in a relocation, in which the deletion
+                      may begin at the VolumeReplicationGroup's final sync.
+                    type: boolean
                   groupGone:
                     description: GroupGone is set when deleting with no VolumeReplicationGroup
                       was approved.
                     type: boolean
+                  guard:
+                    description: Guard is the deployer's guard that was approved.
+                      The agent stops at any other.
+                    maxLength: 256
+                    type: string
                   id:
                     description: ID tells one order from the next.
                     type: string
@@ -540,6 +561,12 @@ spec:
                 - id
                 - state
                 type: object
+              orderVersion:
+                description: OrderVersion is the latest version of orders that the
+                  agent can carry out. It gets no order of a later one.
+                format: int32
+                minimum: 0
+                type: integer
               problem:
                 description: Problem says why the agent cannot answer. The lists then
                   mean nothing.

@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 
@@ -19,11 +18,7 @@ func (f *Facts) Approve() string {
 
 // Kubectl gives a command for one object on the old cluster.
 func (f *Facts) Kubectl(verb string, ref kube.Ref, more ...string) string {
-	words := append([]string{"kubectl", verb, "--context", f.Old.Name, "-n", ref.Namespace, kube.KubectlName(ref), ref.Name}, more...)
-	for i, word := range words {
-		words[i] = phrase.Shell(word)
-	}
-	return "`" + strings.Join(words, " ") + "`"
+	return kube.Kubectl(f.Old.Name, verb, ref, more...)
 }
 
 // StartAfresh is the command that drops the workload's FailoverCleanups, with their records.

@@ -44,11 +44,15 @@ func Workload(f Facts) Verdict {
 	v := Verdict{Phase: v1alpha1.PhaseReady, Outcomes: map[string]Outcome{}, Plan: f.Kind.Plan(&f)}
 	v.Plan.Sort()
 	c := &Case{Facts: &f, Plan: &v.Plan, Live: f.Kind.LiveCopy(&f)}
+	var offers offers
 	for _, rule := range RulesOf(f.Kind) {
-		v.add(rule, c.run(rule))
+		result := c.run(rule)
+		v.add(rule, result)
+		offers.note(rule, result)
 	}
 	slices.SortStableFunc(v.Reasons, func(a, b v1alpha1.Reason) int { return cmp.Compare(rank(a.Verdict), rank(b.Verdict)) })
 	v.applyStandingApproval(&f)
+	offers.addTo(&v)
 	v.noteEviction(&f)
 	if len(v.Reasons) > 0 {
 		v.Phase = v.Reasons[0].Verdict

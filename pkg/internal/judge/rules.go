@@ -33,7 +33,7 @@ const (
 )
 
 // WorkloadUnknown is the reason, given with no verdict, of a clean-up whose workload the hub cannot derive for now.
-const WorkloadUnknown = "WorkloadUnknown"
+const WorkloadUnknown = report.WorkloadUnknown
 
 // Queued is the note on a clean-up that waits for its turn.
 const Queued = "Queued"
@@ -59,6 +59,14 @@ const (
 type Result struct {
 	Outcome Outcome
 	Message string
+	// Offer is a sentence with commands that delete. It is added to the message only if no other rule objects.
+	Offer string
+}
+
+// Offering gives the result with an Offer.
+func (r Result) Offering(format string, arguments ...any) Result {
+	r.Offer = fmt.Sprintf(format, arguments...)
+	return r
 }
 
 // The results that need no message.
@@ -104,6 +112,8 @@ type Rule struct {
 	Disaster bool
 	// Polls is set when no watch tells that its fact has changed.
 	Polls bool
+	// AddOnOnly is set when it holds back only the add-on, and says nothing against a person who deletes by hand.
+	AddOnOnly bool
 }
 
 const (
@@ -171,7 +181,8 @@ var shared = []Rule{
 }
 
 // manual comes after a kind's own rules, since it is the least telling reason.
-var manual = Rule{Verdict: approval, Reason: ManualMode, Check: manualMode, PassMessage: "The manager may act unasked", Remedy: "Read the preview, then approve"}
+var manual = Rule{Verdict: approval, Reason: ManualMode, Check: manualMode, AddOnOnly: true,
+	PassMessage: "The manager may act unasked", Remedy: "Read the preview, then approve"}
 
 // RulesOf gives every check that workloads of these kinds meet.
 func RulesOf(kinds ...Kind) []Rule {
@@ -192,9 +203,4 @@ func ReasonsOf(kinds ...Kind) []Rule {
 	}
 	slices.SortStableFunc(first, func(a, b Rule) int { return cmp.Compare(rank(a.Verdict), rank(b.Verdict)) })
 	return first
-}
-
-// SafeByHand reports whether no shared rule holds a deletion back, so that a remedy may offer commands that delete.
-func (c *Case) SafeByHand() bool {
-	return !slices.ContainsFunc(shared, func(rule Rule) bool { return rule.Verdict != approval && c.run(rule).Message != "" })
 }

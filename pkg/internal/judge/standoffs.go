@@ -105,8 +105,8 @@ func protectionRemoved(c *Case) Result {
 	for _, owner := range owners {
 		commands = append(commands, c.Kubectl("delete", owner))
 	}
-	return Fail("%s If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete. %s",
-		message, c.Home.Name, strings.Join(commands, " and "), c.Old.Name, ramen.WhyAVRGStays)
+	return Fail("%s", message).Offering("If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete. %s",
+		c.Home.Name, strings.Join(commands, " and "), c.Old.Name, ramen.WhyAVRGStays)
 }
 
 // RamensHold explains a deletion that waits for Ramen to let go of a PVC. It is empty for any other.

@@ -88,6 +88,9 @@ func clusterUnavailable(c *Case) Result {
 	} else if c.Report.State != report.Orphaned {
 		problems = append(problems, "The agent on "+c.Old.Name+" does not report this workload now; its OrphansFound condition says why.")
 	}
+	if c.lacksCurrentAgent() {
+		problems = append(problems, "The agent on "+c.Old.Name+" is of an earlier release, and gets no order until the manager has upgraded it: "+describeAddOn(c.Old.Name))
+	}
 	switch problem := silence(c.Home.Name, c.HomeCopy); {
 	case !c.HomeCopy.Asked && c.Kind.Traits().NeedsHome:
 		problems = append(problems, "Only a look at "+c.Home.Name+" can show the live copy: enable the add-on there, or give scan that cluster too.")
@@ -100,11 +103,23 @@ func clusterUnavailable(c *Case) Result {
 	return Fail("%s Mend that, and the clean-up goes on by itself.", strings.Join(problems, " "))
 }
 
+// lacksCurrentAgent reports an agent that would have to delete, and would carry this release's order out wrongly.
+func (c *Case) lacksCurrentAgent() bool {
+	if c.OldCopy.Inventory == nil || c.OldCopy.OrderVersion >= v1alpha1.OrderVersion {
+		return false
+	}
+	method, _ := c.Kind.Method(c.Facts, &Verdict{})
+	return method == v1alpha1.MethodAgent
+}
+
+func describeAddOn(cluster string) string {
+	return "if this lasts, read `kubectl describe managedclusteraddon " + v1alpha1.AddOnName + " -n " + phrase.Shell(cluster) + "`."
+}
+
 func silence(cluster string, answer Answer) string {
 	switch {
 	case answer.Inventory == nil:
-		return "The agent on " + cluster + " has not answered yet. One from an earlier release cannot, until the manager has upgraded it: " +
-			"if this lasts, read `kubectl describe managedclusteraddon " + v1alpha1.AddOnName + " -n " + phrase.Shell(cluster) + "`."
+		return "The agent on " + cluster + " has not answered yet. One from an earlier release cannot, until the manager has upgraded it: " + describeAddOn(cluster)
 	case answer.Problem != "":
 		return "The agent on " + cluster + " cannot answer: " + phrase.Clip(answer.Problem, 700)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 )
 
 const (
@@ -62,5 +63,12 @@ func TestThePullModelAsksEachClusterForItsOwnApplication(t *testing.T) {
 	if old, home := f.Question, f.HomeQuestion; old.Application != "shop-east" || home.Application != "shop-west" ||
 		old.DeployerNamespace != "openshift-gitops" || old.VolumeGroup != "shop/shop-drpc" || !f.Departed {
 		t.Errorf("the questions are %+v and %+v", old, home)
+	}
+}
+
+func TestALocalApplicationThatIsStuckInDeletionIsAnOrphan(t *testing.T) {
+	f := factsOf(t, "pull-model", edits{"east": {cascades, cascades + "  deletionTimestamp: '2026-03-01T10:00:00Z'\n"}})
+	if v := judge.Workload(*f); f.Report.State != report.Orphaned || !v.Held() || !strings.Contains(v.Reasons[0].Message, "is being deleted already") {
+		t.Errorf("the report is %+v, and the reasons %v", f.Report, v.Reasons)
 	}
 }

@@ -60,7 +60,7 @@ func DeployerRules(noun string, byHand func(*judge.Facts, kube.Ref) string) []ju
 	return []judge.Rule{
 		{Verdict: v1alpha1.PhaseBlocked, Reason: judge.PullModel, Check: func(c *judge.Case) judge.Result { return undeliverable(c, noun, byHand) },
 			PassMessage: PullModelPassMessage, Remedy: PullModelRemedy},
-		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.NoLiveDecision, Check: stillDelivered, Stops: true, Polls: true},
+		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.NoLiveDecision, Check: stillDelivered, Stops: true, Polls: true, AddOnOnly: true},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DeletionGuarded, Check: deployerGuarded},
 	}
 }
@@ -80,12 +80,12 @@ func undeliverable(c *judge.Case, noun string, byHand func(*judge.Facts, kube.Re
 	case deployer == nil && len(c.Plan.Delete) == 0, deployer != nil && deployer.Terminating:
 		return judge.Skip
 	case deployer == nil:
-		return judge.Fail("No local %s is left on %s to take the old copy with it.%s", noun, c.Old.Name, ByHand(c, deleteEach(c)))
+		return ByHand(judge.Fail("No local %s is left on %s to take the old copy with it.", noun, c.Old.Name), deleteEach(c))
 	case len(deployer.Works) == 0:
-		return judge.Fail("No hub delivered %s on %s, so it is not the add-on's to delete.%s", deployer.Resource, c.Old.Name, ByHand(c, byHand(c.Facts, deployer.Resource)))
+		return ByHand(judge.Fail("No hub delivered %s on %s, so it is not the add-on's to delete.", deployer.Resource, c.Old.Name), byHand(c.Facts, deployer.Resource))
 	case !deployer.Listed:
-		return judge.Fail("%s on %s has no list of its objects.%s", deployer.Resource, c.Old.Name,
-			ByHand(c, strings.TrimSuffix(byHand(c.Facts, deployer.Resource)+" and "+deleteEach(c), " and ")))
+		return ByHand(judge.Fail("%s on %s has no list of its objects.", deployer.Resource, c.Old.Name),
+			strings.TrimSuffix(byHand(c.Facts, deployer.Resource)+" and "+deleteEach(c), " and "))
 	}
 	return judge.Pass
 }
@@ -103,12 +103,9 @@ func deleteEach(c *judge.Case) string {
 	return strings.Join(commands, " and ")
 }
 
-// ByHand offers commands that delete the old copy, but only once it is safe to run them.
-func ByHand(c *judge.Case, commands string) string {
-	if !c.SafeByHand() {
-		return " Do not remove it yet: other checks have not passed."
-	}
-	return " To delete it with its objects, run " + commands + "."
+// ByHand adds to a failure the commands that delete the old copy. The judge shows them only once it is safe to run them.
+func ByHand(failure judge.Result, commands string) judge.Result {
+	return failure.Offering("To delete it with its objects, run %s.", commands)
 }
 
 // While this hub has the ManifestWork, its work agent would bring the copy back, or is deleting it.

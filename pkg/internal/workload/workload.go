@@ -58,11 +58,7 @@ type Workload struct {
 }
 
 // Gap is a protected workload whose orphans cannot be looked for.
-type Gap struct {
-	// DRPC is namespace/name.
-	DRPC    string
-	Message string
-}
+type Gap = roster.Gap
 
 // New gives a workload of a kind. The identity tells it from others of the same DRPC on the same cluster.
 func New(p Protection, kind v1alpha1.WorkloadKind, application string, identity ...string) *Workload {

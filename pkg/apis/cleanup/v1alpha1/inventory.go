@@ -40,6 +40,9 @@ type Inventory struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=2000
 	Shared []SharedObject `json:"shared,omitempty"`
+	// OrderVersion is the latest version of orders that the agent can carry out. It gets no order of a later one.
+	// +kubebuilder:validation:Minimum=0
+	OrderVersion int32 `json:"orderVersion,omitempty"`
 	// Order answers the spec's order.
 	Order *OrderStatus `json:"order,omitempty"`
 }

@@ -83,6 +83,10 @@ type Tracking struct {
 	InstallationID string `json:"installationID,omitempty"`
 }
 
+// OrderVersion is the version of the orders that this release gives and carries out. An agent that names none knows
+// no guards, and does not check before each delete.
+const OrderVersion = 1
+
 // Order has the agent delete objects.
 type Order struct {
 	// ID tells one order from the next.
@@ -99,6 +103,15 @@ type Order struct {
 	Deadline metav1.Time `json:"deadline"`
 	// GroupGone is set when deleting with no VolumeReplicationGroup was approved.
 	GroupGone bool `json:"groupGone,omitempty"`
+	// FinalSync is set in a relocation, in which the deletion may begin at the VolumeReplicationGroup's final sync.
+	FinalSync bool `json:"finalSync,omitempty"`
+	// Guard is the deployer's guard that was approved. The agent stops at any other.
+	// +kubebuilder:validation:MaxLength=256
+	Guard string `json:"guard,omitempty"`
+	// Confirmed holds the UIDs of the objects whose Delete=confirm was approved. The agent stops at that mark on any other.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	Confirmed []types.UID `json:"confirmed,omitempty"`
 	// Stop takes the order back.
 	Stop bool `json:"stop,omitempty"`
 }

@@ -45,7 +45,7 @@ func Find(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding {
 
 // Locate is the part of Find that gives the Inventory.
 func Locate(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding {
-	f := Finding{Listed: listed, Report: report.Report{Probe: listed.Probe}}
+	f := Finding{Listed: listed}
 	k := kind.Named(listed.Kind)
 	if k == nil {
 		f.Inventory.Problem = fmt.Sprintf("It does not know workloads of kind %.63q. Upgrade it.", listed.Kind)
@@ -69,6 +69,7 @@ const maxAnswerBytes = 850 << 10
 // Answer gives the inventory as a WorkloadInventory can hold it.
 func (f *Finding) Answer() v1alpha1.Inventory {
 	whole := f.Inventory
+	whole.OrderVersion = v1alpha1.OrderVersion
 	longest := max(len(whole.Objects), len(whole.Users), len(whole.Shared))
 	if whole.Deployer != nil {
 		longest = max(longest, len(whole.Deployer.Resources))
@@ -77,7 +78,7 @@ func (f *Finding) Answer() v1alpha1.Inventory {
 		longest = max(longest, len(whole.Group.Claims))
 	}
 	if encoded, _ := json.Marshal(whole); longest > v1alpha1.MaxInventoryObjects || len(encoded) > maxAnswerBytes {
-		return v1alpha1.Inventory{TooLarge: true}
+		return v1alpha1.Inventory{TooLarge: true, OrderVersion: whole.OrderVersion}
 	}
 	return whole
 }

@@ -123,7 +123,8 @@ func Blindness(hub orphans.Hub, cluster string) string {
 		return "the cluster is not Available; its orphans are found when it is back"
 	case !ocm.AddOnAvailable(addOn) || found == nil:
 		return "the agent is not reporting; read `kubectl describe managedclusteraddon " + v1alpha1.AddOnName + " -n " + phrase.Shell(cluster) + "`"
-	case found.Status == metav1.ConditionUnknown:
+	case found.Status == metav1.ConditionUnknown && found.Reason != report.WorkloadUnknown:
+		// The hub knows of those workloads itself, and the agent sees all others.
 		return "the agent cannot see: " + phrase.Clip(found.Message, 300)
 	}
 	return ""

@@ -27,6 +27,15 @@ func (v View) DRPCsOn(cluster string) []*ramen.DRPC {
 	return drpcs
 }
 
+// DRPCsWithNoPolicy gives those whose DRPolicy is missing, and which are so on no cluster.
+func (v View) DRPCsWithNoPolicy() []*ramen.DRPC {
+	present := map[string]bool{}
+	for _, policy := range All[*ramen.Policy](v) {
+		present[policy.Name] = true
+	}
+	return kube.Filter(All[*ramen.DRPC](v), func(drpc *ramen.DRPC) bool { return !present[drpc.Spec.DRPolicyRef.Name] })
+}
+
 // DRPCsTouchedBy gives the DRPCs whose workloads may be derived differently after a change to this object.
 func (v View) DRPCsTouchedBy(o metav1.Object) []*ramen.DRPC {
 	switch o := o.(type) {

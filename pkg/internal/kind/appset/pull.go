@@ -2,6 +2,7 @@ package appset
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
@@ -40,18 +41,11 @@ func (Pull) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 	found := c.NewCopy(lookup)
 	local := c.Get(kind.DeployerIn(lookup.Question, argocd.ApplicationKind.GroupKind()))
 	name, argoCD := lookup.Application, lookup.DeployerNamespace
-	if local != nil && local.Terminating && !lookup.Pinned {
-		// The work agent is deleting it, as in an ordinary failover.
-		return found
-	}
 	if local != nil {
 		app, deployer := cluster.BodyOf[argocd.Application](local), found.SetDeployer(local)
 		name, argoCD = app.InstanceName(), app.ControlNamespace()
 		deployer.Resources, deployer.Listed = app.Listed(), len(app.Status.Resources) > 0
-		deployer.Health, deployer.Guard = phrase.Clip(app.Status.Health.Status, 256), app.DeletionGuard()
-		if !argocd.Cascades(app.Finalizers) {
-			deployer.Guard = "lacks the finalizer " + argocd.CascadeFinalizer + ", so its objects were meant to outlive it"
-		}
+		deployer.Health, deployer.Guard = phrase.Clip(app.Status.Health.Status, 256), phrase.Clip(guardOf(app, local.Terminating), 256)
 		if lookup.Live {
 			deployer.Resources = app.Deploys()
 		}
@@ -63,6 +57,19 @@ func (Pull) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
 	found.AddOwnedPVCs()
 	found.AddLocalNeighbours(local)
 	return found
+}
+
+// guardOf names every guard that deleting would lift, so that an approval of one covers no other. Argo CD itself takes
+// the finalizer off when its cascade has ended.
+func guardOf(app *argocd.Application, terminating bool) string {
+	var guards []string
+	if guard := app.DeletionGuard(); guard != "" {
+		guards = append(guards, guard)
+	}
+	if !argocd.Cascades(app.Finalizers) && !terminating {
+		guards = append(guards, "lacks the finalizer "+argocd.CascadeFinalizer+", so its objects were meant to outlive it")
+	}
+	return strings.Join(guards, ", and ")
 }
 
 // Plan implements judge.Kind.
@@ -94,6 +101,6 @@ func stillOnTheHub(c *judge.Case) judge.Result {
 	case Leftover(c.Workload) == nil:
 		return judge.Fail("The hub still has Application %s for %s. The clean-up goes on when that is gone.", kube.Key(d.OldApplication), c.Old.Name)
 	}
-	return judge.Fail("The hub still has Application %s for %s, and nothing will delete it.%s", kube.Key(d.OldApplication), c.Old.Name, kind.ByHand(c,
-		fmt.Sprintf("`kubectl delete -n %s %s %s`", phrase.Shell(d.OldApplication.Namespace), argocd.Applications, phrase.Shell(d.OldApplication.Name))))
+	return kind.ByHand(judge.Fail("The hub still has Application %s for %s, and nothing will delete it.", kube.Key(d.OldApplication), c.Old.Name),
+		fmt.Sprintf("`kubectl delete -n %s %s %s`", phrase.Shell(d.OldApplication.Namespace), argocd.Applications, phrase.Shell(d.OldApplication.Name)))
 }

@@ -2,7 +2,6 @@ package appset
 
 import (
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -30,7 +29,7 @@ func (Pull) Verbs() []string { return []string{"delete", "patch"} }
 
 // Steps implements kind.Deletion.
 func (Pull) Steps(s *kind.Spot) (steps []kind.Step, waitsFor string) {
-	confirm := slices.ContainsFunc(s.Found.Objects, func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkConfirm) })
+	confirm := len(s.Order.Confirmed) > 0
 	steps = kind.DeleteEach(s.Left)
 	for i, step := range steps {
 		steps[i].Patch = argocd.ArmingPatch(cluster.BodyOf[argocd.Application](step.Target), step.Target.UID, confirm)

@@ -59,8 +59,8 @@ func managedLocally(c *judge.Case) judge.Result {
 		return judge.Pass
 	}
 	local := c.OldCopy.Deployer.Resource
-	return judge.Fail("On %s, the local %s still manages the old copy, though the ApplicationSet does not use the pull model.%s",
-		c.Old.Name, local, kind.ByHand(c, deleteLocalApplication(c.Facts, local)))
+	return kind.ByHand(judge.Fail("On %s, the local %s still manages the old copy, though the ApplicationSet does not use the pull model.", c.Old.Name, local),
+		deleteLocalApplication(c.Facts, local))
 }
 
 func deleteLocalApplication(f *judge.Facts, app kube.Ref) string {

@@ -22,7 +22,7 @@ func (Kind) Rules() []judge.Rule {
 			PassMessage: "A relocation has a capture to restore from", Remedy: "Check Ramen's object protection"},
 		{Verdict: v1alpha1.PhaseWaiting, Reason: "RamenIsCleaning", Check: ramenIsCleaning, Stops: true, Disaster: true,
 			PassMessage: "Ramen leaves the clean-up to us", Remedy: "Wait for Ramen"},
-		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DiscoveredApplication, Check: noGit,
+		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DiscoveredApplication, Check: noGit, AddOnOnly: true,
 			PassMessage: "Git holds the workload", Remedy: "Read the list, then approve"},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.OnlyRunningCopy, Check: onlyRunningCopy,
 			PassMessage: "The workload runs elsewhere", Remedy: "Approve when it may stop"},

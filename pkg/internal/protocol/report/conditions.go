@@ -17,7 +17,7 @@ func workloadOf(conditionType string) (id string, ok bool) {
 // isAgents reports whether the agent writes conditions of this type.
 func isAgents(conditionType string) bool {
 	_, ok := workloadOf(conditionType)
-	return ok || conditionType == OrphansFound || conditionType == Degraded
+	return ok || conditionType == OrphansFound || conditionType == Degraded || conditionType == irregularPlurals
 }
 
 // Changed gives the ids whose reports differ between two versions of a status.

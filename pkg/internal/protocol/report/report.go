@@ -66,8 +66,6 @@ type Report struct {
 	// Obstacles holds a sentence for each obstacle. On the hub each has the whole Message.
 	Obstacles map[string]string
 	Message   string
-	// Probe repeats the roster entry's.
-	Probe int64
 	// Kept holds a Mark for each tracked object that a cascade leaves. A preview does not show these.
 	Kept []string
 	// MoreKept is set when Kept is not the whole list.
@@ -116,7 +114,7 @@ func (r Report) Conditions(id string) []metav1.Condition {
 		}
 		conditions = append(conditions, metav1.Condition{
 			Type: orphanPrefix + id, Status: status, Reason: r.Reason(),
-			Message: phrase.Clip(r.Message, maxMessageBytes), ObservedGeneration: r.Probe,
+			Message: phrase.Clip(r.Message, maxMessageBytes),
 		})
 	}
 	if words := r.retainedWords(); len(words) > 1 {
@@ -158,7 +156,7 @@ func Of(conditions []metav1.Condition, id string) Report {
 }
 
 func (r *Report) readOrphan(condition *metav1.Condition) {
-	r.Message, r.Probe = phrase.Clip(phrase.Plain(condition.Message), 2*maxMessageBytes), condition.ObservedGeneration
+	r.Message = phrase.Clip(phrase.Plain(condition.Message), 2*maxMessageBytes)
 	switch {
 	case condition.Status == metav1.ConditionFalse && condition.Reason == reasonGone:
 		r.State = Gone

@@ -28,10 +28,10 @@ func orphans(count int, r Report) Cluster {
 
 func TestAReportSurvivesTheTripToTheHub(t *testing.T) {
 	kept := kube.Ref{Kind: "Namespace", Name: "shop"}
-	sent := Report{Obstacles: map[string]string{Terminating: "", PullModel: ""}, Message: "m", Probe: 7, Kept: []string{Mark(kept)}, Annotated: true}
+	sent := Report{Obstacles: map[string]string{Terminating: "", PullModel: ""}, Message: "m", Kept: []string{Mark(kept)}, Annotated: true}
 	conditions, _ := Merge(nil, orphans(1, sent), noon)
 	got := Of(conditions, "0000000000000000")
-	if got.Reason() != "PullModel,Terminating" || got.Probe != 7 || !slices.Contains(got.Kept, Mark(kept)) || got.MoreKept || !AnnotatedIDs(conditions)["0000000000000000"] {
+	if got.Reason() != "PullModel,Terminating" || !slices.Contains(got.Kept, Mark(kept)) || got.MoreKept || !AnnotatedIDs(conditions)["0000000000000000"] {
 		t.Errorf("got %+v", got)
 	}
 	if other := Of(conditions, "0000000000000001"); other.State != Unreported {

@@ -2,14 +2,17 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 )
 
 // Why an agent cannot see.
@@ -17,6 +20,7 @@ const (
 	RosterMissing    = "RosterMissing"
 	RosterUnreadable = "RosterUnreadable"
 	KindUnreadable   = "KindUnreadable"
+	WorkloadUnknown  = "WorkloadUnknown"
 )
 
 const (
@@ -36,6 +40,33 @@ type Cluster struct {
 	Absent []string
 	// Unseen says which workloads the agent cannot look for, and why, though it sees the rest.
 	Unseen string
+	// Underived holds the DRPCs that may have an old copy here, and whose workloads the hub cannot name.
+	Underived []roster.Gap
+	// Resources holds the resource of each custom kind that the agent looks in.
+	Resources map[schema.GroupKind]string
+}
+
+// unknown says why an orphan could go unseen, if one could.
+func (c Cluster) unknown() (reason, message string) {
+	switch {
+	case c.Blind != "":
+		reason, message = c.BlindReason, c.Blind
+	case c.Unseen != "":
+		reason, message = KindUnreadable, c.Unseen
+	case len(c.Underived) > 0:
+		reason = WorkloadUnknown
+		message = fmt.Sprintf("The hub cannot tell the workload of DRPlacementControl %s: %s. Mend that; `failover-cleanup status` lists all such.",
+			c.Underived[0].DRPC, c.Underived[0].Message)
+	}
+	return reason, phrase.Clip(phrase.Plain(message), 2000)
+}
+
+// Problem is nil when the agent would see every orphan.
+func (c Cluster) Problem() error {
+	if _, message := c.unknown(); message != "" {
+		return errors.New(message)
+	}
+	return nil
 }
 
 // Workload is the report on one roster entry.
@@ -73,13 +104,16 @@ func Merge(current []metav1.Condition, seen Cluster, now time.Time) (merged []me
 		}
 	}
 	merged = append(merged, stamp(seen.orphansFound()), stamp(seen.degraded(now.Sub(oldest))))
+	if plurals, needed := seen.pluralsCondition(); needed {
+		merged = append(merged, stamp(plurals))
+	}
 	merged = append(merged, workloads...)
 	return merged, changed || len(merged) != len(current)
 }
 
 // rank puts first what an open clean-up waits for, then what can be cleaned, so that all are cleaned in turn.
 func (w Workload) rank() int {
-	return slices.Index([]bool{w.State == Gone, w.Probe != 0 && w.Cleanable(), w.Pinned && w.Cleanable(), w.Cleanable(), w.Pinned, w.State == Orphaned, true}, true)
+	return slices.Index([]bool{w.State == Gone, w.Pinned && w.Cleanable(), w.Cleanable(), w.Pinned, w.State == Orphaned, true}, true)
 }
 
 func (c Cluster) workloadConditions(current []metav1.Condition) []metav1.Condition {
@@ -125,13 +159,11 @@ func (c Cluster) orphans() []string {
 
 func (c Cluster) orphansFound() metav1.Condition {
 	condition := metav1.Condition{Type: OrphansFound, Status: metav1.ConditionFalse, Reason: "NoOrphans", Message: "No orphaned workloads."}
-	if orphans := c.orphans(); c.Blind != "" {
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, c.BlindReason, phrase.Clip(phrase.Plain(c.Blind), 2000)
-	} else if len(orphans) > 0 {
+	if orphans := c.orphans(); c.Blind == "" && len(orphans) > 0 {
 		condition.Status, condition.Reason = metav1.ConditionTrue, OrphansFound
 		condition.Message = fmt.Sprintf("%s: %s.", phrase.Count(len(orphans), "orphaned workload"), phrase.List(orphans))
-	} else if c.Unseen != "" {
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, KindUnreadable, phrase.Clip(phrase.Plain(c.Unseen), 2000)
+	} else if reason, message := c.unknown(); message != "" {
+		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, reason, message
 	}
 	if len(c.Absent) > 0 {
 		condition.Message += " Not installed here, and watched once they are: " + strings.Join(c.Absent, ", ") + "."
@@ -141,13 +173,10 @@ func (c Cluster) orphansFound() metav1.Condition {
 
 // degraded is the only condition whose message the ACM console shows.
 func (c Cluster) degraded(stood time.Duration) metav1.Condition {
+	reason, message := c.unknown()
 	switch orphans := c.orphans(); {
-	case c.Blind != "":
-		return metav1.Condition{Type: Degraded, Status: metav1.ConditionTrue, Reason: c.BlindReason,
-			Message: "Orphans would go unseen. " + phrase.Clip(phrase.Plain(c.Blind), 2000)}
-	case c.Unseen != "":
-		return metav1.Condition{Type: Degraded, Status: metav1.ConditionTrue, Reason: KindUnreadable,
-			Message: "Orphans would go unseen. " + phrase.Clip(phrase.Plain(c.Unseen), 2000)}
+	case message != "":
+		return metav1.Condition{Type: Degraded, Status: metav1.ConditionTrue, Reason: reason, Message: "Orphans would go unseen. " + message}
 	case stood >= degradedAfter:
 		return metav1.Condition{Type: Degraded, Status: metav1.ConditionTrue, Reason: "OrphansRemain", Message: fmt.Sprintf(
 			"A failover left %s here (%s), which cannot fail over again until the old copy is gone. Run `failover-cleanup status` on the hub.",

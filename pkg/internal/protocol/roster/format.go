@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 )
 
@@ -44,6 +45,15 @@ type Roster struct {
 	Others []Listed `json:"others,omitempty"`
 	// Kinds are the learnt kinds, as Kind.group, that the agent is given for this roster and its inventories.
 	Kinds []string `json:"kinds,omitempty"`
+	// Gaps are the first few DRPCs that may have an old copy on this cluster, and whose workloads the hub cannot name.
+	Gaps []Gap `json:"gaps,omitempty"`
+}
+
+// Gap is a protected workload whose orphans cannot be looked for.
+type Gap struct {
+	// DRPC is namespace/name.
+	DRPC    string `json:"drpc"`
+	Message string `json:"message"`
 }
 
 // Entry is one departed workload of kind ApplicationSet.
@@ -59,8 +69,6 @@ type Entry struct {
 	ActionStart time.Time `json:"actionStart,omitzero"`
 	// Pinned keeps the entry while its FailoverCleanup is open, and asks the agent to say when it is gone.
 	Pinned bool `json:"pinned,omitempty"`
-	// Probe is a number for the agent to repeat.
-	Probe int64 `json:"probe,omitempty"`
 	// MoveTarget and Kinds are the Question's.
 	MoveTarget bool     `json:"moveTarget,omitempty"`
 	Kinds      []string `json:"kinds,omitempty"`
@@ -72,7 +80,6 @@ type Listed struct {
 	v1alpha1.Question
 	ActionStart time.Time `json:"actionStart,omitzero"`
 	Pinned      bool      `json:"pinned,omitempty"`
-	Probe       int64     `json:"probe,omitempty"`
 }
 
 var idPattern = regexp.MustCompile(fmt.Sprintf(`^[0-9a-f]{%d}$`, IDDigits))
@@ -92,8 +99,20 @@ func (r *Roster) Add(w Listed) {
 	r.Tracking[w.DeployerNamespace] = argocd.Tracking(w.Tracking)
 	r.Workloads = append(r.Workloads, Entry{
 		ID: w.ID, Application: w.Application, ArgoCD: w.DeployerNamespace, Namespace: w.Namespaces[0], VolumeGroup: w.VolumeGroup,
-		ActionStart: w.ActionStart, Pinned: w.Pinned, Probe: w.Probe, MoveTarget: w.MoveTarget, Kinds: w.Kinds,
+		ActionStart: w.ActionStart, Pinned: w.Pinned, MoveTarget: w.MoveTarget, Kinds: w.Kinds,
 	})
+}
+
+// maxGaps keeps a roster short when a whole fleet's DRPolicy is gone.
+const maxGaps = 10
+
+// SetGaps keeps the first few, in order.
+func (r *Roster) SetGaps(gaps []Gap) {
+	slices.SortFunc(gaps, func(a, b Gap) int { return cmp.Or(cmp.Compare(a.DRPC, b.DRPC), cmp.Compare(a.Message, b.Message)) })
+	r.Gaps = nil
+	for _, gap := range gaps[:min(len(gaps), maxGaps)] {
+		r.Gaps = append(r.Gaps, Gap{DRPC: gap.DRPC, Message: phrase.Clip(gap.Message, 1000)})
+	}
 }
 
 // Learn adds to the roster's kinds.
@@ -107,7 +126,7 @@ func (r *Roster) Learn(kinds []string) {
 func (r *Roster) All() []Listed {
 	all := make([]Listed, 0, len(r.Workloads)+len(r.Others))
 	for _, e := range r.Workloads {
-		all = append(all, Listed{ID: e.ID, ActionStart: e.ActionStart, Pinned: e.Pinned, Probe: e.Probe, Question: v1alpha1.Question{
+		all = append(all, Listed{ID: e.ID, ActionStart: e.ActionStart, Pinned: e.Pinned, Question: v1alpha1.Question{
 			Kind: v1alpha1.KindApplicationSet, Application: e.Application, DeployerNamespace: e.ArgoCD, Namespaces: []string{e.Namespace},
 			VolumeGroup: e.VolumeGroup, Tracking: v1alpha1.Tracking(r.Tracking[e.ArgoCD]), MoveTarget: e.MoveTarget, Kinds: e.Kinds,
 		}})

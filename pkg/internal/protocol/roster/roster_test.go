@@ -17,7 +17,7 @@ func TestAVersion1RosterOpensWholeAndABrokenOneNotAtAll(t *testing.T) {
 	const stored = `{"version":1,"tracking":{"gitops":{"method":"label","labelKey":"k","installationID":"i"}},"workloads":[{"id":"0123456789abcdef",` +
 		`"application":"shop-east","argocd":"gitops","namespace":"shop","volumeGroup":"shop/drpc","actionStart":"2026-01-01T00:00:00Z","pinned":true,"probe":7}]}`
 	want := roster.New()
-	want.Add(roster.Listed{ID: "0123456789abcdef", ActionStart: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), Pinned: true, Probe: 7, Question: v1alpha1.Question{
+	want.Add(roster.Listed{ID: "0123456789abcdef", ActionStart: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), Pinned: true, Question: v1alpha1.Question{
 		Kind: v1alpha1.KindApplicationSet, Application: "shop-east", DeployerNamespace: "gitops", Namespaces: []string{"shop"}, VolumeGroup: "shop/drpc",
 		Tracking: v1alpha1.Tracking{Method: "label", LabelKey: "k", InstallationID: "i"},
 	}})

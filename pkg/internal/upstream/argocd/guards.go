@@ -7,6 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 // Cascades reports whether one of the finalizers makes Argo CD delete what an Application tracks.
@@ -18,15 +20,14 @@ func Cascades(finalizers []string) bool {
 // Application's own is the default for all its objects.
 func IsDeletionOption(option string) bool { return option == keepOption || option == confirmOption }
 
-// deletionOption gives the policy's sync option that guards deletion, if it has one.
+// deletionOption gives the policy's sync options that guard deletion, if it has any.
 func (p *SyncPolicy) deletionOption() string {
 	if p == nil {
 		return ""
 	}
-	if at := slices.IndexFunc(p.SyncOptions, IsDeletionOption); at >= 0 {
-		return p.SyncOptions[at]
-	}
-	return ""
+	options := kube.Filter(p.SyncOptions, IsDeletionOption)
+	slices.Sort(options)
+	return strings.Join(slices.Compact(options), " and ")
 }
 
 // DeletionGuard says how the Application's own sync options guard its objects, if they do.

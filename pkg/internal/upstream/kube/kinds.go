@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
 // These groups belong to Kubernetes' own projects and are defined by CRDs all the same.
@@ -27,8 +29,8 @@ func IsWellFormed(kind schema.GroupKind) bool {
 	return len(validation.IsDNS1035Label(strings.ToLower(kind.Kind))) == 0 && (kind.Group == "" || len(validation.IsDNS1123Subdomain(kind.Group)) == 0)
 }
 
-// Plurals gives the resource names that a kind may have. The hub cannot ask a cluster which it is, and a role for
-// a resource that does not exist allows nothing.
+// Plurals gives the resource names that a kind may have. A role for a resource that does not exist allows
+// nothing, so the hub need not wait for a cluster to say which it is, unless it is none of these.
 func Plurals(kind string) []string {
 	name := strings.ToLower(kind)
 	plurals := []string{name + "s", name + "es", name}
@@ -48,9 +50,18 @@ func IsGuarded(kind schema.GroupKind) bool {
 	return slices.Contains([]string{"rbac.authorization.k8s.io", "authorization.openshift.io", "project.openshift.io"}, kind.Group)
 }
 
-// KubectlName gives the name by which kubectl knows an object's kind. Several products have an Application and a
+// Kubectl gives a command for one object on a cluster, quoted for a message.
+func Kubectl(cluster, verb string, ref Ref, more ...string) string {
+	words := append([]string{"kubectl", verb, "--context", cluster, "-n", ref.Namespace, kubectlName(ref), ref.Name}, more...)
+	for i, word := range words {
+		words[i] = phrase.Shell(word)
+	}
+	return "`" + strings.Join(words, " ") + "`"
+}
+
+// kubectlName gives the name by which kubectl knows an object's kind. Several products have an Application and a
 // Subscription, and their manuals write those in the plural.
-func KubectlName(ref Ref) string {
+func kubectlName(ref Ref) string {
 	name := strings.ToLower(ref.Kind)
 	if name == "application" || name == "subscription" {
 		name += "s"

@@ -10,6 +10,7 @@ import (
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 type (
@@ -32,6 +33,13 @@ func Home(drpc *DRPC) string {
 		return drpc.Spec.FailoverCluster
 	}
 	return cmp.Or(drpc.Spec.PreferredCluster, drpc.Status.PreferredDecision.ClusterName)
+}
+
+// MayHaveLeft reports, by the DRPC alone, whether its workload could have left a copy on a cluster. One that has moved
+// and names only its home could have come from anywhere.
+func MayHaveLeft(drpc *DRPC, cluster string) bool {
+	others := sets.New(drpc.Spec.PreferredCluster, drpc.Spec.FailoverCluster, drpc.Status.PreferredDecision.ClusterName).Delete("", Home(drpc))
+	return others.Has(cluster) || len(others) == 0 && drpc.Spec.Action != "" && cluster != Home(drpc)
 }
 
 // IsFailover reports whether the last action asked for was a failover.

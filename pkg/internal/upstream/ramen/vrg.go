@@ -15,8 +15,9 @@ import (
 
 // The kind and the resource of a VRG.
 var (
-	VRGKind = ramenv1.GroupVersion.WithKind("VolumeReplicationGroup")
-	VRGs    = ramenv1.GroupVersion.WithResource("volumereplicationgroups").GroupResource()
+	VRGKind     = ramenv1.GroupVersion.WithKind("VolumeReplicationGroup")
+	VRGResource = ramenv1.GroupVersion.WithResource("volumereplicationgroups")
+	VRGs        = VRGResource.GroupResource()
 )
 
 const clusterAnnotation = "drplacementcontrol.ramendr.openshift.io/destination-cluster"
