@@ -67,7 +67,7 @@ rules:
 - apiGroups: [addon.open-cluster-management.io]
   resources: [managedclusteraddons]
   resourceNames: [failover-cleanup]
-  verbs: [get, list, watch, delete]
+  verbs: [get, list, watch, patch, delete]
 - apiGroups: [addon.open-cluster-management.io]
   resources: [clustermanagementaddons]
   resourceNames: [failover-cleanup]

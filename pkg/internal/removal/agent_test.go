@@ -38,6 +38,7 @@ func ordered(t *testing.T, caseName string, answer v1alpha1.OrderStatus) (*bench
 	b := newBench(t, caseName)
 	inventory := &v1alpha1.WorkloadInventory{ObjectMeta: metav1.ObjectMeta{Namespace: "east", Name: workload.InventoryName(b.job.Key.Namespace, b.job.Key.Name)}}
 	inventory.Spec.Question, inventory.Status.Order = b.job.Facts.Question, &answer
+	inventory.Status.OrderVersion = v1alpha1.OrderVersion
 	inventory.Spec.Order = &v1alpha1.Order{ID: "1", Deadline: metav1.NewTime(b.now.Add(time.Minute))}
 	b.must(b.Create(t.Context(), inventory))
 	b.job.View, b.job.Cleanup.Status.Probe = index.View{Store: oneInventory{inventory}}, 1
@@ -96,5 +97,20 @@ func TestAnOrderIsTakenAwayOnlyOnceTheAgentHasStopped(t *testing.T) {
 	b.must(b.Update(t.Context(), inventory))
 	if b.must(method.Undo(t.Context(), b.job)); b.inventory().Spec.Order != nil || method.InPlace(b.job) {
 		t.Errorf("it left %+v", b.inventory().Spec.Order)
+	}
+}
+
+func TestAnOrderIsNotRenewedBeforeItHasBegunOrForAnAgentOfAnEarlierRelease(t *testing.T) {
+	for says, change := range map[string]func(*v1alpha1.Inventory){
+		"to begin":        func(i *v1alpha1.Inventory) { i.Order.State = v1alpha1.OrderPending },
+		"earlier release": func(i *v1alpha1.Inventory) { i.OrderVersion = 0 },
+	} {
+		b, method := ordered(t, "pull-model", started)
+		change(&b.inventory().Status)
+		b.now = b.now.Add(45 * time.Second)
+		waitsFor, err := method.Progress(t.Context(), b.job)
+		if left := b.inventory().Spec.Order.Deadline.Sub(b.now); err != nil || left != 15*time.Second || !strings.Contains(waitsFor, says) {
+			t.Errorf("%s is left, and it says %q, %v", left, waitsFor, err)
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/application"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
@@ -81,5 +82,23 @@ func TestNoCascadeBeginsOnAnApplicationThatHasChangedSinceItWasJudged(t *testing
 	*b.application() = *judged
 	if err := method.Commit(t.Context(), b.job, nil); err == nil || !application.IsHarmless(b.application()) {
 		t.Errorf("the commit gave %v", err)
+	}
+}
+
+func TestOnlyTheDeleteConfirmThatWasApprovedIsConfirmed(t *testing.T) {
+	secret := kube.Ref{Kind: "Secret", Namespace: "shop", Name: "key"}
+	for _, late := range []bool{false, true} {
+		b, method := previewed(t)
+		status := &b.job.Cleanup.Status
+		status.Preview = &v1alpha1.Preview{Confirm: []kube.Ref{deployment}}
+		status.History = []v1alpha1.Record{{Objects: []v1alpha1.RecordedObject{{Resource: deployment}, {Resource: secret}}}}
+		b.must(method.Commit(t.Context(), b.job, nil))
+		b.editApplication(func(app *argocd.Application) {
+			app.Status.Resources = []argocd.ResourceStatus{{Ref: deployment, RequiresDeletionConfirmation: true}, {Ref: secret, RequiresDeletionConfirmation: late}}
+		})
+		waitsFor, err := method.Progress(t.Context(), b.job)
+		if _, confirmed := b.application().Annotations[argocd.DeletionApprovedAnnotation]; err != nil || confirmed == late || strings.Contains(waitsFor, "shop/key") != late {
+			t.Errorf("with a late mark %t, it confirms %t, and says %q, %v", late, confirmed, waitsFor, err)
+		}
 	}
 }

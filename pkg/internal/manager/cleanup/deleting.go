@@ -13,6 +13,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 const (
@@ -103,22 +104,40 @@ func (p *pass) deleting(ctx context.Context) error {
 	return p.follow(ctx, method, verdict)
 }
 
-// isHeldBeforeStart passes over what the deletion itself brings about, which the agent may see before the method does.
+// isHeldBeforeStart ignores failures that our own deletion causes, which the agent may see before the method does.
 func (p *pass) isHeldBeforeStart(verdict judge.Verdict) bool {
 	return verdict.Held() && p.Facts.Report.State == report.Orphaned && len(p.Facts.OldCopy.With(v1alpha1.MarkTerminating)) == 0 &&
 		!p.methods.TraitsOf(verdict.Method).ByAgent
 }
 
+// finishedUnseen reports a resting clean-up whose agent was silent for too long, and then says that it had carried the order out.
+func (p *pass) finishedUnseen() bool {
+	status, method := p.Cleanup.Status, p.method()
+	if status.Phase.Active() || status.DeletionStartedAt != nil || len(status.History) == 0 {
+		return false
+	}
+	return method != nil && method.Traits().ByAgent && method.Stage(&p.Job) == removal.Finished
+}
+
 func (p *pass) deletionBegan() {
-	p.Cleanup.Status.DeletionStartedAt = cmp.Or(p.Cleanup.Status.DeletionStartedAt, p.stamp())
+	if status := &p.Cleanup.Status; status.DeletionStartedAt == nil {
+		status.DeletionStartedAt = p.stamp()
+		status.Reasons = kube.Filter(status.Reasons, func(r v1alpha1.Reason) bool { return r.Reason != deletionStalled && r.Reason != judge.StepFailed })
+	}
 }
 
 // follow helps a deletion along. A slow one is no failure, but says what it waits for.
 func (p *pass) follow(ctx context.Context, method removal.Method, verdict judge.Verdict) error {
 	status := &p.Cleanup.Status
 	waitsFor, err := method.Progress(ctx, &p.Job)
-	if err != nil || status.DeletionStartedAt == nil {
+	if err != nil {
 		return p.replaceable(err)
+	}
+	if status.DeletionStartedAt == nil {
+		if waitsFor != "" && p.Await(p.PhaseSince(), p.Deadlines.Stalled) {
+			p.note(deletionStalled, waitsFor)
+		}
+		return nil
 	}
 	leaving := orphans.Terminating(p.Facts.OldCopy.With(v1alpha1.MarkTerminating))
 	if method.Stage(&p.Job) == removal.Finished && leaving == "" {

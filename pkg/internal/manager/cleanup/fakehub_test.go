@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
@@ -66,7 +69,8 @@ func newFakeHub(t *testing.T, caseName string) *fakeHub {
 	for _, set := range index.All[*argocd.ApplicationSet](saved) {
 		h.setSpec = set.Spec
 	}
-	builder := newBuilder().WithIndex(&ocm.Work{}, "metadata.name", func(o client.Object) []string { return []string{o.GetName()} }).
+	name := func(o client.Object) []string { return []string{o.GetName()} }
+	builder := newBuilder().WithIndex(&ocm.Work{}, "metadata.name", name).WithIndex(&ocm.AddOn{}, "metadata.name", name).
 		WithStatusSubresource(&v1alpha1.FailoverCleanup{}, &v1alpha1.WorkloadInventory{}, &ocm.Decision{}, &ocm.Work{})
 	for _, kind := range index.Kinds {
 		for _, o := range saved.Find(kind.Blank, "") {
@@ -218,4 +222,10 @@ func (all objects) Find(kind metav1.Object, key string) []metav1.Object {
 	return slices.DeleteFunc(slices.Clone(all[index.KindOf(kind).Kind]), func(o metav1.Object) bool {
 		return key != "" && !slices.Contains(index.Keys(o), key)
 	})
+}
+
+func TestMain(m *testing.M) {
+	// With no logger, controller-runtime prints a stack after 30 s.
+	log.SetLogger(logr.Discard())
+	os.Exit(m.Run())
 }

@@ -33,6 +33,10 @@ type fleet struct {
 	lent []string
 	// deleting is set while a deletion by the agent goes on, and deleted once the old copy is gone.
 	deleting, deleted bool
+	// agentIsAway keeps the agents from hearing and answering, and grantIsLate the work agent from applying.
+	agentIsAway, grantIsLate bool
+	// cascadeIsSlow keeps a deletion from ending.
+	cascadeIsSlow bool
 	// homeMoves is set when the test itself takes the workload from its home.
 	homeMoves bool
 	// home is the version of the live Application at the start.
@@ -95,8 +99,7 @@ func (f *fleet) managerReacts() {
 
 // lend is a pass of the manager's controller of grants.
 func (f *fleet) lend() error {
-	view := f.objects().reading()
-	_, err := agentmethod.Grant(f.t.Context(), f.manager.client, "east", view.AddOn("east"), f.grant(), index.Find[*v1alpha1.WorkloadInventory](view, index.Cluster("east")))
+	_, err := agentmethod.GrantOn(f.objects().reading().View, "east").Reconcile(f.t.Context(), f.manager.client)
 	return err
 }
 
@@ -106,7 +109,7 @@ func (f *fleet) grant() *ocm.Work {
 
 // someoneActs puts the end of a deletion last, as the slowest of all.
 func (f *fleet) someoneActs() bool {
-	for _, act := range []func() bool{f.agentObeys, f.answer, f.workAgentApplies, f.garbageIsCollected, f.setPasses, f.argoCompares, f.deletionEnds} {
+	for _, act := range []func() bool{f.agentObeys, f.agentsAnswer, f.workAgentApplies, f.garbageIsCollected, f.setPasses, f.argoCompares, f.deletionEnds} {
 		if act() {
 			f.checkInvariants()
 			f.moment()
@@ -125,7 +128,12 @@ func (f *fleet) order() *v1alpha1.Order {
 	return nil
 }
 
+func (f *fleet) agentsAnswer() bool { return !f.agentIsAway && f.answer() }
+
 func (f *fleet) agentObeys() bool {
+	if f.agentIsAway {
+		return false
+	}
 	order, status := f.order(), f.oldCopy.Order
 	isOpen := status != nil && (status.State == v1alpha1.OrderPending || status.State == v1alpha1.OrderStarted)
 	switch {
@@ -146,6 +154,9 @@ func (f *fleet) agentObeys() bool {
 }
 
 func (f *fleet) workAgentApplies() bool {
+	if f.grantIsLate {
+		return false
+	}
 	work, had := f.grant().DeepCopy(), f.lent
 	if f.lent = nil; work == nil {
 		return len(had) > 0
@@ -240,6 +251,8 @@ func (f *fleet) cascades() bool {
 
 func (f *fleet) deletionEnds() bool {
 	switch {
+	case f.cascadeIsSlow:
+		return false
 	case f.cascades():
 		cascadeEnds(f.story)
 	case f.deleting:
@@ -249,6 +262,8 @@ func (f *fleet) deletionEnds() bool {
 	}
 	f.checkOnRecord()
 	f.deleted = true
-	agentReportsGone(f.story)
+	if f.oldCopy.Objects, f.oldCopy.Deployer = nil, nil; !f.agentIsAway {
+		agentReportsGone(f.story)
+	}
 	return true
 }

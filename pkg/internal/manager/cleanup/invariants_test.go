@@ -35,6 +35,9 @@ func (f *fleet) checkInvariants() {
 			f.t.Fatal("the home's agent has an order")
 		}
 	}
+	if f.deleting && f.oldCopy.Deployer != nil && f.order() != nil && (!slices.Contains(f.lent, "patch") || f.objects().reading().AddOn("east") == nil) {
+		f.t.Fatalf("a local cascade goes on, and the agent is gone or has only %v", f.lent)
+	}
 	if c := f.cleanup(); c != nil && (f.cascades() || f.deleting) && len(c.Status.History) == 0 {
 		f.t.Fatalf("a deletion is under way with no record: %+v", c.Status)
 	}
@@ -70,6 +73,9 @@ func (f *fleet) checkNothingIsLeft() {
 	}
 	if app := f.oldApplication(); app != nil && len(index.Holders(app)) > 0 {
 		f.t.Errorf("our Application is left: %+v", app)
+	}
+	if addOn := f.objects().reading().AddOn("east"); addOn != nil && len(addOn.Finalizers) > 0 {
+		f.t.Errorf("the add-on keeps %v", addOn.Finalizers)
 	}
 	if f.grant() != nil || len(f.lent) > 0 || f.deleting {
 		f.t.Errorf("the agent keeps %v, or goes on deleting", f.lent)

@@ -174,6 +174,9 @@ func (p *pass) followPhase(ctx context.Context) error {
 	switch gone := p.Facts.Report.State == report.Gone; {
 	case status.Phase == v1alpha1.PhaseDeleting:
 		return p.deleting(ctx)
+	case p.finishedUnseen():
+		p.enter(v1alpha1.PhaseDeleting)
+		return p.deleting(ctx)
 	case gone && status.Deletions > 0:
 		return p.cleaned(ctx)
 	case gone:

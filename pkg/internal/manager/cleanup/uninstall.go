@@ -17,7 +17,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/methods"
 )
 
-// undoTimeout outlasts an order that a silent agent does not take back.
+// undoTimeout outlasts an order, so that a silent agent holds up only what could cascade.
 const undoTimeout = 90 * time.Second
 
 // UndoAll ends every clean-up in a snapshot of the hub, as a manager would if they were all deleted, takes our
@@ -35,13 +35,24 @@ func UndoAll(ctx context.Context, hubClient client.Client, snapshot index.Store)
 		all[client.ObjectKeyFromObject(cleanup)] = cleanup
 	}
 	undoers := methods.New(removal.Hub{Client: hubClient, Live: hubClient}, nil)
-	for key, cleanup := range all {
-		job := &removal.Job{Key: key, Cleanup: cleanup, View: index.View{Store: snapshot}, Timer: wallTimer{}, Deadlines: removal.DefaultDeadlines(), Final: true}
-		if err := keepTrying(ctx, func(ctx context.Context) error { return endOne(ctx, hubClient, undoers, job) }); err != nil {
-			return fmt.Errorf("ending clean-up %s: %w", key, err)
+	// Each round tries all, so that one agent that cannot be reached keeps no other cascade going.
+	err := keepTrying(ctx, func(ctx context.Context) (problems error) {
+		for key, cleanup := range all {
+			job := &removal.Job{Key: key, Cleanup: cleanup, View: index.View{Store: snapshot}, Timer: wallTimer{}, Deadlines: removal.DefaultDeadlines(), Final: true}
+			if err := within(ctx, job.Deadlines.Step, func(ctx context.Context) error { return endOne(ctx, hubClient, undoers, job) }); err != nil {
+				problems = errors.Join(problems, fmt.Errorf("ending clean-up %s: %w", key, err))
+			} else {
+				delete(all, key)
+			}
 		}
+		return problems
+	})
+	if err != nil {
+		return err
 	}
-	return keepTrying(ctx, func(ctx context.Context) error { return methods.Retire(ctx, hubClient) })
+	return keepTrying(ctx, func(ctx context.Context) error {
+		return within(ctx, removal.DefaultDeadlines().Step, func(ctx context.Context) error { return methods.Retire(ctx, hubClient) })
+	})
 }
 
 func endOne(ctx context.Context, hubClient client.Client, undoers methods.Set, job *removal.Job) error {
@@ -63,7 +74,7 @@ func endOne(ctx context.Context, hubClient client.Client, undoers methods.Set, j
 func keepTrying(ctx context.Context, step func(context.Context) error) error {
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, retrySoon, undoTimeout, true, func(context.Context) (bool, error) {
-		last = within(ctx, removal.DefaultDeadlines().Step, step)
+		last = step(ctx)
 		return last == nil, nil
 	})
 	return errors.Join(err, last)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	agentmethod "github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/agent"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
@@ -31,7 +31,7 @@ func Add(mgr manager.Manager, cache *hub.Cache) error {
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: hub.RateLimiter()}).
 		WatchesRawSource(cache.Watch(&v1alpha1.WorkloadInventory{}, orderChanged)).
 		WatchesRawSource(cache.Watch(&ocm.Work{}, hub.InNamespace)).
-		WatchesRawSource(cache.Watch(&ocm.AddOn{}, addOnGoing)).
+		WatchesRawSource(cache.Watch(&ocm.AddOn{}, addOnChanged)).
 		Complete(&reconciler{client: mgr.GetClient(), cache: cache})
 }
 
@@ -41,8 +41,12 @@ func orderChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
 	}
 }
 
-func addOnGoing(view hub.Reading, change hub.Change, queue hub.Queue) {
-	if change.After == nil || change.After.GetDeletionTimestamp() != nil {
+// addOnChanged passes over the agent's reports, which are most of an add-on's changes.
+func addOnChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
+	before, _ := change.Before.(*ocm.AddOn)
+	after, _ := change.After.(*ocm.AddOn)
+	if before == nil || after == nil || after.DeletionTimestamp != nil || !slices.Equal(before.Finalizers, after.Finalizers) ||
+		report.PluralsIn(before.Status.Conditions) != report.PluralsIn(after.Status.Conditions) {
 		hub.InNamespace(view, change, queue)
 	}
 }
@@ -50,12 +54,11 @@ func addOnGoing(view hub.Reading, change hub.Change, queue hub.Queue) {
 // Reconcile takes a cluster's name. The work's own events bring the next step.
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	view := r.cache.Cached(ctx)
-	addOn, current := view.AddOn(req.Name), index.Get[*ocm.Work](view, req.Name, v1alpha1.GrantName)
-	inventories := index.Find[*v1alpha1.WorkloadInventory](view, index.Cluster(req.Name))
+	grant := agentmethod.GrantOn(view.View, req.Name)
 	if err := view.Err(); err != nil {
 		return reconcile.Result{}, err
 	}
-	_, err := agentmethod.Grant(ctx, r.client, req.Name, addOn, current, inventories)
+	_, err := grant.Reconcile(ctx, r.client)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return reconcile.Result{RequeueAfter: 20 * time.Millisecond}, nil
 	}

@@ -1,15 +1,20 @@
 package roster
 
 import (
+	"slices"
 	"sync"
 
-	"sigs.k8s.io/controller-runtime/pkg/log"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
 // candidate is a workload that may belong on a cluster's roster.
@@ -28,42 +33,68 @@ type derived struct {
 	mutex      sync.Mutex
 	done       bool
 	candidates []candidate
+	gaps       []roster.Gap
 }
 
-// forget is called after the cache has changed. A derivation that is under way ends in a record that nobody reads again.
-func (d *departures) forget(drpc string) { d.byDRPC.Delete(drpc) }
-
-func (d *departures) from(view hub.Reading, cluster string) []candidate {
-	var found []candidate
-	for _, drpc := range view.DRPCsOn(cluster) {
-		key := kube.Key(drpc)
-		record, _ := d.byDRPC.LoadOrStore(key, &derived{})
-		for _, c := range record.(*derived).get(view, key) {
-			if c.spec.Cluster == cluster {
-				found = append(found, c)
+// forgetTouched is called after the cache has changed, and gives the clusters whose rosters may change. A derivation
+// that is under way ends in a record that nobody reads again.
+func (d *departures) forgetTouched(view hub.Reading, change hub.Change) sets.Set[string] {
+	clusters, anywhere := sets.New[string](), false
+	for _, o := range change.Objects() {
+		if policy, ok := o.(*ramen.Policy); ok {
+			clusters.Insert(policy.Spec.DRClusters...)
+			// Until it came, its DRPCs may have been gaps on any roster.
+			anywhere = anywhere || change.Before == nil
+		}
+		for _, drpc := range view.DRPCsTouchedBy(o) {
+			d.byDRPC.Delete(kube.Key(drpc))
+			if policy := view.Policy(drpc.Spec.DRPolicyRef.Name); policy != nil {
+				clusters.Insert(policy.Spec.DRClusters...)
+			} else {
+				anywhere = true
 			}
 		}
 	}
-	return found
+	if anywhere {
+		for _, addOn := range index.All[*ocm.AddOn](view) {
+			clusters.Insert(addOn.Namespace)
+		}
+	}
+	return clusters
 }
 
-func (d *derived) get(view hub.Reading, key string) []candidate {
+// from gives the workloads that may belong on a cluster's roster, and the DRPCs of which that cannot be told.
+func (d *departures) from(view hub.Reading, cluster string) (found []candidate, gaps []roster.Gap) {
+	for _, drpc := range slices.Concat(view.DRPCsOn(cluster), view.DRPCsWithNoPolicy()) {
+		if view.Policy(drpc.Spec.DRPolicyRef.Name) == nil && !ramen.MayHaveLeft(drpc, cluster) {
+			continue
+		}
+		key := kube.Key(drpc)
+		record, _ := d.byDRPC.LoadOrStore(key, &derived{})
+		candidates, own := record.(*derived).get(view, key)
+		found = append(found, kube.Filter(candidates, func(c candidate) bool { return c.spec.Cluster == cluster })...)
+		if cluster != ramen.Home(drpc) {
+			gaps = append(gaps, own...)
+		}
+	}
+	return found, gaps
+}
+
+func (d *derived) get(view hub.Reading, key string) ([]candidate, []roster.Gap) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.done {
-		return d.candidates
+		return d.candidates, d.gaps
 	}
 	// The DRPC is read again, since a change before this record was stored has not removed it.
-	d.candidates = nil
+	d.candidates, d.gaps = nil, nil
 	if drpc := view.DRPC(key); drpc != nil {
-		workloads, gaps := orphans.Derive(view, drpc)
-		for _, gap := range gaps {
-			log.Log.V(1).Info("A workload is not covered", "drpc", gap.DRPC, "why", gap.Message)
-		}
+		var workloads []*workload.Workload
+		workloads, d.gaps = orphans.Derive(view, drpc)
 		for _, w := range workloads {
 			d.candidates = append(d.candidates, candidate{entry: w.Listed(), departed: w.Departed, namespace: w.Namespace, spec: w.CleanupSpec()})
 		}
 	}
 	d.done = view.Err() == nil
-	return d.candidates
+	return d.candidates, d.gaps
 }

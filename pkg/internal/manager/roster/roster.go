@@ -59,7 +59,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		// The roster goes with its owner.
 		return reconcile.Result{}, view.Err()
 	}
-	list, unopened := observe(view.View, req.Name, r.departures.from(view, req.Name), r.learnKinds)
+	candidates, gaps := r.departures.from(view, req.Name)
+	list, unopened := observe(view.View, req.Name, candidates, r.learnKinds)
+	list.SetGaps(gaps)
 	current := index.Get[*corev1.ConfigMap](view, req.Name, v1alpha1.RosterName)
 	if err := view.Err(); err != nil {
 		return reconcile.Result{}, fmt.Errorf("working out the roster of %s: %w", req.Name, err)

@@ -13,7 +13,6 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
@@ -86,24 +85,7 @@ func (r *reconciler) workloadChanged(view hub.Reading, change hub.Change, queue 
 	if sameDepartures(change) {
 		return
 	}
-	clusters := map[string]bool{}
-	note := func(policy *ramen.Policy) {
-		if policy != nil {
-			for _, cluster := range policy.Spec.DRClusters {
-				clusters[cluster] = true
-			}
-		}
-	}
-	for _, o := range change.Objects() {
-		if policy, ok := o.(*ramen.Policy); ok {
-			note(policy)
-		}
-		for _, drpc := range view.DRPCsTouchedBy(o) {
-			r.departures.forget(kube.Key(drpc))
-			note(view.Policy(drpc.Spec.DRPolicyRef.Name))
-		}
-	}
-	for cluster := range clusters {
+	for cluster := range r.departures.forgetTouched(view, change) {
 		queue.Add(hub.Request("", cluster))
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 // orderLife is how long an order holds unless it is renewed, so how long an agent acts on it without a hub.
@@ -62,7 +63,7 @@ func answerTo(inventory *v1alpha1.WorkloadInventory) v1alpha1.OrderStatus {
 func (Method) Stage(job *removal.Job) removal.Stage {
 	inventory := inventoryOf(job)
 	switch {
-	case inventory == nil || inventory.Spec.Order != nil && inventory.Spec.Order.Stop:
+	case inventory == nil || inventory.Spec.Order != nil && inventory.Spec.Order.Stop && !isDone(inventory):
 		return removal.Interrupted
 	case inventory.Spec.Order == nil && job.Cleanup.Status.DeletionStartedAt != nil:
 		// The order is taken away once it has been carried out.
@@ -78,15 +79,33 @@ func (Method) Stage(job *removal.Job) removal.Stage {
 
 // Commit implements removal.Method.
 func (m Method) Commit(ctx context.Context, job *removal.Job, permit *judge.Permit) error {
-	inventory := inventoryOf(job)
-	order := &v1alpha1.Order{
-		ID: strconv.FormatInt(job.Cleanup.Status.Probe, 10), Targets: kind.DeletionOf(job.Facts.Question.Kind).Targets(job.Facts, permit.Plan()), Judged: permit.Plan().UIDs(),
-		Deadline: metav1.NewTime(job.Now().Add(orderLife)), GroupGone: permit.Approves(judge.VolumeGroupGone),
-	}
+	order := newOrder(job, permit)
 	if err := Check(job.Facts.Question, order); err != nil {
 		return err
 	}
-	return m.write(ctx, inventory, order)
+	return m.write(ctx, inventoryOf(job), order)
+}
+
+// newOrder carries the guards that the verdict saw. A permit shows that those were approved.
+func newOrder(job *removal.Job, permit *judge.Permit) *v1alpha1.Order {
+	facts, list := job.Facts, permit.Plan()
+	order := &v1alpha1.Order{
+		ID:        strconv.FormatInt(job.Cleanup.Status.Probe, 10),
+		Targets:   kind.DeletionOf(facts.Question.Kind).Targets(facts, list),
+		Judged:    list.UIDs(),
+		Deadline:  metav1.NewTime(job.Now().Add(orderLife)),
+		GroupGone: permit.Approves(judge.VolumeGroupGone),
+		FinalSync: facts.Moving,
+	}
+	if deployer := facts.OldCopy.Deployer; deployer != nil {
+		order.Guard = deployer.Guard
+	}
+	for _, o := range list.Delete {
+		if o.Has(v1alpha1.MarkConfirm) && o.UID != "" {
+			order.Confirmed = append(order.Confirmed, o.UID)
+		}
+	}
+	return order
 }
 
 // write holds only for the inventory that was read, so an order rests on the very answer that was judged.
@@ -108,18 +127,32 @@ func (m Method) Progress(ctx context.Context, job *removal.Job) (string, error) 
 	order, answer := inventory.Spec.Order.DeepCopy(), answerTo(inventory)
 	who, said := "the agent on "+inventory.Namespace, phrase.Clip(answer.Message, 700)
 	switch {
+	case answer.State == v1alpha1.OrderStopped && job.Cleanup.Status.DeletionStartedAt == nil && job.Now().After(order.Deadline.Time):
+		return "", fmt.Errorf("%s stopped: %s; see ManifestWork %s/%s", who, said, inventory.Namespace, v1alpha1.GrantName)
 	case answer.State == v1alpha1.OrderStopped:
 		return "", fmt.Errorf("%s stopped: %s", who, said)
 	case answer.State == v1alpha1.OrderDone:
 		return "", nil
+	case answer.State == v1alpha1.OrderPending:
+		return awaitStart(job, inventory, said)
+	case inventory.Status.OrderVersion < v1alpha1.OrderVersion:
+		return "The order is not renewed until the manager has upgraded " + who + ", which is of an earlier release.", nil
 	case !job.Now().Before(order.Deadline.Add(-orderLife / 2)):
 		order.Deadline = metav1.NewTime(job.Now().Add(orderLife))
 		return "", m.write(ctx, inventory, order)
-	case answer.State == v1alpha1.OrderPending:
-		return "", removal.NotYet(fmt.Sprintf("%s to begin (%s); see ManifestWork %s/%s", who, cmp.Or(said, "it is silent"), inventory.Namespace, v1alpha1.GrantName))
 	}
 	job.Await(order.Deadline.Add(-orderLife), orderLife/2)
 	return strings.TrimSpace("The deletion by " + who + " has not ended. " + said), nil
+}
+
+// awaitStart neither renews an order that has not begun nor takes it back, but lets it lapse. Only the agent can tell
+// which came first, and a stop that crossed its first delete would halt a sound deletion.
+func awaitStart(job *removal.Job, inventory *v1alpha1.WorkloadInventory, said string) (waitsFor string, err error) {
+	awaited := fmt.Sprintf("the agent on %s to begin (%s); see ManifestWork %[1]s/%[3]s", inventory.Namespace, cmp.Or(said, "it is silent"), v1alpha1.GrantName)
+	if job.Await(inventory.Spec.Order.Deadline.Add(-orderLife), orderLife) {
+		return "", removal.NotYet(awaited)
+	}
+	return "The manager waits for " + awaited + ".", nil
 }
 
 // mayHaveOrder spares Undo a read of each inventory that this method never writes to.
@@ -130,29 +163,57 @@ func mayHaveOrder(inventory *v1alpha1.WorkloadInventory) bool {
 // InPlace implements removal.Method. An order that was carried out lends no right, and goes with its inventory.
 func (Method) InPlace(job *removal.Job) bool {
 	return slices.ContainsFunc(job.View.Inventories(job.Key), func(i *v1alpha1.WorkloadInventory) bool {
-		return i.Spec.Order != nil && answerTo(i).State != v1alpha1.OrderDone
+		return i.Spec.Order != nil && !isDone(i)
 	})
 }
 
-// Undo implements removal.Method. The order, and so the right, stays until the agent has stopped or the order has lapsed.
+// Undo implements removal.Method. The order, and so the right, stays until nothing more can come of it.
 func (m Method) Undo(ctx context.Context, job *removal.Job) error {
-	for _, known := range job.View.Inventories(job.Key) {
-		if !mayHaveOrder(known) {
-			continue
-		}
+	for _, known := range kube.Filter(job.View.Inventories(job.Key), mayHaveOrder) {
 		inventory, err := hub.Fetch[v1alpha1.WorkloadInventory](ctx, m.Live, known.Namespace, known.Name)
 		if err != nil || inventory == nil || inventory.Spec.Order == nil {
 			return err
 		}
-		order, state := inventory.Spec.Order.DeepCopy(), answerTo(inventory).State
-		if state == v1alpha1.OrderDone || state == v1alpha1.OrderStopped || order.Stop && job.Now().After(order.Deadline.Time) {
+		if isDone(inventory) && !isDone(known) && !job.Final {
+			// To take it away unseen would leave a finished deletion unconfirmed.
+			return removal.NotYet("the cache to show that the order was carried out")
+		}
+		if isSpent(job, inventory) {
 			return m.write(ctx, inventory, nil)
 		}
-		if !order.Stop {
+		if order := inventory.Spec.Order.DeepCopy(); !order.Stop {
 			order.Stop = true
 			err = m.write(ctx, inventory, order)
 		}
-		return cmp.Or(err, removal.NotYet("the agent on "+inventory.Namespace+" to stop deleting"))
+		return cmp.Or(err, removal.NotYet("the agent on "+inventory.Namespace+" to stop deleting"+haltByHand(inventory)))
 	}
 	return nil
+}
+
+func isDone(inventory *v1alpha1.WorkloadInventory) bool {
+	return inventory.Spec.Order != nil && answerTo(inventory).State == v1alpha1.OrderDone
+}
+
+// isSpent reports an order that may be taken away. A cascade knows no deadline, so its order stays however long the
+// agent is away, unless the cluster itself is leaving the hub.
+func isSpent(job *removal.Job, inventory *v1alpha1.WorkloadInventory) bool {
+	order := inventory.Spec.Order
+	if hasEnded(inventory) || !order.Stop || !job.Now().After(order.Deadline.Time) {
+		return hasEnded(inventory)
+	}
+	cluster := job.View.Cluster(inventory.Namespace)
+	return !mayCascade(inventory) || cluster == nil || cluster.DeletionTimestamp != nil
+}
+
+// haltByHand gives the way out when the agent cannot be reached.
+func haltByHand(inventory *v1alpha1.WorkloadInventory) string {
+	if !mayCascade(inventory) {
+		return ""
+	}
+	var commands []string
+	for _, target := range inventory.Spec.Order.Targets {
+		commands = append(commands, kube.Kubectl(inventory.Namespace, "patch", target.Resource, "--type", "merge", "-p", kind.CascadeOf(inventory.Spec.Kind).HaltPatch(target.UID)))
+	}
+	return fmt.Sprintf("; until it answers, a cascade may go on there. If the agent cannot be reached, halt that by hand with %s, and then run `kubectl delete workloadinventory -n %s %s`",
+		strings.Join(commands, " and "), phrase.Shell(inventory.Namespace), phrase.Shell(inventory.Name))
 }

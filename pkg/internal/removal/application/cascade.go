@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/appset"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
@@ -28,8 +29,12 @@ func (m Method) Progress(ctx context.Context, job *removal.Job) (string, error) 
 	if app == nil || app.DeletionTimestamp == nil {
 		return "", nil
 	}
-	if slices.ContainsFunc(job.Record().Reasons, func(r v1alpha1.Reason) bool { return r.Reason == judge.DeletionGuarded }) {
-		// This releases the objects marked Delete=confirm.
+	if unapproved := unapprovedGuards(job, app); len(unapproved) > 0 {
+		return fmt.Sprintf("Argo CD waits for consent to delete %s, which got Delete=confirm after the verdict. Ask the workload's owner; if it may go, remove that mark.",
+			phrase.List(unapproved)), nil
+	}
+	if preview := job.Cleanup.Status.Preview; preview != nil && len(preview.Confirm) > 0 {
+		// This releases all the objects marked Delete=confirm.
 		if err := e.Annotate(ctx, app, argocd.DeletionApprovedAnnotation, app.DeletionTimestamp.UTC().Format(time.RFC3339)); err != nil {
 			return "", client.IgnoreNotFound(err)
 		}
@@ -47,6 +52,17 @@ func (m Method) Progress(ctx context.Context, job *removal.Job) (string, error) 
 		return waitsFor, e.prune(ctx, app, users)
 	}
 	return waitsFor, nil
+}
+
+// unapprovedGuards gives the objects marked Delete=confirm that the judged preview did not have so.
+func unapprovedGuards(job *removal.Job, app *argocd.Application) []kube.Ref {
+	approved := kube.Set(ptr.Deref(job.Cleanup.Status.Preview, v1alpha1.Preview{}).Confirm)
+	going := kube.Filter(job.Facts.OldCopy.With(v1alpha1.MarkConfirm), func(o v1alpha1.FoundObject) bool {
+		return !o.Has(v1alpha1.MarkKept) && !o.Has(v1alpha1.MarkUntracked)
+	})
+	return kube.Sorted(kube.Filter(append(lists.Refs(going), app.NeedingConfirmation()...), func(ref kube.Ref) bool {
+		return !approved[ref] && slices.ContainsFunc(job.Record().Objects, func(o v1alpha1.RecordedObject) bool { return o.Resource == ref })
+	}))
 }
 
 // stuckUsers gives the judged objects that keep a terminating PVC from going, and have not been asked to go. Argo CD
