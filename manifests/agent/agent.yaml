@@ -78,7 +78,15 @@ rules:
   resources: [leases]
   resourceNames: [failover-cleanup]
   verbs: [get, update]
-# The service account owns the Lease, so that the Lease goes with the add-on.
+# The journal of cascades, by which an agent that restarts with no hub can still halt them.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [failover-cleanup-cascades]
+  verbs: [get, patch]
+# The service account owns both, so that they go with the add-on.
 - apiGroups: [""]
   resources: [serviceaccounts]
   resourceNames: [failover-cleanup-agent]

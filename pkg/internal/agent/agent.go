@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/orders"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/wake"
@@ -28,8 +27,6 @@ type Options struct {
 	HealthAddress string
 }
 
-const serviceAccount = v1alpha1.AddOnName + "-agent"
-
 // agent is what outlasts a session with a hub.
 type agent struct {
 	// wake asks the session for a pass.
@@ -41,13 +38,13 @@ type agent struct {
 	setProblem func(error)
 }
 
-func newAgent(ctx context.Context, clients *cache.Clients, setProblem func(error)) *agent {
+func newAgent(ctx context.Context, clients *cache.Clients, namespace string, setProblem func(error)) *agent {
 	a := &agent{wake: wake.New(), clients: clients, setProblem: setProblem}
 	a.cache = cache.New(ctx, clients, func() {
 		a.wake.Send()
 		a.executor.Wake()
 	})
-	a.executor = orders.NewExecutor(a.cache, a.wake.Send)
+	a.executor = orders.NewExecutor(clients, a.cache, namespace, a.wake.Send)
 	return a
 }
 
@@ -64,13 +61,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	defer stop()
-	go keepLease(ctx, cluster.Kube, options.Namespace)
-	a := newAgent(ctx, cluster, func(problem error) { notReady.Store(&problem) })
+	a := newAgent(ctx, cluster, options.Namespace, func(problem error) { notReady.Store(&problem) })
 	go a.executor.Run(ctx)
 
 	return withHub(ctx, options, func(ctx context.Context, hub *rest.Config) error {
 		s, err := newSession(a, hub, options.ClusterName)
 		if err == nil {
+			go keepLease(ctx, cluster.Kube, options.Namespace, s.reachHub)
 			s.run(ctx)
 		}
 		return err

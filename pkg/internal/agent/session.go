@@ -50,6 +50,8 @@ type decodedRoster struct {
 type addOnStatus struct {
 	version    string
 	conditions []metav1.Condition
+	// disabled is set while the add-on is being deleted.
+	disabled bool
 }
 
 func newSession(a *agent, hub *rest.Config, name string) (*session, error) {
@@ -75,7 +77,8 @@ func (s *session) run(ctx context.Context) {
 	})
 	go s.status.Keep(ctx, func(ctx context.Context) error {
 		return cache.Follow(ctx, s.status, s.addOns, "metadata.name="+v1alpha1.AddOnName, func(o runtime.Object) (*addOnStatus, error) {
-			return &addOnStatus{version: o.(*ocm.AddOn).ResourceVersion, conditions: o.(*ocm.AddOn).Status.Conditions}, nil
+			addOn := o.(*ocm.AddOn)
+			return &addOnStatus{version: addOn.ResourceVersion, conditions: addOn.Status.Conditions, disabled: addOn.DeletionTimestamp != nil}, nil
 		})
 	})
 	go s.questions.Keep(ctx, func(ctx context.Context) error {
@@ -100,18 +103,26 @@ func (s *session) run(ctx context.Context) {
 	})
 }
 
+// reachHub asks the hub itself, since a watch can be dead in silence.
+func (s *session) reachHub(ctx context.Context) error {
+	_, err := s.addOns.Get(ctx, v1alpha1.AddOnName, metav1.GetOptions{})
+	return err
+}
+
 // pass looks at the cluster once, and brings the inventories and the add-on's status up to date.
 func (s *session) pass(ctx context.Context) error {
 	statuses, statusErr := s.status.Read()
-	listed, seen, syncing := s.readRoster()
 	questions, questionsErr := s.questions.Read()
+	current := ptr.Deref(cmp.Or(statuses...), addOnStatus{})
+	// A stop must land whatever else is still being listed.
+	if questionsErr == nil {
+		s.executor.Take(assignmentsIn(questions), current.disabled)
+	}
+	list, seen, syncing := s.readRoster()
 	if syncing || errors.Is(statusErr, cache.ErrSyncing) || errors.Is(questionsErr, cache.ErrSyncing) {
 		return nil
 	}
-	if questionsErr == nil {
-		s.executor.Take(assignmentsIn(questions))
-	}
-	current := ptr.Deref(cmp.Or(statuses...), addOnStatus{})
+	listed := list.All()
 	w, view := s.cache.WatchFor(s.allQuestions(listed, questions)), cache.View{}
 	if w != nil {
 		if view = w.View(); view.Syncing && view.Problem() == "" {
@@ -121,11 +132,8 @@ func (s *session) pass(ctx context.Context) error {
 	if seen.Blind == "" {
 		seen = s.reporter.Survey(view, listed, current.conditions)
 	}
-	if seen.Blind != "" {
-		s.setProblem(errors.New(seen.Blind))
-	} else {
-		s.setProblem(statusErr)
-	}
+	seen.Resources, seen.Underived = view.Resources, list.Gaps
+	s.setProblem(cmp.Or(seen.Problem(), statusErr))
 	var writes errgroup.Group
 	if conditions, changed := report.Merge(current.conditions, seen, time.Now()); changed && len(statuses) > 0 {
 		writes.Go(func() error { return s.reporter.Write(ctx, current.version, conditions) })
@@ -133,11 +141,11 @@ func (s *session) pass(ctx context.Context) error {
 	return errors.Join(s.answerer.Answer(ctx, w, view, questions, s.reporter.Annotated()), writes.Wait())
 }
 
-// readRoster gives the roster's workloads, or in seen why there is none.
-func (s *session) readRoster() (listed []roster.Listed, seen report.Cluster, syncing bool) {
+// readRoster gives the roster, or an empty one and in seen why.
+func (s *session) readRoster() (list *roster.Roster, seen report.Cluster, syncing bool) {
 	switch rosters, err := s.roster.Read(); {
 	case errors.Is(err, cache.ErrSyncing):
-		return nil, seen, true
+		syncing = true
 	case err != nil:
 		seen = report.Cluster{Blind: "The roster cannot be read from the hub: " + cache.StableMessage(err) + ".", BlindReason: report.RosterUnreadable}
 	case len(rosters) == 0:
@@ -145,9 +153,9 @@ func (s *session) readRoster() (listed []roster.Listed, seen report.Cluster, syn
 	case rosters[0].err != nil:
 		seen = report.Cluster{Blind: "Upgrade the agent or restart the manager: " + rosters[0].err.Error() + ".", BlindReason: report.RosterUnreadable}
 	default:
-		listed = rosters[0].All()
+		return rosters[0].Roster, seen, false
 	}
-	return listed, seen, false
+	return roster.New(), seen, syncing
 }
 
 func (s *session) allQuestions(listed []roster.Listed, questions []*answers.Question) []v1alpha1.Question {

@@ -84,6 +84,12 @@ type reply struct {
 // written remembers a reply until the watch shows it.
 type written struct{ basedOn, digest string }
 
+// awaitsVerdict reports a new question on whose answer a deletion may start. Under an order the VRG's status changes
+// with each PVC that goes, and to wait for a quiet moment would look like silence.
+func (q *Question) awaitsVerdict() bool {
+	return q.answered != q.generation && q.Spec.Probe != 0 && q.Spec.Order == nil
+}
+
 // urgency puts first the question that a preview waits for, and last one that was never answered.
 func (q *Question) urgency() int {
 	return slices.Index([]bool{q.answered != q.generation && q.Spec.Probe != 0, q.answered != 0, true}, true)
@@ -104,7 +110,8 @@ func (a *Answerer) replies(view cache.View, questions []*Question, annotated map
 			a.again()
 			continue
 		}
-		next := reply{Question: q, inventory: v1alpha1.Inventory{Problem: phrase.Clip(phrase.Plain(view.ProblemFor(q.Spec.Question)), 2000)}}
+		problem := phrase.Clip(phrase.Plain(view.ProblemFor(q.Spec.Question)), 2000)
+		next := reply{Question: q, inventory: v1alpha1.Inventory{Problem: problem, OrderVersion: v1alpha1.OrderVersion}}
 		if next.inventory.Problem == "" {
 			finding := orphans.Locate(view.Cluster, roster.Listed{Question: q.Spec.Question, Pinned: true}, annotated[q.Spec.Application])
 			next.inventory = finding.Answer()
@@ -147,7 +154,7 @@ func (a *Answerer) Answer(ctx context.Context, w *cache.Watches, view cache.View
 func (a *Answerer) send(ctx context.Context, w *cache.Watches, view cache.View, next reply) error {
 	ctx, cancel := context.WithTimeout(ctx, cache.RequestTimeout)
 	defer cancel()
-	if next.answered != next.generation && next.Spec.Probe != 0 && next.inventory.Problem == "" {
+	if next.awaitsVerdict() && next.inventory.Problem == "" {
 		if err := w.ConfirmVRG(ctx, view, next.Spec.VolumeGroup); err != nil {
 			return err
 		}

@@ -23,3 +23,13 @@ func TestOnlyAnOrderWithNothingToTellGoesUnanswered(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnAnswerOnWhichADeletionMayStartWaitsForTheVRG(t *testing.T) {
+	q := &Question{generation: 2, answered: 1}
+	if q.Spec.Probe = 1; !q.awaitsVerdict() {
+		t.Error("a preview's answer is not confirmed")
+	}
+	if q.Spec.Order = (&v1alpha1.Order{}); q.awaitsVerdict() {
+		t.Error("the answer to an order waits for a VRG whose status the deletion keeps changing")
+	}
+}

@@ -88,11 +88,11 @@ func (w *Watches) keepDiscovering() {
 		w.mutex.Lock()
 		w.served = found
 		w.adjust()
-		s := View{unseen: map[string]string{}, learnt: w.learnt}
-		s.noteUnserved(found, w.fixed(), found.undiscovered(defined))
+		lag := View{unseen: map[string]string{}, learnt: w.learnt}
+		lag.noteUnserved(found, w.fixed(), found.undiscovered(defined))
 		w.mutex.Unlock()
 		w.changed()
-		if tries++; found.problem == nil && !s.Syncing && len(s.unreadable)+len(s.unseen) == 0 {
+		if tries++; found.problem == nil && !lag.Syncing && len(lag.unreadable)+len(lag.unseen) == 0 {
 			tries = 0
 		} else {
 			w.rediscover.Send()

@@ -3,34 +3,43 @@ package orders
 
 import (
 	"context"
-	"maps"
+	"errors"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/clock"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/wake"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
+)
+
+const (
+	// requestTimeout ends a request that hangs.
+	requestTimeout = 15 * time.Second
+	// deleteFor is how long a pass goes on deleting before every order is checked again.
+	deleteFor = 500 * time.Millisecond
+	// grantPatience is how long an order may fail to begin before that is news. Its right usually comes a moment after it.
+	grantPatience = 3 * time.Second
+
+	idlePause, busyPause, retryPause = 5 * time.Second, 20 * time.Millisecond, 200 * time.Millisecond
 )
 
 // Executor carries out the manager's orders. It runs apart from any session with a hub, so that it can stop a
 // deletion when there is none.
 type Executor struct {
+	clients    *cache.Clients
 	cache      *cache.Cache
-	clock      clock.PassiveClock
+	journal    journal
 	wake       wake.Signal
 	progressed func()
 
-	mutex  sync.Mutex
-	orders map[orderKey]*job
+	mutex sync.Mutex
+	jobs  map[orderKey]*job
+	// hubHasSpoken is set once a hub has given its orders.
+	hubHasSpoken bool
 }
 
 // Assignment is an inventory's order, if it has one, and the answer that the hub has.
@@ -40,163 +49,76 @@ type Assignment struct {
 	Status    *v1alpha1.OrderStatus
 }
 
-// NewExecutor gives one with no order. It calls progressed when an order's status has changed.
-func NewExecutor(cluster *cache.Cache, progressed func()) *Executor {
-	return &Executor{cache: cluster, clock: clock.RealClock{}, wake: wake.New(), progressed: progressed, orders: map[orderKey]*job{}}
+// NewExecutor gives one with no order. It keeps its journal in the agent's namespace, and calls progressed when an
+// order's status has changed.
+func NewExecutor(clients *cache.Clients, cluster *cache.Cache, namespace string, progressed func()) *Executor {
+	return &Executor{
+		clients: clients, cache: cluster, journal: journal{cluster: clients.Kube.CoreV1(), namespace: namespace},
+		wake: wake.New(), progressed: progressed, jobs: map[orderKey]*job{},
+	}
 }
 
 // Wake asks for a pass, as after a change on the cluster.
 func (e *Executor) Wake() { e.wake.Send() }
 
-// Questions gives those of the open orders, which the cache must go on serving.
-func (e *Executor) Questions() (questions []v1alpha1.Question) {
-	for _, j := range e.open() {
-		questions = append(questions, j.question)
-	}
-	return questions
-}
-
-type orderKey struct {
-	inventory types.UID
-	id        string
-}
-
-// job is one order. Its question and order are replaced whole, never changed.
-type job struct {
-	question v1alpha1.Question
-	order    *v1alpha1.Order
-	status   v1alpha1.OrderStatus
-	// withdrawn is set when the hub no longer has the order.
-	withdrawn bool
-	taken     time.Time
-}
-
-// grantPatience is how long an order may fail to begin before that is news. Its right usually comes a moment after it.
-const grantPatience = 3 * time.Second
-
-func (j *job) ended() bool {
-	return j.status.State == v1alpha1.OrderDone || j.status.State == v1alpha1.OrderStopped
-}
-
-// Take gives the executor the hub's present orders. One that it has begun, and that the hub no longer has, is stopped.
-func (e *Executor) Take(assignments []Assignment) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	for _, j := range e.orders {
-		j.withdrawn = true
-	}
-	for _, q := range assignments {
-		if q.Spec.Order == nil {
-			continue
-		}
-		key := orderKey{inventory: q.Inventory, id: q.Spec.Order.ID}
-		j, known := e.orders[key]
-		if !known {
-			j = &job{taken: e.clock.Now(), status: v1alpha1.OrderStatus{ID: key.id, State: v1alpha1.OrderPending}}
-			if q.Status != nil && q.Status.ID == key.id {
-				j.status = *q.Status
-			}
-			e.orders[key] = j
-		}
-		j.question, j.order, j.withdrawn = q.Spec.Question, q.Spec.Order, false
-	}
-	// An order that has ended is remembered for as long as it could be played again.
-	maps.DeleteFunc(e.orders, func(_ orderKey, j *job) bool {
-		return j.withdrawn && j.ended() && e.clock.Now().After(j.order.Deadline.Time)
-	})
-	if len(e.orders) > 0 {
-		e.wake.Send()
-	}
-}
-
-// StatusOf gives the answer to an inventory's order, or nil.
-func (e *Executor) StatusOf(q Assignment) *v1alpha1.OrderStatus {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if q.Spec.Order != nil {
-		if j := e.orders[orderKey{inventory: q.Inventory, id: q.Spec.Order.ID}]; j != nil {
-			return ptr.To(j.status)
-		}
-	}
-	return nil
-}
-
-// open gives a copy of each job that has not ended.
-func (e *Executor) open() map[orderKey]job {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	jobs := map[orderKey]job{}
-	for key, j := range e.orders {
-		if !j.ended() {
-			jobs[key] = *j
-		}
-	}
-	return jobs
-}
-
 // Run works until ctx ends.
 func (e *Executor) Run(ctx context.Context) {
-	e.wake.Serve(ctx, 5*time.Second, func() time.Duration {
+	e.Wake()
+	e.wake.Serve(ctx, idlePause, func() time.Duration {
 		if e.pass(ctx) {
-			e.wake.Send()
-			return 100 * time.Millisecond
+			e.Wake()
+			return retryPause
 		}
-		return 20 * time.Millisecond
+		return busyPause
 	})
 }
 
-// pass takes each open order one step on, and reports whether a step failed.
-func (e *Executor) pass(ctx context.Context) (failed bool) {
-	jobs, w := e.open(), e.cache.Current()
-	if len(jobs) == 0 || w == nil {
-		return false
+// pass checks every open order before it deletes for any, and reports whether another pass must follow unasked.
+func (e *Executor) pass(ctx context.Context) (again bool) {
+	e.recall(ctx)
+	jobs, seen := e.open(), sighting{}
+	if seen.watches = e.cache.Current(); seen.watches != nil && len(jobs) > 0 {
+		seen.view = seen.watches.View()
 	}
-	s := w.View()
-	for key, j := range jobs {
-		if s.Syncing || s.ProblemFor(j.question) != "" || !w.Interest.Covers(orphans.InterestIn(j.question)) {
-			continue
+	cleared := map[*job]*kind.Spot{}
+	for _, j := range jobs {
+		spot, err := e.supervise(ctx, seen, j)
+		if spot != nil {
+			cleared[j] = spot
 		}
-		status, err := e.step(ctx, w, s, j)
-		failed = failed || err != nil
-		if err != nil && (status.State != v1alpha1.OrderPending || e.clock.Since(j.taken) >= grantPatience) {
-			status.Message = phrase.Clip(phrase.Plain(cache.StableMessage(err)), 2000)
-		}
-		if status != j.status {
-			e.mutex.Lock()
-			e.orders[key].status = status
-			e.mutex.Unlock()
-			e.progressed()
-		}
+		// With no watch on the VRGs, only another look shows that one has turned primary.
+		again = e.noteFailure(j, err) || j.mayCascade && !seen.readsVRGs() || again
 	}
-	return failed
+	until := time.Now().Add(deleteFor)
+	for j, spot := range cleared {
+		again = e.noteFailure(j, e.deleteDue(ctx, seen, j, spot, until)) || again
+	}
+	if time.Now().After(until) {
+		e.Wake()
+	}
+	// An entry that is left over costs only a look after the next start.
+	_ = e.writeJournal(ctx)
+	return again
 }
 
-func (e *Executor) step(ctx context.Context, w *cache.Watches, s cache.View, j job) (v1alpha1.OrderStatus, error) {
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
-	defer cancel()
-	found := orphans.Locate(s.Cluster, roster.Listed{Question: j.question, Pinned: true}, false).Inventory
-	left := remaining(s.Cluster, j.order)
-	j.status.State = stateOf(j, left)
-	status := v1alpha1.OrderStatus{ID: j.status.ID, State: j.status.State}
-	lapsed := e.clock.Now().After(j.order.Deadline.Time)
-	switch why := objection(j, found, lapsed); {
-	case len(left) == 0:
-		status.State = v1alpha1.OrderDone
-	case why != "":
-		if err := halt(ctx, w, kind.CascadeOf(j.question.Kind), left); err != nil {
-			return status, err
-		}
-		log.FromContext(ctx).WithName("audit").Info("Stopped an order", "application", j.question.Application, "why", why)
-		status.State, status.Message = v1alpha1.OrderStopped, phrase.Clip(phrase.Plain(why), 2000)
-	case lapsed:
-		status.Message = "The order has lapsed, so nothing more is deleted until the manager renews it."
-	default:
-		steps, waitsFor := kind.DeletionOf(j.question.Kind).Steps(&kind.Spot{Order: j.order, Found: found, Left: left})
-		begun, err := deleteNext(ctx, w, s, j.question, steps)
-		if begun || status.State == v1alpha1.OrderStarted {
-			status.State, status.Message = v1alpha1.OrderStarted, phrase.Clip(phrase.Plain(waitsFor), 2000)
-		}
-		return status, err
+// noteFailure tells the hub what keeps an order from going on, and reports whether anything does.
+func (e *Executor) noteFailure(j *job, err error) bool {
+	if err == nil {
+		return false
 	}
-	return status, nil
+	if errors.Is(err, cache.ErrBehind) && j.state() == v1alpha1.OrderStarted {
+		return true
+	}
+	if j.failure = cache.StableMessage(err); j.state() != v1alpha1.OrderPending || time.Since(j.taken) >= grantPatience {
+		e.tell(j, j.state(), j.failure)
+	}
+	return true
+}
+
+// tell sets an order's status.
+func (e *Executor) tell(j *job, state v1alpha1.OrderState, message string) {
+	status := v1alpha1.OrderStatus{ID: j.key.id, State: state, Message: phrase.Clip(phrase.Plain(message), 2000)}
+	if *j.status.Swap(&status) != status {
+		e.progressed()
+	}
 }

@@ -46,6 +46,7 @@ type fakeCluster struct {
 }
 
 var servedResources = append(slices.Clone(cluster.Watched),
+	cluster.Resource{GroupKind: schema.GroupKind{Kind: "ServiceAccount"}, Plural: "serviceaccounts"},
 	cluster.Resource{GroupKind: schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}, Plural: "customresourcedefinitions"})
 
 // newFakeCluster has the objects of a case's cluster east.
@@ -56,6 +57,7 @@ func newFakeCluster(t *testing.T, caseName string) *fakeCluster {
 	for document := range strings.SplitSeq(string(text), "\n---\n") {
 		c.add(document)
 	}
+	c.add("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: agent, name: failover-cleanup-agent}}")
 	return c
 }
 
@@ -212,6 +214,7 @@ type watcher struct {
 	view    func(*unstructured.Unstructured) any
 	events  chan []byte
 	pending bytes.Reader
+	muted   bool
 	life    context.Context
 	end     context.CancelFunc
 }
@@ -241,7 +244,7 @@ func (c *fakeCluster) endWatches(resource string) {
 }
 
 func (w *watcher) send(event string, o *unstructured.Unstructured) {
-	if w.life.Err() == nil && w.matches(o) {
+	if w.life.Err() == nil && !w.muted && w.matches(o) {
 		data, _ := json.Marshal(map[string]any{"type": event, "object": w.view(o)})
 		w.events <- data
 	}
@@ -262,4 +265,13 @@ func (w *watcher) Read(into []byte) (int, error) {
 func (w *watcher) Close() error {
 	w.end()
 	return nil
+}
+
+// muteWatches has the present watches stay open, and tell nothing more.
+func (c *fakeCluster) muteWatches() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, w := range c.watchers {
+		w.muted = true
+	}
 }

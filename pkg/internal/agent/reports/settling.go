@@ -11,6 +11,9 @@ import (
 // settleTime is how long the work agent and the tool behind it get to remove a copy by themselves.
 const settleTime = 30 * time.Second
 
+// stuckAfter is how long the tool then gets for a deletion that it has begun, which waits for the pods and for Ramen.
+const stuckAfter = 3 * settleTime
+
 // settling keeps an ordinary failover out of the report. In one, a copy that a ManifestWork delivered outlasts the
 // hub's decision by a moment. It holds when each such copy was first seen, by its workload's id.
 type settling map[string]time.Time
@@ -29,5 +32,8 @@ func (s settling) hides(f orphans.Finding, now time.Time, next settling) bool {
 		first = now
 	}
 	next[f.Listed.ID] = first
+	if deployer := f.Inventory.Deployer; deployer != nil && deployer.Terminating {
+		return now.Sub(first) < stuckAfter
+	}
 	return now.Sub(first) < settleTime
 }

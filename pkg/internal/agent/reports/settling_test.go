@@ -34,3 +34,12 @@ func TestADeliveredCopyIsReportedOnceItCannotBeAnOrdinaryFailover(t *testing.T) 
 		}
 	}
 }
+
+func TestALocalApplicationThatIsBeingDeletedIsReportedOnceItIsStuck(t *testing.T) {
+	f := orphans.Finding{Inventory: v1alpha1.Inventory{Deployer: &v1alpha1.Deployer{Terminating: true}}, Report: report.Report{State: report.Orphaned}}
+	f.Listed.Kind = v1alpha1.KindPullApplicationSet
+	now := time.Now()
+	if since := (settling{"": now}); !since.hides(f, now.Add(stuckAfter-time.Second), settling{}) || since.hides(f, now.Add(stuckAfter), settling{}) {
+		t.Errorf("it is not reported after just %s", stuckAfter)
+	}
+}
