@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -33,6 +32,7 @@ type journal struct {
 	// stored is what the ConfigMap holds, once it has been read.
 	stored  string
 	wasRead bool
+	readErr error
 }
 
 // entry is what it takes to halt one cascade.
@@ -49,9 +49,10 @@ func (e *Executor) recall(ctx context.Context) {
 		return
 	}
 	entries, err := e.journal.read(ctx)
-	if err != nil {
+	if err != nil && e.journal.readErr == nil {
 		log.FromContext(ctx).Error(err, "Reading the journal of cascades")
 	}
+	e.journal.readErr = err
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	for _, known := range entries {
@@ -96,7 +97,7 @@ func (j *journal) read(ctx context.Context) (entries []entry, err error) {
 
 func (j *journal) write(ctx context.Context, entries []entry) error {
 	if !j.wasRead {
-		return errors.New("it could not be read")
+		return fmt.Errorf("it could not be read: %w", j.readErr)
 	}
 	wanted := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: journalName}, Data: map[string]string{journalKey: ""}}
 	if len(entries) > 0 {
