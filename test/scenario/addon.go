@@ -64,7 +64,9 @@ func (f Fleet) AwaitAgent(c *sandbox.Cluster) {
 	f.Helper()
 	f.Eventually("the agent on "+c.Name+" reports", func() error {
 		found := meta.FindStatusCondition(f.AddOn(c).Status.Conditions, "OrphansFound")
-		return Want(found != nil && found.Status != metav1.ConditionUnknown && len(c.Kubelet.Containers()) == 1, "OrphansFound is %v", found)
+		// Another scenario's DRPC may be half made, or half gone.
+		sees := found != nil && (found.Status != metav1.ConditionUnknown || found.Reason == "WorkloadUnknown")
+		return Want(sees && len(c.Kubelet.Containers()) == 1, "OrphansFound is %v", found)
 	})
 }
 

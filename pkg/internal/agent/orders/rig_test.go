@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
@@ -153,7 +154,7 @@ func (r *rig) cascades() bool {
 func (r *rig) expect(state v1alpha1.OrderState, says string, deleted ...string) {
 	r.t.Helper()
 	time.Sleep(2 * idlePause)
-	status := r.executor.StatusOf(r.assignment)
+	status := ptr.Deref(r.executor.StatusOf(r.assignment), v1alpha1.OrderStatus{})
 	if status.State != state || !strings.Contains(status.Message, says) || !slices.Equal(r.deletions(), deleted) {
 		r.t.Fatalf("it says %+v, and has deleted %v; want %s, %q and %v", status, r.deletions(), state, says, deleted)
 	}
