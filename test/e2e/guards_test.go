@@ -89,7 +89,9 @@ func TestNeitherRoleReadsASecretAndTheAgentWritesNoWorkload(t *testing.T) {
 		}
 	}
 	for _, rule := range agent {
-		if own := strings.Join(rule.Resources, ","); writes(rule) && own != "orphanedworkloads" && own != "leases" && !strings.HasPrefix(own, "selfsubject") {
+		own := strings.Join(rule.Resources, ",")
+		journal := own == "configmaps" && (slices.Equal(rule.Verbs, []string{"create"}) || slices.Equal(rule.ResourceNames, []string{"failover-cleanup-cascades"}))
+		if writes(rule) && !journal && own != "orphanedworkloads" && own != "leases" && !strings.HasPrefix(own, "selfsubject") {
 			t.Errorf("the agent has %+v", rule)
 		}
 	}

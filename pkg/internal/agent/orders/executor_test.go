@@ -20,7 +20,8 @@ const (
 )
 
 func tracked(annotations string) string {
-	return "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: new, annotations: {argocd.argoproj.io/tracking-id: 'shop-east:/ConfigMap:shop/new', " + annotations + "}}}"
+	return "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: new, " +
+		"annotations: {argocd.argoproj.io/tracking-id: 'shop-east:/ConfigMap:shop/new', " + annotations + "}}}"
 }
 
 func (r *rig) remove(resource, name string) {

@@ -1,7 +1,6 @@
 package roster
 
 import (
-	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -65,10 +64,8 @@ func (d *departures) forgetTouched(view hub.Reading, change hub.Change) sets.Set
 
 // from gives the workloads that may belong on a cluster's roster, and the DRPCs of which that cannot be told.
 func (d *departures) from(view hub.Reading, cluster string) (found []candidate, gaps []roster.Gap) {
-	for _, drpc := range slices.Concat(view.DRPCsOn(cluster), view.DRPCsWithNoPolicy()) {
-		if view.Policy(drpc.Spec.DRPolicyRef.Name) == nil && !ramen.MayHaveLeft(drpc, cluster) {
-			continue
-		}
+	withNoPolicy := kube.Filter(view.DRPCsWithNoPolicy(), func(drpc *ramen.DRPC) bool { return ramen.MayHaveLeft(drpc, cluster) })
+	for _, drpc := range append(view.DRPCsOn(cluster), withNoPolicy...) {
 		key := kube.Key(drpc)
 		record, _ := d.byDRPC.LoadOrStore(key, &derived{})
 		candidates, own := record.(*derived).get(view, key)

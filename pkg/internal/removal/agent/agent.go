@@ -214,6 +214,7 @@ func haltByHand(inventory *v1alpha1.WorkloadInventory) string {
 	for _, target := range inventory.Spec.Order.Targets {
 		commands = append(commands, kube.Kubectl(inventory.Namespace, "patch", target.Resource, "--type", "merge", "-p", kind.CascadeOf(inventory.Spec.Kind).HaltPatch(target.UID)))
 	}
-	return fmt.Sprintf("; until it answers, a cascade may go on there. If the agent cannot be reached, halt that by hand with %s, and then run `kubectl delete workloadinventory -n %s %s`",
+	return fmt.Sprintf("; until it answers, a cascade may go on there. If the agent cannot be reached, halt that by hand with %s, "+
+		"and then run `kubectl delete workloadinventory -n %s %s`",
 		strings.Join(commands, " and "), phrase.Shell(inventory.Namespace), phrase.Shell(inventory.Name))
 }

@@ -28,7 +28,7 @@ const (
 
 // The values of WithdrawnAnnotation.
 const (
-	// Refused means that the ApplicationSet wanted the Application, and said that it was ours. Any other word from it is a later pass.
+	// Refused means that the ApplicationSet wanted the Application, and said that it was ours. A changed condition proves a newer reconcile.
 	Refused = "refused"
 	// Silent means that it said nothing, and refreshed that it was then asked for a pass.
 	Silent    = "silent"
