@@ -22,9 +22,11 @@ spec:
       spec:
         remediationAction: inform
         severity: high
-        # The default is a watch, which is never set up if the policy comes before the agent's CRD.
+        # The default is a watch, which is never set up if the policy comes back before the agent's CRD does. Both must
+        # be intervals: an evaluation that was due by the clock sets up no watch for the other state.
         evaluationInterval:
           compliant: 10s
+          noncompliant: 10s
         object-templates:
         - complianceType: mustnothave
           objectDefinition:
