@@ -85,6 +85,10 @@ linters:
           deny:
           - {pkg: github.com/failover-cleanup/failover-cleanup/pkg/cli, desc: commands import the rest}
           - {pkg: github.com/failover-cleanup/failover-cleanup/test, desc: the product holds no code for tests}
+    gosec:
+      config:
+        # The default also takes a rule's PassMessage for a password.
+        G101: {pattern: '(?i)passwd|password|pwd|secret|token|apiKey|bearer|cred'}
     forbidigo:
       forbid:
       - {pattern: '^v1alpha1\.Kind[A-Z]', msg: ask the kind}

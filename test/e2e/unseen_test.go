@@ -59,7 +59,7 @@ func TestThePoliciesSeeThroughALateCRDAndAMissingDRPolicy(t *testing.T) {
 }
 
 func TestALocalApplicationThatIsStuckInDeletionIsAnOrphan(t *testing.T) {
-	w := braked(besideDeliveries(t))
+	w := braked(withDeliveries(beside(t)))
 	w.Delete(w.East, w.Delivered(w.East)[0])
 	awaitBrake(w)
 	// A new generation ends the open clean-up, so only the agent's report can bring another.

@@ -34,8 +34,8 @@ func (o oneInventory) Find(kind metav1.Object, _ string) []metav1.Object {
 }
 
 // ordered has an order that was just written, and the agent's answer to it.
-func ordered(t *testing.T, caseName string, answer v1alpha1.OrderStatus) (*bench, agent.Method) {
-	b := newBench(t, caseName)
+func ordered(t *testing.T, answer v1alpha1.OrderStatus) (*bench, agent.Method) {
+	b := newBench(t, "pull-model")
 	inventory := &v1alpha1.WorkloadInventory{ObjectMeta: metav1.ObjectMeta{Namespace: "east", Name: workload.InventoryName(b.job.Key.Namespace, b.job.Key.Name)}}
 	inventory.Spec.Question, inventory.Status.Order = b.job.Facts.Question, &answer
 	inventory.Status.OrderVersion = v1alpha1.OrderVersion
@@ -63,13 +63,13 @@ func TestTheStageIsTheAgentsWordOnThePresentOrder(t *testing.T) {
 		{ID: "1", State: v1alpha1.OrderStopped}: removal.Refused,
 		{ID: "0", State: v1alpha1.OrderDone}:    removal.Committed,
 	} {
-		b, method := ordered(t, "pull-model", answer)
+		b, method := ordered(t, answer)
 		b.expectStage(method, stage)
 	}
 }
 
 func TestAnOrderThatIsUnderWayIsRenewedAtHalfItsLife(t *testing.T) {
-	b, method := ordered(t, "pull-model", started)
+	b, method := ordered(t, started)
 	for _, left := range []time.Duration{45 * time.Second, time.Minute} {
 		b.now = b.now.Add(15 * time.Second)
 		_, err := method.Progress(t.Context(), b.job)
@@ -80,14 +80,14 @@ func TestAnOrderThatIsUnderWayIsRenewedAtHalfItsLife(t *testing.T) {
 }
 
 func TestAnAgentsRefusalIsQuoted(t *testing.T) {
-	b, method := ordered(t, "pull-model", v1alpha1.OrderStatus{ID: "1", State: v1alpha1.OrderStopped, Message: "it is primary"})
+	b, method := ordered(t, v1alpha1.OrderStatus{ID: "1", State: v1alpha1.OrderStopped, Message: "it is primary"})
 	if _, err := method.Progress(t.Context(), b.job); err == nil || !strings.Contains(err.Error(), "the agent on east stopped: it is primary") {
 		t.Errorf("it gave %v", err)
 	}
 }
 
 func TestAnOrderIsTakenAwayOnlyOnceTheAgentHasStopped(t *testing.T) {
-	b, method := ordered(t, "pull-model", started)
+	b, method := ordered(t, started)
 	if err := method.Undo(t.Context(), b.job); !errors.Is(err, removal.ErrNotYet) || !b.inventory().Spec.Order.Stop || !method.InPlace(b.job) {
 		t.Fatalf("it gave %v, and left %+v", err, b.inventory().Spec.Order)
 	}
@@ -105,7 +105,7 @@ func TestAnOrderIsNotRenewedBeforeItHasBegunOrForAnAgentOfAnEarlierRelease(t *te
 		"to begin":        func(i *v1alpha1.Inventory) { i.Order.State = v1alpha1.OrderPending },
 		"earlier release": func(i *v1alpha1.Inventory) { i.OrderVersion = 0 },
 	} {
-		b, method := ordered(t, "pull-model", started)
+		b, method := ordered(t, started)
 		change(&b.inventory().Status)
 		b.now = b.now.Add(45 * time.Second)
 		waitsFor, err := method.Progress(t.Context(), b.job)

@@ -160,7 +160,7 @@ func (c *fakeCluster) RoundTrip(in *http.Request) (*http.Response, error) {
 	}
 	out := &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}}
 	result, err := c.serve(in)
-	if failure, ok := err.(apierrors.APIStatus); ok { //nolint:errorlint // None is wrapped.
+	if failure, ok := err.(apierrors.APIStatus); ok {
 		status := failure.Status()
 		status.Kind, status.APIVersion = "Status", "v1"
 		out.StatusCode, result = int(status.Code), status

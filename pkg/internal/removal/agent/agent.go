@@ -170,24 +170,30 @@ func (Method) InPlace(job *removal.Job) bool {
 // Undo implements removal.Method. The order, and so the right, stays until nothing more can come of it.
 func (m Method) Undo(ctx context.Context, job *removal.Job) error {
 	for _, known := range kube.Filter(job.View.Inventories(job.Key), mayHaveOrder) {
-		inventory, err := hub.Fetch[v1alpha1.WorkloadInventory](ctx, m.Live, known.Namespace, known.Name)
-		if err != nil || inventory == nil || inventory.Spec.Order == nil {
+		if err := m.takeBack(ctx, job, known); err != nil {
 			return err
 		}
-		if isDone(inventory) && !isDone(known) && !job.Final {
-			// To take it away unseen would leave a finished deletion unconfirmed.
-			return removal.NotYet("the cache to show that the order was carried out")
-		}
-		if isSpent(job, inventory) {
-			return m.write(ctx, inventory, nil)
-		}
-		if order := inventory.Spec.Order.DeepCopy(); !order.Stop {
-			order.Stop = true
-			err = m.write(ctx, inventory, order)
-		}
-		return cmp.Or(err, removal.NotYet("the agent on "+inventory.Namespace+" to stop deleting"+haltByHand(inventory)))
 	}
 	return nil
+}
+
+func (m Method) takeBack(ctx context.Context, job *removal.Job, known *v1alpha1.WorkloadInventory) error {
+	inventory, err := hub.Fetch[v1alpha1.WorkloadInventory](ctx, m.Live, known.Namespace, known.Name)
+	if err != nil || inventory == nil || inventory.Spec.Order == nil {
+		return err
+	}
+	if isDone(inventory) && !isDone(known) && !job.Final {
+		// To take it away unseen would leave a finished deletion unconfirmed.
+		return removal.NotYet("the cache to show that the order was carried out")
+	}
+	if isSpent(job, inventory) {
+		return m.write(ctx, inventory, nil)
+	}
+	if order := inventory.Spec.Order.DeepCopy(); !order.Stop {
+		order.Stop = true
+		err = m.write(ctx, inventory, order)
+	}
+	return cmp.Or(err, removal.NotYet("the agent on "+inventory.Namespace+" to stop deleting"+haltByHand(inventory)))
 }
 
 func isDone(inventory *v1alpha1.WorkloadInventory) bool {
