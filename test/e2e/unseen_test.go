@@ -70,9 +70,11 @@ func TestALocalApplicationThatIsStuckInDeletionIsAnOrphan(t *testing.T) {
 }
 
 func TestAWorkloadOfJustAKindThatIsNewAndHasAnIrregularPluralIsFound(t *testing.T) {
-	f, name := beside(t), unique("mice")
+	anyFleet(t).NeedsRamenStandIn("real Ramen never finishes protecting a workload that has no PVC")
 	// This orphan has the agent watching before the CRD comes.
-	f.Orphan(spec{Name: unique("watched")}).Await(waiting, "VolumeGroupNotSecondary")
+	f, watched := aloneWith(t, spec{Name: unique("watched")})
+	watched.Await(waiting, "VolumeGroupNotSecondary")
+	name := unique("mice")
 	for _, c := range []*sandbox.Cluster{f.East, f.West} {
 		f.Must(c.ApplyCRDs(t.Context(), sandbox.BareCRD(name+".example.com", "v1", "Mouse", "mice")))
 	}
