@@ -118,7 +118,6 @@ func TestAHubJustRestoredDeletesNothing(t *testing.T) {
 
 func TestOnlyOneOfTwoWorkloadsInANamespaceIsCleaned(t *testing.T) {
 	f, namespace := beside(t), unique("retail")
-	f.NeedsRamenStandIn("real Ramen lets no two DRPCs of ApplicationSets protect one namespace")
 	neighbour := f.Workload(spec{Name: unique("till"), Namespace: namespace}).Deploy()
 	t.Cleanup(neighbour.Forget)
 	before := kube.Named(&appsv1.Deployment{}, namespace, neighbour.Name)

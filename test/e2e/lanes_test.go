@@ -20,19 +20,16 @@ func options() sandbox.Options {
 }
 
 // lane is a sandbox that is started when a test first needs it.
-type lane struct {
-	sandbox func() (*sandbox.Sandbox, error)
-	// last is closed when the last test that has queued here ends.
-	last chan struct{}
-}
+type lane func() (*sandbox.Sandbox, error)
 
 // laneSet has the stage's sandbox, and two in which tests take turns. Such a test mostly waits, so both fit beside the stage.
 type laneSet struct {
-	ctx      context.Context
-	stage    func() (*scenario.Stage, error)
-	onStage  lane
-	turns    [2]lane
-	assigned int
+	ctx     context.Context
+	stage   func() (*scenario.Stage, error)
+	onStage lane
+	free    chan lane
+	// last is closed when the last test that has queued gets its turn.
+	last chan struct{}
 	// byTest has the lane of each test that takes a turn.
 	byTest sync.Map
 
@@ -46,16 +43,16 @@ var lanes laneSet
 
 func (l *laneSet) start(ctx context.Context) (err error) {
 	l.ctx = ctx
-	for _, lane := range []*lane{&l.onStage, &l.turns[0], &l.turns[1]} {
-		lane.sandbox, lane.last = sync.OnceValues(l.nextSandbox), make(chan struct{})
-		close(lane.last)
+	l.onStage, l.free, l.last = sync.OnceValues(l.nextSandbox), make(chan lane, 2), make(chan struct{})
+	for close(l.last); len(l.free) < cap(l.free); {
+		l.free <- sync.OnceValues(l.nextSandbox)
 	}
 	l.stage = sync.OnceValues(func() (*scenario.Stage, error) {
-		s, err := l.onStage.sandbox()
+		s, err := l.onStage()
 		// Scenarios mostly wait, and longer for real Ramen.
 		seats := 9
 		if shared.RealRamen() {
-			seats = 40
+			seats = 24
 		}
 		return scenario.NewStage(ctx, s, seats), err
 	})
@@ -94,26 +91,26 @@ func (l *laneSet) finish(passed bool) (err error) {
 	return err
 }
 
-// takeTurn waits until a test has a sandbox to itself. Tests queue in the order of the source, so that each meets the
-// same leftovers in every run. A subtest shares its parent's turn.
+// takeTurn waits until a test has a sandbox to itself. Tests queue in the order of the source, and a subtest shares
+// its parent's turn.
 func (l *laneSet) takeTurn(t *testing.T) {
 	if strings.Contains(t.Name(), "/") {
 		return
 	}
-	lane, done := &l.turns[l.assigned%len(l.turns)], make(chan struct{})
-	previous := lane.last
-	lane.last = done
-	l.assigned++
-	l.byTest.Store(t.Name(), lane)
-	t.Cleanup(func() { close(done) })
+	previous, served := l.last, make(chan struct{})
+	l.last = served
 	t.Parallel()
 	<-previous
+	taken := <-l.free
+	close(served)
+	l.byTest.Store(t.Name(), taken)
+	t.Cleanup(func() { l.free <- taken })
 }
 
 func (l *laneSet) sandboxOf(t *testing.T) (*sandbox.Sandbox, error) {
 	test, _, _ := strings.Cut(t.Name(), "/")
 	if found, ok := l.byTest.Load(test); ok {
-		return found.(*lane).sandbox()
+		return found.(lane)()
 	}
-	return l.onStage.sandbox()
+	return l.onStage()
 }

@@ -10,10 +10,12 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-// eachRamen plays a scenario on the real Ramen, or side by side on both versions of the stand-in.
+// eachRamen plays a scenario that is the same on either Ramen: on the real one, or on the stand-in as the newer, and
+// in the soak as the older too.
 func eachRamen(t *testing.T, play func(*testing.T, scenario.Fleet, standin.RamenVersion)) {
 	t.Parallel()
-	for _, version := range shared.RamenVersions() {
+	versions := shared.RamenVersions()
+	for _, version := range versions[rounds(len(versions)-1, 0):] {
 		t.Run(string(version), func(t *testing.T) { play(t, beside(t), version) })
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -34,6 +35,18 @@ import (
 )
 
 const toPrimary = "spec: {replicationState: primary}"
+
+// turnPrimary first stops Ramen for the workload, which would demote the VRG again before the agent had seen it.
+func turnPrimary(w *scenario.Workload) {
+	w.Helper()
+	w.SetRamen(standin.RamenOff)
+	w.Eventually("Ramen has seen that", func() error {
+		drpc := w.DRPCObject()
+		err := w.Hub.Cache.Get(w.Context(), client.ObjectKeyFromObject(drpc), drpc)
+		return errors.Join(err, want(drpc.Annotations[standin.RamenAnnotation] == string(standin.RamenOff), "it has not"))
+	})
+	w.Merge(w.East, w.Group(), toPrimary)
+}
 
 func brakeOf(w *scenario.Workload) *corev1.ConfigMap {
 	return kube.Named(&corev1.ConfigMap{}, w.Namespace, "brake")
@@ -85,14 +98,17 @@ func TestAStopLandsOnALocalCascade(t *testing.T) {
 	all := role.Rules
 	allow := func(rules []rbacv1.PolicyRule) {
 		role.Rules, role.ResourceVersion = rules, ""
-		f.Must(f.East.Update(t.Context(), role))
+		f.Must(f.East.Update(context.WithoutCancel(t.Context()), role))
 		f.East.Kubelet.Containers()[0].Kill()
 	}
+	allowAll := sync.OnceFunc(func() { allow(all) })
+	t.Cleanup(allowAll)
 	allow(slices.DeleteFunc(slices.Clone(all), func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "ingresses") }))
 	f.AwaitMessage(f.East, "OrphansFound", metav1.ConditionUnknown, "ingresses")
-	f.Merge(f.East, blind.Group(), toPrimary)
+	turnPrimary(blind)
 	keepsItsPVC(blind)
-	allow(all)
+	allowAll()
+	f.AwaitAgent(f.East)
 
 	// The agent is away until its order has lapsed, and the add-on is disabled meanwhile.
 	awaitBrake(away.Release())
@@ -105,7 +121,7 @@ func TestAStopLandsOnALocalCascade(t *testing.T) {
 	f.Throughout(2*time.Second, "the agent, its order and its right to halt stay", func() error {
 		return want(!agent.Exited() && eastsInventory(away).Spec.Order != nil && f.AgentMay(f.East, "patch", scenario.App(away.Old())), "one has gone")
 	})
-	f.Merge(f.East, away.Group(), toPrimary)
+	turnPrimary(away)
 	agent.Signal(syscall.SIGCONT)
 	keepsItsPVC(away)
 	f.AwaitNoAgent(f.East)

@@ -164,23 +164,48 @@ func openWithTheFirstRelease(f scenario.Fleet, optedOut, unapproved, ready, adop
 	manager.Kill()
 }
 
-func TestAnAgentOfTheFirstReleaseMakesACleanUpWaitUntilItIsUpgraded(t *testing.T) {
-	f := fleet(t)
-	first := firstRelease(f)
+// runOnEast has east's agent start again as another build, until upgrade is called or the scenario ends.
+func runOnEast(f scenario.Fleet, binary string) (upgrade func()) {
+	f.Helper()
 	run := func(binary string) {
 		f.UseBinary(binary)
 		earlier := f.East.Kubelet.Containers()[0]
 		earlier.Kill()
 		f.Eventually("the agent has started again", func() error {
 			now := f.East.Kubelet.Containers()
-			return want(len(now) == 1 && now[0] != earlier && now[0].Ready(context.WithoutCancel(t.Context())), "it has not")
+			return want(len(now) == 1 && now[0] != earlier && now[0].Ready(context.WithoutCancel(f.Context())), "it has not")
 		})
 	}
 	present := f.Binary()
-	upgrade := sync.OnceFunc(func() { run(present) })
-	t.Cleanup(upgrade)
-	run(first)
+	upgrade = sync.OnceFunc(func() { run(present) })
+	f.Cleanup(upgrade)
+	run(binary)
+	return upgrade
+}
 
+// That agent would confirm a guard that nobody approved, and does not check the VRG before each delete.
+func TestAnAgentOfTheSecondReleaseGetsNoOrder(t *testing.T) {
+	f := fleet(t)
+	_, second, err := programs.Release(t.Context(), programs.SecondRelease)
+	f.Must(err)
+	s := approvedDiscovered
+	s.Name = unique("elder")
+	w := f.Stranded(s)
+	upgrade := runOnEast(f, second)
+	f.Eventually("the older agent has answered", func() error {
+		return want(eastsInventory(w).Status.OrderVersion == 0, "the answer is still the newer one's")
+	})
+	w.Release().AwaitReason(waiting, "ClusterUnavailable", "earlier release")
+	f.Throughout(2*time.Second, "it gets no order", func() error {
+		return errors.Join(want(eastsInventory(w).Spec.Order == nil, "it has one"), w.Intact(f.East), w.AgentHasNoRight())
+	})
+	upgrade()
+	w.AwaitCleanedByAgent()
+}
+
+func TestAnAgentOfTheFirstReleaseMakesACleanUpWaitUntilItIsUpgraded(t *testing.T) {
+	f := fleet(t)
+	upgrade := runOnEast(f, firstRelease(f))
 	w := f.Orphan(spec{Name: unique("elder")})
 	w.Demote().AwaitDemoted()
 	contains(t, messages(w.Held(waiting, "ClusterUnavailable")), "The agent on east has not answered", "earlier release")

@@ -9,8 +9,11 @@ import (
 	"strings"
 )
 
-// FirstRelease is the commit of the first release, whose agents and stored objects every later one must get on with.
-const FirstRelease = "dd02b0725f047a5c773cd9f74ec3ae2fca6ba61b"
+// The commits of the releases, whose agents and stored objects every later one must get on with.
+const (
+	FirstRelease  = "dd02b0725f047a5c773cd9f74ec3ae2fca6ba61b"
+	SecondRelease = "4b21d2460bc55e72fd63c7bb7130eda60613546d"
+)
 
 // Release checks a commit of this repository out into the user's cache and builds it, once. It gives the folder,
 // which has that commit's manifests, and the binary.
