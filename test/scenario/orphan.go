@@ -85,7 +85,12 @@ func (w *Workload) FailOverInDisaster() {
 // AwaitFailedOver waits until Ramen has nothing left to do but on the old cluster.
 func (w *Workload) AwaitFailedOver() {
 	w.Helper()
-	w.AwaitPhase(ramenv1.FailedOver, ramenv1.ProgressionCleaningUp, ramenv1.ProgressionWaitOnUserToCleanUp)
+	progressions := []ramenv1.ProgressionStatus{ramenv1.ProgressionCleaningUp, ramenv1.ProgressionWaitOnUserToCleanUp}
+	if w.Discovered {
+		// On a restored hub, newer Ramen rests here until the old cluster has answered a view of its namespace.
+		progressions = append(progressions, ramenv1.ProgressionEnsuringVolSyncSetup)
+	}
+	w.AwaitPhase(ramenv1.FailedOver, progressions...)
 }
 
 const (
