@@ -109,7 +109,8 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		},
 		{
 			name: "an unhealthy live copy", reason: "LiveCopyUnhealthy", phase: needsApproval, says: "Progressing", mend: approve,
-			spec: spec{Deployment: "spec: {template: {metadata: {labels: {" + standin.NeverReady + ": x}}}}", Health: "Progressing"},
+			// After its progress deadline it would be Degraded.
+			spec: spec{Deployment: "spec: {progressDeadlineSeconds: 86400, template: {metadata: {labels: {" + standin.NeverReady + ": x}}}}", Health: "Progressing"},
 		},
 		{
 			name: "a Secret that only the preview sees", reason: "NotInLiveCopy", phase: needsApproval, says: "Secret NAME/old-key", mend: approve,
