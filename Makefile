@@ -40,7 +40,7 @@ test: programs test-unit ## Run all tests
 	$(E2E) -timeout 40m
 
 test-unit: ## Run the tests that need no sandbox
-	go test -vet=off -count=1 $(UNIT)
+	@go test -vet=off -count=1 $(UNIT)
 
 test-race: programs ## Run those, and one clean-up, under the race detector; needs a C compiler
 	CGO_ENABLED=1 go test -vet=off -race $(UNIT)

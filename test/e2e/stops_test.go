@@ -185,7 +185,8 @@ func TestNoPVCFollowsTheOneThatWasGoingWhenItsVRGTurnedPrimary(t *testing.T) {
 			}
 		}
 	})
-	w.Release().AwaitReason(waiting, "VolumeGroupNotSecondary", "is primary")
+	// The promotion may restore what was deleted, which is one more reason to stop.
+	w.Release().AwaitCleanup("stopped", hasReason("VolumeGroupNotSecondary"))
 	w.Eventually("the agent has no right left", w.AgentHasNoRight)
 	w.Must(want(deletes.Load() == 3, "%d PVCs were deleted", deletes.Load()))
 }

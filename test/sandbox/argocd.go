@@ -111,7 +111,7 @@ func (c *Cluster) argoCDServer(ctx context.Context, name string, args ...string)
 	spec = process.Spec{Args: append(args, "--loglevel=warn"), Log: c.file(name + ".log"), Env: []string{
 		"KUBECONFIG=" + c.file("argocd.kubeconfig"), "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "ARGOCD_ENABLE_K8S_EVENT=none",
 		"TMPDIR=" + scratch, "ARGOCD_TLS_DATA_PATH=" + scratch,
-		"ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_PLUGINSOCKFILEPATH=" + scratch, "ARGOCD_APP_CONF_PATH=" + scratch, "GOGC=400", "HOME=" + c.Dir,
+		"ARGOCD_SSH_DATA_PATH=" + scratch, "ARGOCD_PLUGINSOCKFILEPATH=" + scratch, "ARGOCD_APP_CONF_PATH=" + scratch, "GOGC=200", "HOME=" + c.Dir,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
 		"PATH=" + c.sandbox.renderers() + string(filepath.ListSeparator) + os.Getenv("PATH"),
 	}}

@@ -103,7 +103,7 @@ func (c *Cluster) file(name string) string { return filepath.Join(c.Dir, name) }
 // startAPIServer enforces the rules on owner references that OpenShift does.
 func (c *Cluster) startAPIServer(ctx context.Context, flags ...string) error {
 	c.life, c.end = context.WithCancel(c.sandbox.life)
-	err := c.run(ctx, "kube-apiserver", programs.APIServer, []string{"GOGC=400"}, append(flags,
+	err := c.run(ctx, "kube-apiserver", programs.APIServer, []string{"GOGC=200"}, append(flags,
 		"--etcd-servers="+c.sandbox.etcdURL, "--etcd-prefix=/"+filepath.Base(c.Dir), "--bind-address=127.0.0.1", "--secure-port="+c.port,
 		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
 		"--tls-cert-file="+c.file("tls.crt"), "--tls-private-key-file="+c.file("tls.key"), "--client-ca-file="+c.file("ca.crt"),
@@ -157,7 +157,7 @@ func (c *Cluster) await(ctx context.Context, program string, ready func(context.
 func (c *Cluster) startControllers(ctx context.Context) error {
 	c.Kubelet = &standin.Kubelet{API: c.As("kubelet"), Binary: c.sandbox.Binary, Dir: c.Dir}
 	c.Kubelet.Start(c.life)
-	return c.run(ctx, "kube-controller-manager", programs.ControllerManager, []string{"GOGC=400"},
+	return c.run(ctx, "kube-controller-manager", programs.ControllerManager, []string{"GOGC=200"},
 		"--kubeconfig="+c.Kubeconfig, "--use-service-account-credentials", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
 		"--controllers=garbagecollector,namespace,serviceaccount,deployment,replicaset,statefulset,job,csrsigning,clusterrole-aggregation,"+
 			"pvc-protection,pv-protection,persistentvolume-binder",
