@@ -229,6 +229,10 @@ spec:
                   message:
                     description: Message quotes the error.
                     type: string
+                  refused:
+                    description: Refused is set when admission on the old cluster
+                      refuses a delete.
+                    type: boolean
                   retryAt:
                     description: RetryAt is when the clean-up is tried again.
                     format: date-time
@@ -299,12 +303,16 @@ spec:
                             type: string
                           namespace:
                             type: string
+                          runsPods:
+                            description: RunsPods is set on a pod's top owner, or
+                              a pod that has none, unless it had finished.
+                            type: boolean
                           uid:
                             description: UID is empty for a kind that the agent does
                               not read, such as Secret.
                             type: string
                           volume:
-                            description: Volume is a claim's PersistentVolume.
+                            description: Volume is a PVC's PersistentVolume.
                             type: string
                         required:
                         - kind
@@ -345,6 +353,10 @@ spec:
                       maxItems: 64
                       type: array
                       x-kubernetes-list-type: atomic
+                    relocation:
+                      description: Relocation is set when the workload could start
+                        on its new cluster only after this deletion.
+                      type: boolean
                     standingApproval:
                       description: StandingApproval names the reasons that the DRPlacementControl's
                         annotation approved.

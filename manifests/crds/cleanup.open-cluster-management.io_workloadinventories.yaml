@@ -108,8 +108,8 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               claims:
-                description: Claims are those, as namespace/name, that the home's
-                  group protects.
+                description: Claims are the PVCs, as namespace/name, that are known
+                  to be protected though this cluster's VRG may not say so.
                 items:
                   type: string
                 type: array
@@ -200,8 +200,9 @@ spec:
                 description: Order is set while the agent is to delete.
                 properties:
                   confirmed:
-                    description: Confirmed holds the UIDs of the objects whose Delete=confirm
-                      was approved. The agent stops at that mark on any other.
+                    description: |-
+                      Confirmed holds the UIDs of the objects whose Delete=confirm, or whose keep mark, was overruled by an approval.
+                      The agent stops at such a mark on any other.
                     items:
                       description: |-
                         UID is a type that holds unique ID values, including UUIDs.  Because we
@@ -211,11 +212,36 @@ spec:
                     maxItems: 2000
                     type: array
                     x-kubernetes-list-type: atomic
+                  confirmedNames:
+                    description: ConfirmedNames is Confirmed for the objects that
+                      the agent does not read.
+                    items:
+                      description: Resource names an object on a managed cluster.
+                      properties:
+                        group:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    maxItems: 2000
+                    type: array
+                    x-kubernetes-list-type: atomic
                   deadline:
                     description: Deadline is when the order lapses. The manager moves
                       it on while its verdict stands.
                     format: date-time
                     type: string
+                  deleteHooks:
+                    description: DeleteHooks is set when running the delete hooks
+                      was approved.
+                    type: boolean
                   finalSync:
                     description: FinalSync is set in a relocation, in which the deletion
                       may begin at the VolumeReplicationGroup's final sync.
@@ -284,6 +310,17 @@ spec:
                   anew.
                 format: int64
                 type: integer
+              removeAll:
+                description: RemoveAll is set when the DRPC of a discovered application
+                  asks to remove all that Ramen has captured.
+                type: boolean
+              siblings:
+                description: Siblings names the DRPC's other workloads, as Application
+                  does this one.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               tracking:
                 description: Tracking is how the hub's Argo CD marks its objects.
                 properties:
@@ -316,6 +353,9 @@ spec:
                   created:
                     format: date-time
                     type: string
+                  deleteHooks:
+                    description: DeleteHooks is set when deleting it runs hooks.
+                    type: boolean
                   evictionStart:
                     description: EvictionStart is when OCM began to count towards
                       evicting it.
@@ -402,8 +442,24 @@ spec:
                     description: CleaningVMs is set while Ramen deletes the virtual
                       machines itself.
                     type: boolean
+                  lastCaptureTaken:
+                    description: LastCaptureTaken is set once a secondary VRG will
+                      capture the workload's objects no more.
+                    type: boolean
+                  lostWork:
+                    description: LostWork names a lost hub's AppliedManifestWork that
+                      keeps Ramen from deleting the VRG, which has become secondary.
+                    type: string
                   name:
                     type: string
+                  notReplicated:
+                    description: NotReplicated are those of its PVCs that it says
+                      it cannot replicate, or does not yet.
+                    items:
+                      type: string
+                    maxItems: 2000
+                    type: array
+                    x-kubernetes-list-type: atomic
                   role:
                     description: Role is how far a VolumeReplicationGroup has been
                       demoted.
@@ -413,9 +469,21 @@ spec:
                     - Demoting
                     - Secondary
                     type: string
+                  stopsCapturing:
+                    description: StopsCapturing is set when this Ramen is known to
+                      take no capture once a final sync is prepared.
+                    type: boolean
                   synchronous:
                     description: Synchronous is set for Metro-DR.
                     type: boolean
+                  volSync:
+                    description: VolSync are the PVCs that VolSync copies from, or
+                      to.
+                    items:
+                      type: string
+                    maxItems: 2000
+                    type: array
+                    x-kubernetes-list-type: atomic
                 required:
                 - name
                 - role
@@ -433,11 +501,28 @@ spec:
                 items:
                   description: FoundObject is one object on the cluster.
                   properties:
+                    by:
+                      description: By is the child Application, child Subscription
+                        or HelmRelease that deployed it.
+                      properties:
+                        group:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
                     created:
                       format: date-time
                       type: string
                     finalizers:
-                      description: Finalizers are given while the object is terminating.
+                      description: Finalizers are given while the object is terminating,
+                        or has one whose effect is not known.
                       items:
                         type: string
                       type: array
@@ -465,6 +550,26 @@ spec:
                         required:
                         - name
                         - role
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    holders:
+                      description: Holders are the pods that use a PVC, and would
+                        not go.
+                      items:
+                        description: Resource names an object on a managed cluster.
+                        properties:
+                          group:
+                            type: string
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                          namespace:
+                            type: string
+                        required:
+                        - kind
+                        - name
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
@@ -549,6 +654,10 @@ spec:
                       from going on.
                     maxLength: 2048
                     type: string
+                  refused:
+                    description: Refused is set when it was stopped because admission
+                      refuses one of its deletes.
+                    type: boolean
                   state:
                     description: OrderState is how far an order has come.
                     enum:

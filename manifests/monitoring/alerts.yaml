@@ -31,6 +31,20 @@ spec:
         description: >-
           Ramen can do nothing for that workload meanwhile. Read the manager's log. Do not delete the decision by hand:
           that makes Argo CD delete the old copy, whatever the verdict.
+    - alert: FailoverCleanupNotRestored
+      expr: sum by (cluster) (failover_cleanup_workloads{phase="Waiting", reason="NotRestored"}) > 0
+      labels:
+        severity: critical
+      annotations:
+        summary: A relocated workload lacks objects that were deleted on its old cluster.
+        description: Ramen did not restore all that ran on {{ $labels.cluster }}. Run `failover-cleanup status` to see what is missing.
+    - alert: FailoverCleanupRelocationCalledOff
+      expr: sum by (cluster) (failover_cleanup_workloads{phase="Withdrawn", reason="RelocationCalledOff"}) > 0
+      labels:
+        severity: critical
+      annotations:
+        summary: A relocation was called off after its deletion had begun.
+        description: Ramen may drop the replicas of PVCs on {{ $labels.cluster }}. Run `failover-cleanup status` to see which, and what to do.
     - alert: FailoverCleanupAgentBlind
       expr: max(failover_cleanup_blind_agents) > 0
       for: 10m

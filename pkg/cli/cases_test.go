@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/check"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
 )
 
@@ -26,6 +27,12 @@ type wanted struct {
 	StalledApplicationSets []scan.StalledSet
 	PolicyLoops            []scan.PolicyLoop
 	Incomplete             bool
+	Says                   string
+	NeverSays              string `json:"never_says"`
+	Check                  *struct {
+		Verdict v1alpha1.Phase
+		Reasons []string
+	}
 }
 
 type wantedWorkload struct {
@@ -36,13 +43,20 @@ type wantedWorkload struct {
 
 func TestAScanOfEachCaseGivesItsAnswer(t *testing.T) {
 	answers, _ := filepath.Glob("../../test/cases/*/want.json")
-	if len(answers) < 60 {
+	if len(answers) < 90 {
 		t.Fatalf("found only %d cases", len(answers))
 	}
 	for _, answer := range answers {
 		t.Run(filepath.Base(filepath.Dir(answer)), func(t *testing.T) {
 			want := readAnswer(t, answer)
-			got, code := scanFolder(t, filepath.Dir(answer))
+			var got scan.Result
+			text, code := runOnFolder(t, "scan", filepath.Dir(answer), &got)
+			if !strings.Contains(text, want.Says) || want.NeverSays != "" && strings.Contains(text, want.NeverSays) {
+				t.Errorf("scan must say %q and never %q:\n%s", want.Says, want.NeverSays, text)
+			}
+			if want.Check != nil {
+				checkForesees(t, filepath.Dir(answer), want.Check.Verdict, want.Check.Reasons)
+			}
 			checkWorkloads(t, want.Workloads, got.Workloads)
 			if diff := cmp.Diff(want.Unowned, got.Unowned, cmpopts.IgnoreFields(scan.Unowned{}, "Resources")) +
 				cmp.Diff(want.StalledApplicationSets, got.StalledApplicationSets) + cmp.Diff(want.PolicyLoops, got.PolicyLoops); diff != "" {
@@ -71,9 +85,23 @@ func readAnswer(t *testing.T, path string) (want wanted) {
 	return want
 }
 
-func scanFolder(t *testing.T, folder string) (got scan.Result, code exitCode) {
+func checkForesees(t *testing.T, folder string, verdict v1alpha1.Phase, reasons []string) {
 	t.Helper()
-	args := []string{"scan", "-o", "json", "--hub", filepath.Join(folder, "hub.yaml")}
+	var got check.Result
+	text, _ := runOnFolder(t, "check", folder, &got)
+	if len(got.Workloads) != 1 || got.Workloads[0].Verdict != verdict {
+		t.Fatalf("check must foresee one workload, as %s:\n%s", verdict, text)
+	}
+	for _, reason := range reasons {
+		if !slices.ContainsFunc(got.Workloads[0].Reasons, func(r scan.Reason) bool { return r.Reason == reason }) {
+			t.Errorf("check does not foresee %s:\n%s", reason, text)
+		}
+	}
+}
+
+func runOnFolder[T any](t *testing.T, command, folder string, got *T) (text string, code exitCode) {
+	t.Helper()
+	args := []string{command, "-o", "json", "--hub", filepath.Join(folder, "hub.yaml")}
 	files, _ := filepath.Glob(filepath.Join(folder, "*.yaml"))
 	for _, file := range files {
 		if name := strings.TrimSuffix(filepath.Base(file), ".yaml"); name != "hub" {
@@ -88,10 +116,10 @@ func scanFolder(t *testing.T, folder string) (got scan.Result, code exitCode) {
 	if err := cmd.Execute(); err != nil && !errors.As(err, &code) {
 		t.Fatal(err)
 	}
-	if err := json.Unmarshal(out.Bytes(), &got); err != nil || strings.Contains(out.String(), ": null") {
+	if err := json.Unmarshal(out.Bytes(), got); err != nil || strings.Contains(out.String(), ": null") {
 		t.Fatalf("the JSON is broken, or has a null (%v):\n%s", err, &out)
 	}
-	return got, code
+	return out.String(), code
 }
 
 func checkWorkloads(t *testing.T, want []wantedWorkload, got []scan.Workload) {

@@ -21,6 +21,7 @@ It exits with 0 if all would be Ready, 1 if not, and 2 for an error or incomplet
 		Args:    cobra.NoArgs,
 	}
 	sources, out := sourceFlags(cmd, kube), outputFlag(cmd)
+	all := cmd.Flags().Bool("all", false, "also print what each clean-up would delete, and what would stay")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		hub, clusters, err := sources.open(cmd)
 		if err != nil {
@@ -34,7 +35,7 @@ It exits with 0 if all would be Ready, 1 if not, and 2 for an error or incomplet
 			cmd.PrintErrln("note: " + phrase.Plain(note))
 		}
 		page := kube.page(cmd)
-		switch err := out.write(result, page, func() { page.Check(result) }); {
+		switch err := out.write(result, page, func() { page.Check(result, *all) }); {
 		case err != nil:
 			return err
 		case len(result.Incomplete) > 0:

@@ -122,15 +122,14 @@ func (s *session) pass(ctx context.Context) error {
 	if syncing || errors.Is(statusErr, cache.ErrSyncing) || errors.Is(questionsErr, cache.ErrSyncing) {
 		return nil
 	}
-	listed := list.All()
-	w, view := s.cache.WatchFor(s.allQuestions(listed, questions)), cache.View{}
+	w, view := s.cache.WatchFor(s.allQuestions(append(list.All(), list.Staying...), questions)), cache.View{}
 	if w != nil {
 		if view = w.View(); view.Syncing && view.Problem() == "" {
 			return nil
 		}
 	}
 	if seen.Blind == "" {
-		seen = s.reporter.Survey(view, listed, current.conditions)
+		seen = s.reporter.Survey(view, list, current.conditions)
 	}
 	seen.Resources, seen.Underived = view.Resources, list.Gaps
 	s.setProblem(cmp.Or(seen.Problem(), statusErr))

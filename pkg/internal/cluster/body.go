@@ -40,20 +40,33 @@ var bodies = map[schema.GroupKind]func(decode func(any) error) (any, error){
 	subscription.Kind: reader(func(s *subscription.Subscription) *subscription.Subscription {
 		return &subscription.Subscription{Status: s.Status}
 	}),
-	subscription.StatusKind: reader(func(s *subscription.Status) *subscription.Status { return s }),
-	ocm.AppliedWorkKind:     reader(func(w *ocm.AppliedWork) *ocm.AppliedWork { return w }),
+	subscription.ReleaseKind: readRelease,
+	subscription.StatusKind:  reader(func(s *subscription.Status) *subscription.Status { return s }),
+	ocm.AppliedWorkKind:      reader(func(w *ocm.AppliedWork) *ocm.AppliedWork { return w }),
 }
 
-// NeedsBody reports whether more than the metadata of a kind is read.
+// NeedsBody reports whether more than the metadata of a kind is read. ReplicaSets are many, and few lack an owner.
 func NeedsBody(kind schema.GroupKind, interest Interest) bool {
-	return bodies[kind] != nil || interest.Untracked && kube.OwnsPods(kube.Ref{Group: kind.Group, Kind: kind.Kind})
+	hasPodTemplate := kube.OwnsPods(kube.Ref{Group: kind.Group, Kind: kind.Kind})
+	return bodies[kind] != nil || hasPodTemplate && (interest.Untracked || kind != kube.ReplicaSet)
 }
 
 func readBody(kind schema.GroupKind, decode func(any) error) (any, error) {
 	if read := bodies[kind]; read != nil {
 		return read(decode)
 	}
-	return readVolumes(decode)
+	body, err := readVolumes(decode)
+	// A StatefulSet with no Body is one whose templates are not known.
+	if volumes, ok := body.(*Volumes); ok && len(volumes.PVCs) == 0 && kind != kube.StatefulSet {
+		return nil, nil
+	}
+	return body, err
+}
+
+func readRelease(decode func(any) error) (any, error) {
+	var whole subscription.HelmRelease
+	err := decode(&whole)
+	return subscription.ParseManifest(whole.Status.DeployedRelease.Manifest), err
 }
 
 func reader[T any](trim func(*T) *T) func(func(any) error) (any, error) {

@@ -3,9 +3,12 @@
 package cluster
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
@@ -17,6 +20,8 @@ import (
 type Cluster struct {
 	// Kinds are those, as Kind.group and in order, that were read.
 	Kinds []string
+	// IsClusterScoped, if set, answers from discovery or from the CRDs.
+	IsClusterScoped func(schema.GroupKind) bool
 
 	objects      map[string][]*Object
 	namespaces   map[string]*namespace
@@ -25,6 +30,8 @@ type Cluster struct {
 	vrgs         map[string]*ramen.VRG
 	vrgsIn       map[string][]*ramen.VRG
 	destinations map[string]bool
+	// entries has, for each PVC that a VRG's status names, what it says.
+	entries      map[entryKey]entry
 	applications []*Object
 	settings     map[string]argocd.Tracking
 }
@@ -34,7 +41,7 @@ func New(objects iter.Seq[*Object], kinds []string) *Cluster {
 	c := &Cluster{
 		Kinds: kinds, objects: map[string][]*Object{}, namespaces: map[string]*namespace{}, carriers: map[string][]*Object{},
 		hosted: map[string][]*Object{}, vrgs: map[string]*ramen.VRG{}, vrgsIn: map[string][]*ramen.VRG{},
-		destinations: map[string]bool{}, settings: map[string]argocd.Tracking{},
+		destinations: map[string]bool{}, entries: map[entryKey]entry{}, settings: map[string]argocd.Tracking{},
 	}
 	for o := range objects {
 		c.add(o)
@@ -55,6 +62,9 @@ func (c *Cluster) add(o *Object) {
 		}
 		for _, pvc := range ramen.Destinations(body) {
 			c.destinations[pvc] = true
+		}
+		for _, pvc := range body.Status.ProtectedPVCs {
+			c.entries[entryKey{vrg: body, namespace: cmp.Or(pvc.Namespace, body.Namespace), name: pvc.Name}] = entry{listed: true, volSync: pvc.ProtectedByVolSync}
 		}
 	case *argocd.Application:
 		// Where the hub is itself a managed cluster, our own preview is there too.
@@ -119,6 +129,21 @@ func (c *Cluster) Get(ref kube.Ref) *Object {
 	return nil
 }
 
+// Scoped gives a listed object's real name. A tool's list gives a cluster-scoped object a namespace too.
+func (c *Cluster) Scoped(ref kube.Ref) kube.Ref {
+	wide, kind := ref, kube.KindOf(ref)
+	wide.Namespace = ""
+	if kube.IsClusterScoped(kind) || c.IsClusterScoped != nil && c.IsClusterScoped(kind) || c.Get(ref) == nil && c.Get(wide) != nil {
+		return wide
+	}
+	return ref
+}
+
+// Reads reports whether an object of a kind would have been seen, if it were there.
+func (c *Cluster) Reads(kind schema.GroupKind) bool {
+	return IsWatched(kind) || slices.Contains(c.Kinds, kind.String())
+}
+
 // Applications gives the cluster's own Applications.
 func (c *Cluster) Applications() []*Object { return c.applications }
 
@@ -129,27 +154,3 @@ func (c *Cluster) Tracking(namespace string) argocd.Tracking {
 	}
 	return argocd.TrackingOf(nil)
 }
-
-// VRG gives the VolumeReplicationGroup of a namespace/name, or nil.
-func (c *Cluster) VRG(key string) *ramen.VRG { return c.vrgs[key] }
-
-// VRGs gives all of them.
-func (c *Cluster) VRGs() iter.Seq[*ramen.VRG] { return maps.Values(c.vrgs) }
-
-// VRGsIn gives those that cover a namespace.
-func (c *Cluster) VRGsIn(name string) []*ramen.VRG { return c.vrgsIn[name] }
-
-// VRGsOf gives, in order, the VRGs that select a PVC or say that they protect it.
-func (c *Cluster) VRGsOf(pvc *Object) []v1alpha1.GroupRole {
-	var roles []v1alpha1.GroupRole
-	for _, vrg := range kube.ByKey(c.vrgsIn[pvc.Namespace]) {
-		selector, _ := ramen.Selectors(&vrg.Spec.PVCSelector, vrg.Spec.KubeObjectProtection)
-		if pvc.Labels.Match(selector) || slices.Contains(ramen.Protected(vrg), pvc.Key()) {
-			roles = append(roles, v1alpha1.GroupRole{Name: kube.Key(vrg), Role: ramen.RoleOf(vrg)})
-		}
-	}
-	return roles
-}
-
-// IsDestination reports a PVC that VolSync writes to. It rightly stays on the secondary.
-func (c *Cluster) IsDestination(o *Object) bool { return o.Is(kube.PVC) && c.destinations[o.Key()] }

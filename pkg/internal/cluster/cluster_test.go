@@ -140,16 +140,16 @@ func TestOnlyAnInterestInUntrackedObjectsKeepsThem(t *testing.T) {
 func TestACopyTakesInThePVCsThatWouldGoWithIt(t *testing.T) {
 	c := read(t, cluster.Interest{})
 	for mark, want := range map[v1alpha1.Mark][]string{
-		v1alpha1.MarkEvidence: {"circular [OwnerUnknown]", "doubtful [OwnerUnknown]", "owned [Owned]"},
-		v1alpha1.MarkKept:     {"circular [OwnerUnknown]", "doubtful [OwnerUnknown]"},
+		v1alpha1.MarkEvidence: {"circular OwnerUnknown", "doubtful OwnerUnknown", "owned Owned"},
+		v1alpha1.MarkKept:     {"circular OwnerUnknown", "doubtful OwnerUnknown"},
 	} {
 		found := c.NewCopy(cluster.Lookup{Question: v1alpha1.Question{Namespaces: []string{"shop"}, VolumeGroup: "shop/own"}})
 		found.Add(get(c, "apps", "Deployment", "web"), mark)
-		found.AddOwnedPVCs()
+		found.AddOwned()
 		inventory := found.Inventory()
 		var got []string
 		for _, o := range inventory.Objects[1:] {
-			got = append(got, fmt.Sprint(o.Name, " ", o.Marks))
+			got = append(got, fmt.Sprint(o.Name, " ", o.Marks[0]))
 		}
 		if !slices.Equal(got, want) || inventory.Group.Role != v1alpha1.RoleSecondary {
 			t.Errorf("beside a Deployment marked %s it has %v, and the VRG %+v", mark, got, inventory.Group)

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -35,29 +35,37 @@ type Copy struct {
 
 	cluster *Cluster
 	lookup  Lookup
-	// going has each object that was added, and says whether it would be deleted.
-	going map[*Object]bool
+	// at has the place of each of the Objects.
+	at map[kube.Ref]int
+	// root is the deployer whose deletion begins it all. It is none of the Objects.
+	root kube.Ref
 }
 
 // NewCopy starts an empty copy.
 func (c *Cluster) NewCopy(lookup Lookup) *Copy {
-	return &Copy{cluster: c, lookup: lookup, going: map[*Object]bool{}}
+	return &Copy{cluster: c, lookup: lookup, at: map[kube.Ref]int{}}
 }
 
-// Has reports whether the object was added.
-func (c *Copy) Has(o *Object) bool {
-	_, added := c.going[o]
-	return added
+// Found gives an object that was added, until the next is, or nil.
+func (c *Copy) Found(ref kube.Ref) *v1alpha1.FoundObject {
+	if at, added := c.at[ref]; added {
+		return &c.Objects[at]
+	}
+	return nil
+}
+
+// Goes reports whether an object was added as one that would be deleted.
+func (c *Copy) Goes(ref kube.Ref) bool {
+	found := c.Found(ref)
+	return ref == c.root || found != nil && !lists.Stays(*found)
 }
 
 // Grow makes room for so many more objects. An agent puts a thousand copies together in one pass.
 func (c *Copy) Grow(objects int) { c.Objects = slices.Grow(c.Objects, objects) }
 
-// Add adds an object with the kind's marks, and those that hold for every kind. It adds none twice.
+// Add adds an object with the kind's marks, and those that hold for every kind. It adds none twice, but what one tool
+// would leave and another would delete, goes.
 func (c *Copy) Add(o *Object, marks ...v1alpha1.Mark) *v1alpha1.FoundObject {
-	if c.Has(o) {
-		return &v1alpha1.FoundObject{}
-	}
 	found := v1alpha1.FoundObject{Resource: o.Ref, UID: o.UID, Created: o.Created(), Finalizers: ptr.Deref(o.finalizers, nil), Marks: slices.Clone(marks)}
 	mark := func(mark v1alpha1.Mark, applies bool) {
 		if applies {
@@ -66,17 +74,43 @@ func (c *Copy) Add(o *Object, marks ...v1alpha1.Mark) *v1alpha1.FoundObject {
 	}
 	mark(v1alpha1.MarkTerminating, o.Terminating)
 	mark(v1alpha1.MarkPodOwner, c.cluster.runsPods(o))
+	mark(v1alpha1.MarkFinished, BodyOf[Volumes](o).Finished)
 	mark(v1alpha1.MarkFinishedHook, o.Hook && BodyOf[Volumes](o).Finished)
+	mark(v1alpha1.MarkSkip, o.Skip)
+	mark(v1alpha1.MarkDeleteProtected, o.DeleteProtected)
+	mark(v1alpha1.MarkUnknownFinalizer, o.UnknownFinalizer)
 	if o.Is(kube.PVC) {
+		vrg := c.cluster.VRG(c.lookup.VolumeGroup)
 		mark(v1alpha1.MarkReplication, o.Replication || c.cluster.IsDestination(o))
+		mark(v1alpha1.MarkHeld, o.HeldForMirroring || o.HeldForFinalSync)
+		mark(v1alpha1.MarkDeselected, vrg != nil && isDeselected(vrg, o))
 		found.Volume, found.Groups = BodyOf[Volumes](o).Volume, c.cluster.VRGsOf(o)
 		if o.Terminating {
 			found.Users = refsOf(c.cluster.UsersOf(o))
 		}
 	}
-	c.going[o] = !found.Has(v1alpha1.MarkKept) && !found.Has(v1alpha1.MarkUntracked) && !found.Has(v1alpha1.MarkOldName)
-	c.Objects = append(c.Objects, found)
-	return &c.Objects[len(c.Objects)-1]
+	return c.put(found)
+}
+
+// AddListed is Add for what a deployer lists, which the agent may know only by name.
+func (c *Copy) AddListed(ref kube.Ref, marks ...v1alpha1.Mark) *v1alpha1.FoundObject {
+	if o := c.cluster.Get(ref); o != nil {
+		return c.Add(o, marks...)
+	}
+	return c.put(v1alpha1.FoundObject{Resource: ref, Marks: append(slices.Clone(marks), v1alpha1.MarkUnread)})
+}
+
+// put gives a blank that belongs to nothing if the object stays as it was.
+func (c *Copy) put(found v1alpha1.FoundObject) *v1alpha1.FoundObject {
+	switch known := c.Found(found.Resource); {
+	case known == nil && found.Resource != c.root:
+		c.at[found.Resource], c.Objects = len(c.Objects), append(c.Objects, found)
+		return &c.Objects[len(c.Objects)-1]
+	case known != nil && lists.Stays(*known) && !lists.Stays(found):
+		*known = found
+		return known
+	}
+	return &v1alpha1.FoundObject{}
 }
 
 func refsOf(tops []Top) []kube.Ref {
@@ -85,35 +119,6 @@ func refsOf(tops []Top) []kube.Ref {
 		refs = append(refs, top.Ref())
 	}
 	return kube.Sorted(refs)
-}
-
-// AddOwnedPVCs adds the PVCs that would go with the objects so far, and those of which that cannot be told.
-func (c *Copy) AddOwnedPVCs() {
-	near, clusterScoped := sets.New(c.lookup.Namespaces...), false
-	for o, going := range c.going {
-		if going {
-			near.Insert(o.Namespace)
-			clusterScoped = clusterScoped || o.Namespace == ""
-		}
-	}
-	// A cluster-scoped object can own a PVC anywhere.
-	searched := near
-	if clusterScoped {
-		searched = sets.KeySet(c.cluster.objects)
-	}
-	going := maps.Clone(c.going)
-	for name := range searched {
-		for _, pvc := range c.cluster.PVCs(name) {
-			if len(pvc.Owners) == 0 {
-				continue
-			}
-			if owner := c.cluster.ownerAmong(pvc, going, 0); owner != nil {
-				c.Add(pvc, v1alpha1.MarkOwned).Owner = &owner.Ref
-			} else if top := c.cluster.TopOf(pvc); top.Missing != nil && near.Has(name) {
-				c.Add(pvc, v1alpha1.MarkOwnerUnknown).Owner = top.Missing
-			}
-		}
-	}
 }
 
 // AddLocalNeighbours notes which of the copy's objects a local Application, other than own, lists too.
@@ -130,7 +135,7 @@ func (c *Copy) AddLocalNeighbours(own *Object) {
 	}
 	for _, app := range c.cluster.applications {
 		for _, resource := range BodyOf[argocd.Application](app).Status.Resources {
-			if app != own && ours[resource.Object()] {
+			if app != own && !c.Goes(app.Ref) && ours[resource.Object()] {
 				c.Share(resource.Object(), "local Application "+app.Key())
 			}
 		}
@@ -145,19 +150,21 @@ func (c *Copy) Share(ref kube.Ref, by string) {
 // SetDeployer describes the local Application or Subscription, and what delivered it.
 func (c *Copy) SetDeployer(o *Object) *v1alpha1.Deployer {
 	d := &v1alpha1.Deployer{Resource: o.Ref, UID: o.UID, Created: o.Created(), Terminating: o.Terminating}
-	for _, reference := range o.Owners {
-		if owner, _ := c.cluster.Owner(o, reference); owner != nil && owner.Is(ocm.AppliedWorkKind) {
-			work := BodyOf[ocm.AppliedWork](owner)
-			d.Works, d.EvictionStart = append(d.Works, work.Spec.ManifestWorkName), cmp.Or(d.EvictionStart, work.Status.EvictionStartTime)
-		}
+	for _, owner := range c.cluster.worksOf(o) {
+		work := BodyOf[ocm.AppliedWork](owner)
+		d.Works, d.EvictionStart = append(d.Works, work.Spec.ManifestWorkName), cmp.Or(d.EvictionStart, work.Status.EvictionStartTime)
 	}
 	slices.Sort(d.Works)
-	d.Works, c.Deployer = slices.Compact(d.Works), d
+	d.Works, c.Deployer, c.root = slices.Compact(d.Works), d, o.Ref
 	return d
 }
 
-// Inventory gives the copy, in order, with the state of its VRG.
+// Inventory gives the copy, in order, with the state of its VRG. Nothing can be added afterwards.
 func (c *Copy) Inventory() v1alpha1.Inventory {
+	if vrg := c.cluster.Get(ramen.RefOf(c.lookup.VolumeGroup)); vrg != nil && !c.lookup.Live && c.cluster.isAbandoned(vrg) {
+		c.Add(vrg, v1alpha1.MarkLeft, v1alpha1.MarkAwaited)
+	}
+	c.noteHolders()
 	slices.SortFunc(c.Objects, func(a, b v1alpha1.FoundObject) int { return kube.Compare(a.Resource, b.Resource) })
 	slices.SortFunc(c.Shared, func(a, b v1alpha1.SharedObject) int {
 		return cmp.Or(kube.Compare(a.Resource, b.Resource), cmp.Compare(a.By, b.By))
@@ -167,16 +174,10 @@ func (c *Copy) Inventory() v1alpha1.Inventory {
 	if vrg == nil {
 		return inventory
 	}
-	inventory.Group = ramen.StateOf(vrg)
-	selector, _ := ramen.Selectors(&vrg.Spec.PVCSelector, vrg.Spec.KubeObjectProtection)
 	var users []Top
-	for _, name := range ramen.Namespaces(vrg) {
-		for _, pvc := range c.cluster.PVCs(name) {
-			if slices.Contains(inventory.Group.Claims, pvc.Key()) || pvc.Labels.Match(selector) {
-				users = append(users, c.cluster.UsersOf(pvc)...)
-			}
-		}
+	for _, pvc := range c.cluster.ProtectedBy(vrg) {
+		users = append(users, c.cluster.UsersOf(pvc)...)
 	}
-	inventory.Users = refsOf(users)
+	inventory.Group, inventory.Users = c.cluster.StateOf(vrg), refsOf(users)
 	return inventory
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kubevirt"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
 )
@@ -32,14 +33,20 @@ type Object struct {
 	CreatedUnix int64
 	// Body is what was read beyond the metadata, in the type that BodyOf gives for the kind.
 	Body any
-	// finalizers is kept only while the object is terminating. As a pointer it lets an Object fit 256 bytes.
+	// finalizers is kept only while the object is terminating, or with UnknownFinalizer. As a pointer it lets an Object fit 256 bytes.
 	finalizers  *[]string
 	Terminating bool
 	Hook        bool
 	// Replication is set on what Ramen or VolSync made for themselves.
 	Replication bool
-	// Skip, DoNotDelete and HelmKeep are the marks by which its owner keeps it. FromHelm says that Helm installed it.
-	Skip, DoNotDelete, HelmKeep, FromHelm bool
+	// Skip is our own mark, and DoNotDelete the one that a Subscription's agent obeys.
+	Skip, DoNotDelete bool
+	// MeantToStay is set by any tool's keep mark, even one that the tool would not obey as it is written.
+	MeantToStay bool
+	FromHelm    bool
+	// HeldForMirroring and HeldForFinalSync say which of Ramen's finalizers a PVC has.
+	HeldForMirroring, HeldForFinalSync bool
+	DeleteProtected, UnknownFinalizer  bool
 }
 
 // Owner is an owner reference.
@@ -97,7 +104,7 @@ func Trim(kind schema.GroupKind, from *metav1.ObjectMeta, decode func(into any) 
 			o.Owners = append(o.Owners, next)
 		}
 	}
-	marked := len(o.Owners) == 0 && (o.Annotated || len(o.Instances) > 0 || o.Hosting != "")
+	marked := len(o.Owners) == 0 && (o.Annotated || len(o.Instances) > 0) || o.Hosting != "" || o.Skip
 	if isLeaf(kind) && !marked && !interest.Untracked {
 		return nil, nil
 	}
@@ -127,15 +134,38 @@ func (o *Object) readMarks(from *metav1.ObjectMeta, labelKeys []string) {
 			o.Instances = append(o.Instances, Label{Key: key, Value: phrase.Shared(value)})
 		}
 	}
-	o.Hosting, o.DoNotDelete = phrase.Shared(annotations[subscription.HostingAnnotation]), strings.EqualFold(annotations[subscription.KeepAnnotation], "true")
-	o.FromHelm, o.HelmKeep = annotations[subscription.ReleaseAnnotation] != "", argocd.HelmKeeps(annotations)
+	o.Hosting, o.DoNotDelete = phrase.Shared(annotations[subscription.HostingAnnotation]), annotations[subscription.KeepAnnotation] == "true"
+	o.MeantToStay = o.Keep || subscription.HelmKeeps(annotations) || strings.EqualFold(annotations[subscription.KeepAnnotation], "true")
+	o.FromHelm, o.DeleteProtected = annotations[subscription.ReleaseAnnotation] != "", kubevirt.IsDeleteProtected(kube.KindOf(o.Ref), from.Labels)
 	o.Hook, o.Skip, o.Replication = argocd.IsHook(annotations), kube.OptsOut(annotations), ramen.Made(from.Labels)
 	if !from.CreationTimestamp.IsZero() {
 		o.CreatedUnix = from.CreationTimestamp.Unix()
 	}
-	if from.DeletionTimestamp != nil {
-		o.Terminating, o.finalizers = true, ptr.To(slices.Clone(from.Finalizers))
+	o.readFinalizers(from)
+}
+
+func (o *Object) readFinalizers(from *metav1.ObjectMeta) {
+	o.HeldForMirroring, o.HeldForFinalSync = slices.Contains(from.Finalizers, ramen.PVCFinalizer), slices.Contains(from.Finalizers, ramen.VolSyncFinalizer)
+	o.UnknownFinalizer = slices.ContainsFunc(from.Finalizers, isUnknownFinalizer) && kube.IsCustom(kube.KindOf(o.Ref))
+	if o.Terminating = from.DeletionTimestamp != nil; o.Terminating {
+		o.finalizers = ptr.To(slices.Clone(from.Finalizers))
+	} else if o.UnknownFinalizer {
+		o.finalizers = ptr.To(kube.Filter(from.Finalizers, isUnknownFinalizer))
 	}
+}
+
+// isUnknownFinalizer reports one of whose controller we do not know what it deletes.
+func isUnknownFinalizer(finalizer string) bool {
+	return !kube.OwnsFinalizer(finalizer) && !ramen.OwnsFinalizer(finalizer) && !kubevirt.OwnsFinalizer(finalizer) &&
+		!argocd.OwnsFinalizer(finalizer) && finalizer != subscription.ReleaseFinalizer
+}
+
+// IsDeployer reports an object whose deletion has a tool delete others.
+func (o *Object) IsDeployer() bool {
+	if app, ok := o.Body.(*argocd.Application); ok {
+		return argocd.Cascades(app.Finalizers) || app.HasDeleteHooks()
+	}
+	return o.Is(subscription.Kind) || o.Is(subscription.ReleaseKind)
 }
 
 // Created is nil for an object with no creation time, as in a file that was written by hand.

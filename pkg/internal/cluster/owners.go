@@ -21,6 +21,8 @@ type namespace struct {
 	// sorted is in the order of kube.Compare. A map by Ref would take twenty times the room, on every pass.
 	sorted []*Object
 	pvcs   []*Object
+	// notable holds the owned objects that a rule must hear of if their owner goes.
+	notable []*Object
 	// mounts holds, by a PVC's name, the pods and templates that name it.
 	mounts map[string][]*Object
 	sets   map[string]*Object
@@ -41,6 +43,9 @@ func (c *Cluster) namespace(name string) *namespace {
 		case o.Is(kube.StatefulSet):
 			n.sets[o.Name] = o
 		}
+		if len(o.Owners) > 0 && o.isNotable() {
+			n.notable = append(n.notable, o)
+		}
 		if volumes, ok := o.Body.(*Volumes); ok {
 			for _, pvc := range volumes.PVCs {
 				n.mounts[pvc] = append(n.mounts[pvc], o)
@@ -49,6 +54,15 @@ func (c *Cluster) namespace(name string) *namespace {
 	}
 	c.namespaces[name] = n
 	return n
+}
+
+func (o *Object) isNotable() bool {
+	return o.Is(kube.PVC) || o.Skip || o.DeleteProtected || o.UnknownFinalizer || o.IsDeployer()
+}
+
+// PodsOf gives the pods that name a PVC, even finished ones, but for those that replicate it.
+func (c *Cluster) PodsOf(pvc *Object) []*Object {
+	return kube.Filter(c.namespace(pvc.Namespace).mounts[pvc.Name], func(o *Object) bool { return o.Is(kube.Pod) && !c.TopOf(o).Replication })
 }
 
 // PVCs gives the PVCs in a namespace.
@@ -97,15 +111,11 @@ func (c *Cluster) TopOf(o *Object) Top {
 	}
 }
 
-// ownerAmong gives the one of these objects that owns o, at any remove and by any of its references.
-func (c *Cluster) ownerAmong(o *Object, among map[*Object]bool, depth int) *Object {
-	for _, reference := range o.Owners {
-		owner, _ := c.Owner(o, reference)
-		if owner != nil && !among[owner] && depth < maxDepth {
-			owner = c.ownerAmong(owner, among, depth+1)
-		}
-		if among[owner] {
-			return owner
+// owningPVC gives the PVC that o belongs to, as CDI's scratch and prime PVCs do, or nil.
+func (c *Cluster) owningPVC(o *Object) *Object {
+	for depth := 0; o != nil && len(o.Owners) > 0 && depth < maxDepth; depth++ {
+		if o, _ = c.Owner(o, o.Owners[0]); o != nil && o.Is(kube.PVC) {
+			return o
 		}
 	}
 	return nil

@@ -32,6 +32,7 @@ var leaves = []Resource{
 	resource("", "ConfigMap", "configmaps"),
 	resource("", "Namespace", "namespaces"),
 	resource("", "Service", "services"),
+	resource(kube.CRD.Group, kube.CRD.Kind, "customresourcedefinitions"),
 	resource("networking.k8s.io", "Ingress", "ingresses"),
 	resource("route.openshift.io", "Route", "routes"),
 }
@@ -74,6 +75,8 @@ type Interest struct {
 	LabelKeys []string
 	// Untracked keeps what no tool has marked too, with its labels and its pod templates.
 	Untracked bool
+	// Scopes reads, from saved CRDs, which kinds are cluster-scoped.
+	Scopes bool
 	// AllPods keeps the pods that use no PVC too.
 	AllPods bool
 }

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"fmt"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
@@ -34,15 +36,15 @@ func notInLiveCopy(c *Case) Result {
 	case !c.Live.Known:
 		return NotYet
 	}
-	extra := c.Plan.Where(func(o v1alpha1.FoundObject) bool {
-		made := o.Has(v1alpha1.MarkFinishedHook) || o.Has(v1alpha1.MarkStatefulSet) || lists.GoesWithAnother(o)
+	extra := kube.Filter(c.Plan.Delete, func(o v1alpha1.FoundObject) bool {
+		made := o.Has(v1alpha1.MarkFinishedHook) || o.Has(v1alpha1.MarkStatefulSet) || o.Has(v1alpha1.MarkLeft) || lists.GoesWithAnother(o)
 		return !made && !c.Live.Has(o.Resource)
 	})
 	if len(extra) == 0 {
 		return Pass
 	}
-	return Fail("On %s the clean-up would delete what %s does not have on %s: %s. If it belongs to someone else, %s; if it may go, run %s.",
-		c.Old.Name, c.Live.Name, c.Home.Name, phrase.List(extra), c.Kind.Traits().Disown, c.Approve())
+	return Fail("On %s the clean-up would delete what %s does not have on %s: %s. If it may go, run %s. %s",
+		c.Old.Name, c.Live.Name, c.Home.Name, phrase.List(lists.Refs(extra)), c.Approve(), c.howToKeep(extra))
 }
 
 // What was made after the failover is somebody's deliberate work. A pod's own PVCs come anew with each pod.
@@ -85,7 +87,9 @@ func (c *Case) failoverTime() (at *metav1.Time, event string) {
 }
 
 func clusterScoped(c *Case) Result {
-	wide := c.Plan.Where(func(o v1alpha1.FoundObject) bool { return o.Namespace == "" && !isNamespace(o) })
+	wide := c.Plan.Where(func(o v1alpha1.FoundObject) bool {
+		return o.Namespace == "" && !isOfKind(kube.Namespace)(o) && !isOfKind(kube.CRD)(o)
+	})
 	if len(wide) == 0 {
 		return Pass
 	}
@@ -93,6 +97,10 @@ func clusterScoped(c *Case) Result {
 }
 
 func deletionGuarded(c *Case) Result {
+	if kept := c.Plan.Where(lists.Marked(v1alpha1.MarkKept)); len(kept) > 0 {
+		return c.Guarded(fmt.Sprintf("On %s, %s to be kept, but Ramen cannot finish the move until that is deleted",
+			c.Old.Name, phrase.About(kept, "is marked", "are marked")))
+	}
 	confirm := c.Plan.Confirm()
 	if len(confirm) == 0 {
 		return Pass
@@ -107,7 +115,9 @@ func (f *Facts) Guarded(guard string) Result {
 
 // Without a failover, nothing explains why a copy is there.
 func noFailoverRecorded(c *Case) Result {
-	if ramen.IsFailover(c.DRPC) {
+	// What the tool has deleted by itself needs no explanation, and an abandoned VRG holds no data.
+	onlyTheVRG := c.OnlyLeftPVCs() && len(c.Plan.Delete) == 1 && isVRG(c.Plan.Delete[0])
+	if ramen.IsFailover(c.DRPC) || onlyTheVRG {
 		return Pass
 	}
 	return Fail("DRPlacementControl %s records no failover, as after a restore from an older backup. Check that %s really has the live copy, then run %s.",

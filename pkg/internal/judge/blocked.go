@@ -1,12 +1,10 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
@@ -62,33 +60,6 @@ func tooLarge(c *Case) Result {
 	}
 	return Pass
 }
-
-// A Namespace takes Ramen's VRG and every neighbour with it. A listed one would go unless the agent saw its keep mark.
-func sharedResource(c *Case) Result {
-	var sentences, shared []string
-	if namespaces := c.Plan.Where(isNamespace); len(namespaces) > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s would be deleted on %s, with all that is in it.", phrase.List(namespaces), c.Old.Name))
-	}
-	refs := c.Plan.Refs()
-	claimed, going := c.Neighbours(refs), kube.Set(refs)
-	if c.OldCopy.Known() {
-		claimed = append(claimed, c.OldCopy.Shared...)
-	}
-	for _, o := range claimed {
-		if going[o.Resource] {
-			shared = append(shared, fmt.Sprintf("%s (%s)", o.Resource, o.By))
-		}
-	}
-	if slices.Sort(shared); len(shared) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Something else claims what would be deleted on %s: %s.", c.Old.Name, phrase.List(slices.Compact(shared))))
-	}
-	if len(sentences) == 0 {
-		return Pass
-	}
-	return Fail("%s %s", strings.Join(sentences, " "), c.Kind.Traits().Keep)
-}
-
-func isNamespace(o v1alpha1.FoundObject) bool { return kube.KindOf(o.Resource) == kube.Namespace }
 
 const maxDeletions = 3
 

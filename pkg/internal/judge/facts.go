@@ -39,9 +39,25 @@ type Facts struct {
 	// Fallback is what an earlier step showed that rules out a decision.
 	Fallback string
 	// StepFailure quotes a step of our own that kept failing, until it is due again.
-	StepFailure       string
+	// Refused is set when that was admission refusing a delete.
+	StepFailure string
+	Refused     bool
+	// ListedBefore is what the last preview would have deleted.
+	ListedBefore []kube.Ref
+
 	Manual            bool
 	AlwaysApplication bool
+}
+
+// OnlyLeftPVCs reports an old copy of which the deploying tool has deleted all that it will.
+func (f *Facts) OnlyLeftPVCs() bool {
+	return f.OldCopy.Known() && lists.HasOnlyLeftPVCs(f.OldCopy.Inventory)
+}
+
+// StartsAtFinalSync reports a relocation that cannot wait for the demotion, since VolSync's final sync comes first and
+// needs the pods gone.
+func (f *Facts) StartsAtFinalSync() bool {
+	return f.Moving && f.OldCopy.Known() && f.OldCopy.Group != nil && f.OldCopy.Group.Role == v1alpha1.RoleFinalSync && len(f.OldCopy.Group.VolSync) > 0
 }
 
 // Answer is one agent's inventory.

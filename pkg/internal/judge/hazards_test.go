@@ -47,7 +47,9 @@ var hazards = []hazard{
 	{push, "two hubs", "HubNotActive", stops, func(f *facts) {
 		f.Backups = []*ocm.BackupSchedule{{Status: ocm.BackupStatus{Phase: "BackupCollision"}}}
 	}},
-	{push, "an answer that is too large", "TooLarge", holds, func(f *facts) { f.OldCopy.Inventory = &v1alpha1.Inventory{TooLarge: true} }},
+	{push, "an answer that is too large", "TooLarge", holds, func(f *facts) {
+		f.OldCopy.Inventory = &v1alpha1.Inventory{TooLarge: true, OrderVersion: v1alpha1.OrderVersion}
+	}},
 	{push, "an oversized answer that does not say so", "TooLarge", holds, func(f *facts) { f.OldCopy.Objects = slices.Repeat(f.OldCopy.Objects, 1001) }},
 	{push, "a full record", "TooLarge", holds, func(f *facts) { f.Recorded = 4000 }},
 	{push, "the old name in use elsewhere", "ApplicationNameInUse", holds, oldApplication("north")},
@@ -59,6 +61,19 @@ var hazards = []hazard{
 			return []v1alpha1.SharedObject{{Resource: refs[0], By: "Application other"}}
 		}
 	}},
+	{push, "an object with our skip", "SharedResource", holds, both(found(rates, v1alpha1.MarkSkip), true)},
+	{push, "a VM with delete protection", "DeletionRefused", holds, both(found(rates, v1alpha1.MarkDeleteProtected), true)},
+	{push, "a dry run that admission refused", "DeletionRefused", holds, func(f *facts) { f.StepFailure, f.Refused = "denied", true }},
+	{push, "a child with no list", "PreviewFailed", holds, both(found(rates, v1alpha1.MarkNoList), true)},
+	{push, "an operator's finalizer", "UnknownFinalizer", holds, both(found(rates, v1alpha1.MarkUnknownFinalizer), true)},
+	{push, "a child's delete hooks", "DeleteHooks", holds, both(found(rates, v1alpha1.MarkDeleteHooks), true)},
+	{push, "an agent of an earlier release", "ClusterUnavailable", holds, func(f *facts) { f.OldCopy.OrderVersion = 0 }},
+	{push, "a PVC that the home's VRG lacks", "UnreplicatedVolume", holds, func(f *facts) { f.HomeCopy.Group.Claims = []string{"shop/other"} }},
+	{push, "a PVC that is not ready at home", "UnreplicatedVolume", holds, func(f *facts) {
+		f.HomeCopy.Group.Claims, f.HomeCopy.Group.NotReplicated = []string{"shop/shop-data"}, []string{"shop/shop-data"}
+	}},
+	{push, "an unreplicated PVC that the tool leaves, approved ahead", "UnreplicatedVolume", holds,
+		all(unlisted(found(cache, v1alpha1.MarkLeft)), annotated(v1alpha1.ApproveAnnotation, "UnreplicatedVolume"))},
 	{push, "a local Application", "PullModel", holds, func(f *facts) { f.OldCopy.Deployer = &v1alpha1.Deployer{} }},
 	{push, "three deletions", "OrphansReturned", holds, func(f *facts) { f.Deletions = 3 }},
 	{push, "a failed step", "StepFailed", holds, func(f *facts) { f.StepFailure = "refused" }},
@@ -132,9 +147,17 @@ var hazards = []hazard{
 	{discoveredCase, "a recreated owner", "OrphansReturned", stops, func(f *facts) {
 		f.Deleted = []v1alpha1.Record{{Objects: []v1alpha1.RecordedObject{{Resource: f.OldCopy.With(v1alpha1.MarkPodOwner)[0].Resource, UID: "earlier"}}}}
 	}},
+	{discoveredCase, "a copy that Ramen does not wait for", "RamenHasFinished", holds, func(f *facts) { f.DRPC.Status.Progression = "Completed" }},
 	{discoveredCase, "a relocation with no capture", "NoCapture,OnlyRunningCopy", holds, func(f *facts) { f.Moving = true }},
+	{discoveredCase, "a capture that may still run", "NoCapture,OnlyRunningCopy", holds, func(f *facts) { f.Moving, f.OldCopy.Group.Captured = true, &late }},
+	{discoveredCase, "a final sync of RBD alone", "VolumeGroupNotSecondary,OnlyRunningCopy", stops, func(f *facts) {
+		f.Moving, f.OldCopy.Group.Captured, f.OldCopy.Group.Role = true, &late, v1alpha1.RoleFinalSync
+	}},
+	{discoveredCase, "a final sync on a Ramen that may capture again", "OnlyRunningCopy,CaptureStillToCome", holds, func(f *facts) {
+		f.Moving, f.OldCopy.Group.Captured, f.OldCopy.Group.Role, f.OldCopy.Group.VolSync = true, &late, v1alpha1.RoleFinalSync, []string{"ledger/files"}
+	}},
 	{discoveredCase, "a pod owner newer than the capture", "NewerThanFailover,OnlyRunningCopy", holds, func(f *facts) {
-		f.Moving, f.OldCopy.Group.Captured = true, &early
+		f.Moving, f.OldCopy.Group.Captured, f.OldCopy.Group.LastCaptureTaken = true, &early, true
 		date(f.OldCopy, &late)
 	}},
 }

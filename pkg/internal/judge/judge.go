@@ -37,11 +37,15 @@ type Verdict struct {
 	// Digest covers the objects and the reasons with their messages. It is empty until every rule has been run.
 	Digest  string
 	current bool
+	moving  bool
 }
 
 // Workload judges the old copy of one workload.
 func Workload(f Facts) Verdict {
 	v := Verdict{Phase: v1alpha1.PhaseReady, Outcomes: map[string]Outcome{}, Plan: f.Kind.Plan(&f)}
+	if f.AbandonedVRG() == nil {
+		v.Plan.Spare(isVRG)
+	}
 	v.Plan.Sort()
 	c := &Case{Facts: &f, Plan: &v.Plan, Live: f.Kind.LiveCopy(&f)}
 	var offers offers
@@ -51,7 +55,7 @@ func Workload(f Facts) Verdict {
 		offers.note(rule, result)
 	}
 	slices.SortStableFunc(v.Reasons, func(a, b v1alpha1.Reason) int { return cmp.Compare(rank(a.Verdict), rank(b.Verdict)) })
-	v.applyStandingApproval(&f)
+	v.applyStandingApproval(c)
 	offers.addTo(&v)
 	v.noteEviction(&f)
 	if len(v.Reasons) > 0 {
@@ -62,7 +66,7 @@ func Workload(f Facts) Verdict {
 	if v.Plan.Whole && len(v.Pending) == 0 {
 		v.Digest = v.digest(f.ID)
 	}
-	v.current = f.Current()
+	v.current, v.moving = f.Current(), f.Moving
 	return v
 }
 
@@ -88,6 +92,12 @@ func (c *Case) run(rule Rule) Result {
 }
 
 func (v *Verdict) add(rule Rule, result Result) {
+	if rule.IsNote() {
+		if result.Message != "" {
+			v.Notes = append(v.Notes, v1alpha1.Reason{Reason: rule.Reason, Message: phrase.Clip(phrase.Plain(result.Message), 4000)})
+		}
+		return
+	}
 	v.Outcomes[rule.Reason] = max(v.Outcomes[rule.Reason], result.Outcome)
 	switch {
 	case result.Outcome == Passed, result.Outcome == NotApplicable:

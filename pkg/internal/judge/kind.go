@@ -23,12 +23,14 @@ type Kind interface {
 // Traits are a kind's constants.
 type Traits struct {
 	Name v1alpha1.WorkloadKind
-	// Keep says how to keep one object, and Disown how to show that one is somebody else's.
-	Keep, Disown string
+	// HowToKeep gives the words that follow "To keep it,".
+	HowToKeep func(v1alpha1.FoundObject) string
 	// NeedsHome is set when only the home's agent can tell that there is a live copy.
 	NeedsHome bool
 	// FoundByPVCs is set when the search starts from the PVCs that either cluster's VRG protects.
 	FoundByPVCs bool
+	// Restored is set when a relocation relies on Ramen to bring the deleted objects back at home.
+	Restored bool
 	// Delivered is set when a ManifestWork brings the cluster what deploys the workload there.
 	Delivered bool
 	// NeverStanding names the reasons that this kind's DRPC cannot approve ahead of time.

@@ -37,7 +37,7 @@ func (p *Permit) Approves(reason string) bool { return p.verdict.Has(reason) }
 func (p *Permit) Record() v1alpha1.Record {
 	v := p.verdict
 	record := v1alpha1.Record{Method: v.Method, Digest: v.Digest, Reasons: slices.Concat(v.Reasons, v.Standing), Approval: p.approval.DeepCopy()}
-	record.Objects = v.Plan.Recorded()
+	record.Objects, record.Relocation = v.Plan.Recorded(), v.moving
 	for _, reason := range v.Standing {
 		record.StandingApproval = append(record.StandingApproval, reason.Reason)
 	}

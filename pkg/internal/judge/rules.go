@@ -30,6 +30,12 @@ const (
 	DiscoveredApplication   = "DiscoveredApplication"
 	OnlyRunningCopy         = "OnlyRunningCopy"
 	ManualMode              = "ManualMode"
+	FailoverInProgress      = "FailoverInProgress"
+	DeletionRefused         = "DeletionRefused"
+	UnknownFinalizer        = "UnknownFinalizer"
+	DeleteHooks             = "DeleteHooks"
+	CaptureStillToCome      = "CaptureStillToCome"
+	RamenHasFinished        = "RamenHasFinished"
 )
 
 // WorkloadUnknown is the reason, given with no verdict, of a clean-up whose workload the hub cannot derive for now.
@@ -42,6 +48,14 @@ const Queued = "Queued"
 const (
 	EvictionPending         = "EvictionPending"
 	StandingApprovalIgnored = "StandingApprovalIgnored"
+	PVCInUse                = "PVCInUse"
+	StillRunning            = "StillRunning"
+)
+
+// The notes that a clean-up gets after its deletion.
+const (
+	NotRestored         = "NotRestored"
+	RelocationCalledOff = "RelocationCalledOff"
 )
 
 // Outcome is how a check came out. Only the first two let a deletion start unasked. A later one outranks an earlier.
@@ -96,7 +110,8 @@ type Case struct {
 
 // Rule is one check.
 type Rule struct {
-	Reason  string
+	Reason string
+	// Verdict is empty for a note.
 	Verdict v1alpha1.Phase
 	Check   func(*Case) Result
 	// PassMessage says what is so when the check passes, and Remedy in a few words what to do when it does not.
@@ -115,6 +130,9 @@ type Rule struct {
 	// AddOnOnly is set when it holds back only the add-on, and says nothing against a person who deletes by hand.
 	AddOnOnly bool
 }
+
+// IsNote reports a rule that holds nothing back.
+func (r Rule) IsNote() bool { return r.Verdict == "" }
 
 const (
 	blocked  = v1alpha1.PhaseBlocked
@@ -141,13 +159,16 @@ var shared = []Rule{
 		PassMessage: "The old copy can be listed whole", Remedy: "Delete the old copy by hand"},
 	{Verdict: blocked, Reason: report.SharedResource, Check: sharedResource, ReadsPlan: true,
 		PassMessage: "No Namespace and no neighbour's object would go", Remedy: "Mark the shared objects to be kept"},
+	{Verdict: blocked, Reason: DeletionRefused, Check: deletionRefused, ReadsPlan: true,
+		PassMessage: "Nothing refuses the deletion", Remedy: "Lift the protection, if the copy may go"},
 	{Verdict: blocked, Reason: OrphansReturned, Check: orphansReturned, Disaster: true,
 		PassMessage: "The old copy does not keep coming back", Remedy: "Stop what recreates it"},
 
 	{Verdict: waiting, Reason: StepFailed, Check: stepFailed, Disaster: true,
 		PassMessage: "The manager's own steps succeed", Remedy: "Mend what the error names"},
-	{Verdict: waiting, Reason: "FailoverInProgress", Check: failoverInProgress, NeedsLiveCopy: true, Disaster: true,
+	{Verdict: waiting, Reason: FailoverInProgress, Check: failoverInProgress, Disaster: true,
 		PassMessage: "The DRPlacementControl has settled", Remedy: "Wait for Ramen"},
+	{Verdict: waiting, Reason: FailoverInProgress, Check: onlyRamensLeft},
 	{Verdict: waiting, Reason: NoLiveDecision, Check: noLiveDecision, Disaster: true,
 		PassMessage: "One decision names the home", Remedy: "Wait for Ramen; remove added decisions"},
 	{Verdict: waiting, Reason: "NoLiveCopy", Check: noLiveCopy, Stops: true, NeedsLiveCopy: true, Disaster: true,
@@ -159,6 +180,7 @@ var shared = []Rule{
 	{Verdict: waiting, Reason: VolumeGroupNotSecondary, Check: demotionUnseen},
 	{Verdict: waiting, Reason: PreviewFailed, Check: previewFailed, ReadsPlan: true,
 		PassMessage: "Both witnesses have listed the old copy", Remedy: "Mend what the message quotes"},
+	{Verdict: waiting, Reason: PreviewFailed, Check: deployerWithNoList},
 
 	{Verdict: approval, Reason: "LiveCopyUnhealthy", Check: liveCopyUnhealthy, NeedsLiveCopy: true, Disaster: true,
 		PassMessage: "The live copy is healthy", Remedy: "Mend the live copy, or approve"},
@@ -174,10 +196,16 @@ var shared = []Rule{
 		PassMessage: "Nothing cluster-scoped would go", Remedy: "Check who uses them, then approve"},
 	{Verdict: approval, Reason: DeletionGuarded, Check: deletionGuarded, ReadsPlan: true,
 		PassMessage: "Nobody guarded the objects against deletion", Remedy: "Ask the owner, then approve"},
+	{Verdict: approval, Reason: UnknownFinalizer, Check: unknownFinalizer, ReadsPlan: true,
+		PassMessage: "No unknown controller acts on the deletion", Remedy: "Find out what the finalizer deletes, then approve"},
+	{Verdict: approval, Reason: DeleteHooks, Check: deleteHooks,
+		PassMessage: "No delete hook would run", Remedy: "Read the hooks, then approve"},
 	{Verdict: approval, Reason: SynchronousReplication, Check: synchronous,
 		PassMessage: "The clusters do not share storage", Remedy: "Check the storage, then approve"},
 	{Verdict: approval, Reason: "NoFailoverRecorded", Check: noFailoverRecorded, NeedsLiveCopy: true, Disaster: true,
 		PassMessage: "The last action was a failover", Remedy: "Check the home, then approve"},
+
+	{Reason: PVCInUse, Check: pvcInUse},
 }
 
 // manual comes after a kind's own rules, since it is the least telling reason.
@@ -193,11 +221,11 @@ func RulesOf(kinds ...Kind) []Rule {
 	return append(rules, manual)
 }
 
-// ReasonsOf gives the first rule of each reason, in the order of rank.
+// ReasonsOf gives the first rule of each reason but the notes, in the order of rank.
 func ReasonsOf(kinds ...Kind) []Rule {
 	var first []Rule
 	for _, rule := range RulesOf(kinds...) {
-		if !slices.ContainsFunc(first, func(other Rule) bool { return other.Reason == rule.Reason }) {
+		if !rule.IsNote() && !slices.ContainsFunc(first, func(other Rule) bool { return other.Reason == rule.Reason }) {
 			first = append(first, rule)
 		}
 	}

@@ -99,24 +99,50 @@ func protectionRemoved(c *Case) Result {
 		owners = []kube.Ref{c.OldCopy.Deployer.Resource}
 	}
 	if len(owners) == 0 {
-		return Fail("%s Nothing of the workload's runs pods there; its PVCs are yours to delete once the DRPlacementControl is gone. %s", message, ramen.WhyAVRGStays)
+		return Fail("%s Nothing of the workload's runs pods there; its PVCs are yours to delete once the DRPlacementControl is gone.%s", message, c.freeVRG())
 	}
 	var commands []string
 	for _, owner := range owners {
 		commands = append(commands, c.Kubectl("delete", owner))
 	}
-	return Fail("%s", message).Offering("If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete. %s",
-		c.Home.Name, strings.Join(commands, " and "), c.Old.Name, ramen.WhyAVRGStays)
+	return Fail("%s", message).Offering("If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete.%s",
+		c.Home.Name, strings.Join(commands, " and "), c.Old.Name, c.freeVRG())
 }
 
-// RamensHold explains a deletion that waits for Ramen to let go of a PVC. It is empty for any other.
-func (f *Facts) RamensHold() string {
-	held := func(o v1alpha1.FoundObject) bool { return slices.Contains(o.Finalizers, ramen.PVCFinalizer) }
-	if !slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), held) || f.OldCopy.Group == nil || f.OldCopy.Group.Role != v1alpha1.RoleSecondary {
+func (f *Facts) freeVRG() string {
+	if !f.OldCopy.Known() {
 		return ""
 	}
-	return ramen.WhyAPVCIsHeld(f.OldCopy.Group.Name)
+	return strings.TrimSuffix(" "+ramen.FreeVRG(f.Old.Name, f.OldCopy.Group), " ")
 }
+
+// Holdups names what a deletion is seen to wait for, besides its tool.
+func (f *Facts) Holdups() string {
+	var sentences []string
+	for _, pvc := range f.OldCopy.With(v1alpha1.MarkTerminating) {
+		if len(pvc.Holders) > 0 {
+			sentences = append(sentences, fmt.Sprintf("PVC %s is in use by %s, which the clean-up does not delete.", lists.Key(pvc), phrase.List(pvc.Holders)))
+		}
+	}
+	isHeld := slices.ContainsFunc(f.OldCopy.With(v1alpha1.MarkTerminating), lists.Marked(v1alpha1.MarkHeld))
+	if kept := kube.Filter(f.OldCopy.With(v1alpha1.MarkHeld), lists.Marked(v1alpha1.MarkKept)); isHeld && len(kept) > 0 {
+		sentences = append(sentences, "The same VRG protects "+phrase.List(lists.Refs(kept))+", which is kept.")
+	}
+	return strings.Join(sentences[:min(len(sentences), 3)], " ")
+}
+
+// AbandonedVRG gives the old VRG if Ramen has ordered its removal, by withdrawing its work, and a lost hub's work keeps
+// it all the same. Older Ramen is not PeerReady, and holds the old PVCs, until it is gone.
+func (f *Facts) AbandonedVRG() *v1alpha1.FoundObject {
+	left := f.OldCopy.With(v1alpha1.MarkLeft)
+	at := slices.IndexFunc(left, isVRG)
+	if at < 0 || ramen.Unsettled(f.DRPC) != "" || !ramen.AwaitsCleanup(f.DRPC) || f.HasWork(ramen.WorkOf(f.Question.VolumeGroup)) {
+		return nil
+	}
+	return &left[at]
+}
+
+func isVRG(o v1alpha1.FoundObject) bool { return ramen.IsVRG(o.Resource) }
 
 // Ramen stays paused whatever is deleted, and the target has nothing to start from.
 func relocationInterrupted(c *Case) Result {

@@ -1,11 +1,13 @@
 package judge_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
@@ -42,18 +44,33 @@ func TestARemedyPromotesOnlyADemotedVRGWhosePVCsAreWhole(t *testing.T) {
 	}
 }
 
-func TestEvictionIsAdvisedOnlyForRamensHoldUnderASecondaryVRG(t *testing.T) {
-	for name, row := range map[string]struct {
-		change  func(*facts)
-		advised bool
-	}{
-		"Ramen's finalizer": {terminatingPVC(ramen.PVCFinalizer), true},
-		"another finalizer": {terminatingPVC("example.com/never"), false},
-		"a primary VRG":     {all(terminatingPVC(ramen.PVCFinalizer), oldVRGIs(v1alpha1.RolePrimary)), false},
+func TestAStalledDeletionNamesOnlyWhatIsSeenToHoldIt(t *testing.T) {
+	used := found(cache, v1alpha1.MarkTerminating)
+	used.Holders = []kube.Ref{{Kind: "Pod", Namespace: "shop", Name: "debug"}}
+	for says, change := range map[string]func(*facts){
+		"":               terminatingPVC(ramen.PVCFinalizer),
+		"Pod shop/debug": unlisted(used),
 	} {
 		f := load(t, push)
-		if row.change(f); (f.RamensHold() != "") != row.advised {
-			t.Errorf("%s gave %q", name, f.RamensHold())
+		if change(f); !strings.Contains(f.Holdups(), says) || says == "" && f.Holdups() != "" {
+			t.Errorf("got %q, want %q", f.Holdups(), says)
+		}
+	}
+}
+
+func TestAVRGIsListedOnlyOnceRamenHasWithdrawnItsWork(t *testing.T) {
+	for name, change := range map[string]func(*facts){
+		"listed":                      func(*facts) {},
+		"this hub still has its work": func(f *facts) { f.HasWork = func(string) bool { return true } },
+		"Ramen has completed":         func(f *facts) { f.DRPC.Status.Progression = "Completed" },
+		"the DRPC is paused":          func(f *facts) { f.DRPC.Status.Progression = "Paused" },
+	} {
+		f := load(t, push)
+		vrg := ramen.RefOf(f.Question.VolumeGroup)
+		unlisted(found(vrg, v1alpha1.MarkLeft, v1alpha1.MarkAwaited))(f)
+		change(f)
+		if plan := judge.Workload(*f).Plan; slices.Contains(plan.Refs(), vrg) != (name == "listed") {
+			t.Errorf("%s: the list is %v", name, plan.Refs())
 		}
 	}
 }

@@ -26,8 +26,7 @@ func (c *Case) vrgsIn(roles ...v1alpha1.Role) []string {
 	}
 	var names []string
 	for _, vrg := range vrgs {
-		// Only the workload's own relocation makes a final sync count as a demotion.
-		if vrg.Role == v1alpha1.RoleFinalSync && (!c.Moving || vrg.Name != c.Question.VolumeGroup) {
+		if vrg.Role == v1alpha1.RoleFinalSync && (!c.StartsAtFinalSync() || vrg.Name != c.Question.VolumeGroup) {
 			vrg.Role = v1alpha1.RolePrimary
 		}
 		if slices.Contains(roles, vrg.Role) {
@@ -90,11 +89,12 @@ func unreplicatedVolume(c *Case) Result {
 		return Skip
 	}
 	var sentences []string
-	alone := c.Plan.Where(func(o v1alpha1.FoundObject) bool {
-		return lists.IsPVC(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication)
-	})
-	if len(alone) > 0 {
-		sentences = append(sentences, "On "+c.Old.Name+": "+phrase.About(alone, "is not replicated, so this is its only copy.", "are not replicated, so these are their only copies."))
+	if alone := c.unreplicated(); len(alone) > 0 {
+		sentences = append(sentences, "On "+c.Old.Name+": "+
+			phrase.About(lists.Refs(alone), "is not replicated, so this is its only copy.", "are not replicated, so these are their only copies."))
+		if why := c.replication().whyNot(alone[0]); why != unprotected {
+			sentences = append(sentences, fmt.Sprintf("For %s, %s.", alone[0].Name, why))
+		}
 	}
 	doubtful := lists.Refs(kube.Filter(c.Plan.Doubtful, func(o v1alpha1.FoundObject) bool {
 		return len(o.Groups) == 0 || slices.ContainsFunc(o.Groups, func(g v1alpha1.GroupRole) bool {
@@ -111,6 +111,20 @@ func unreplicatedVolume(c *Case) Result {
 		return Pass
 	}
 	return Result{Outcome: outcome, Message: strings.Join(sentences, " ") + " Save what you need, then run " + c.Approve() + "."}
+}
+
+// Kubernetes keeps a deleted PVC for as long as a pod names it.
+func pvcInUse(c *Case) Result {
+	var uses []string
+	for _, pvc := range c.Plan.Delete {
+		if len(pvc.Holders) > 0 {
+			uses = append(uses, fmt.Sprintf("PVC %s is in use by %s", lists.Key(pvc), phrase.List(pvc.Holders)))
+		}
+	}
+	if len(uses) == 0 {
+		return Pass
+	}
+	return Fail("On %s, %s. The clean-up does not delete such a pod, and Ramen waits for the PVC. Delete the pod.", c.Old.Name, phrase.List(uses))
 }
 
 func synchronous(c *Case) Result {

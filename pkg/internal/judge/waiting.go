@@ -14,7 +14,7 @@ import (
 )
 
 func stepFailed(c *Case) Result {
-	if c.StepFailure == "" {
+	if c.StepFailure == "" || c.Refused {
 		return Pass
 	}
 	return Result{Outcome: Failed, Message: StepFailure(c.StepFailure).Message}
@@ -29,6 +29,8 @@ func StepFailure(problem string) v1alpha1.Reason {
 func failoverInProgress(c *Case) Result {
 	problem := ramen.Unsettled(c.DRPC)
 	switch {
+	case c.Moving && (ramen.RelocatesNow(c.DRPC) || ramen.IsPaused(c.DRPC)):
+		return Skip
 	case problem == "":
 		return Pass
 	case c.DRPC.DeletionTimestamp != nil, c.MoveAsked:
@@ -36,6 +38,16 @@ func failoverInProgress(c *Case) Result {
 		return Skip
 	}
 	return Fail("DRPlacementControl %s %s. The clean-up goes on when it settles; if it does not, read its conditions.", kube.Key(c.DRPC), problem)
+}
+
+// The old VRG forgets a VolSync PVC for a moment, before it takes that for its destination. And a hub's work for the
+// VRG may not have reached the cluster yet.
+func onlyRamensLeft(c *Case) Result {
+	if !c.OnlyLeftPVCs() || len(c.Plan.Delete) > 0 {
+		return Pass
+	}
+	left := kube.Filter(c.Plan.Stay, func(ref kube.Ref) bool { return kube.KindOf(ref) == kube.PVC || ramen.IsVRG(ref) })
+	return Fail("Only %s is left on %s, which Ramen still uses. The clean-up ends when Ramen has finished.", phrase.List(left), c.Old.Name)
 }
 
 // If ours were the only decision that names a cluster, the live copy would be deleted.
@@ -89,7 +101,7 @@ func clusterUnavailable(c *Case) Result {
 		problems = append(problems, "The agent on "+c.Old.Name+" does not report this workload now; its OrphansFound condition says why.")
 	}
 	if c.lacksCurrentAgent() {
-		problems = append(problems, "The agent on "+c.Old.Name+" is of an earlier release, and gets no order until the manager has upgraded it: "+describeAddOn(c.Old.Name))
+		problems = append(problems, "The agent on "+c.Old.Name+" is of an earlier release, and nothing is deleted until the manager has upgraded it: "+describeAddOn(c.Old.Name))
 	}
 	switch problem := silence(c.Home.Name, c.HomeCopy); {
 	case !c.HomeCopy.Asked && c.Kind.Traits().NeedsHome:
@@ -103,13 +115,9 @@ func clusterUnavailable(c *Case) Result {
 	return Fail("%s Mend that, and the clean-up goes on by itself.", strings.Join(problems, " "))
 }
 
-// lacksCurrentAgent reports an agent that would have to delete, and would carry this release's order out wrongly.
+// lacksCurrentAgent reports an agent whose list may be short, and that would carry this release's order out wrongly.
 func (c *Case) lacksCurrentAgent() bool {
-	if c.OldCopy.Inventory == nil || c.OldCopy.OrderVersion >= v1alpha1.OrderVersion {
-		return false
-	}
-	method, _ := c.Kind.Method(c.Facts, &Verdict{})
-	return method == v1alpha1.MethodAgent
+	return c.OldCopy.Inventory != nil && c.OldCopy.OrderVersion < v1alpha1.OrderVersion
 }
 
 func describeAddOn(cluster string) string {

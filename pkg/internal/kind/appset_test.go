@@ -20,10 +20,10 @@ func syncOption(option string) []string {
 
 func TestThePushModel(t *testing.T) {
 	checkVariants(t, "runbook", map[string]variant{
-		"deletes what Argo CD tracks": {nil, "[] [shop shop-data] []"},
-		"leaves what is to be kept":   {edits{"east": syncOption("Delete=false")}, "[] [shop] [shop-data]"},
-		"asks for Delete=confirm":     {edits{"east": syncOption("Delete=confirm")}, "[DeletionGuarded] [shop shop-data] []"},
-		"passes over another's":       {edits{"east": {"shop-east:/Persistent", "bank:/Persistent"}}, "[] [shop] []"},
+		"deletes what Argo CD tracks":                  {nil, "[] [shop shop-data] []"},
+		"leaves what is to be kept":                    {edits{"east": syncOption("Delete=false")}, "[] [shop] [shop-data]"},
+		"asks for Delete=confirm":                      {edits{"east": syncOption("Delete=confirm")}, "[DeletionGuarded] [shop shop-data] []"},
+		"stops at another's PVC that the VRG protects": {edits{"east": {"shop-east:/Persistent", "bank:/Persistent"}}, "[SharedResource] [shop shop-data] []"},
 		"stands back for a local Application": {
 			edits{"east": adding("{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {namespace: gitops, name: shop-east}}")},
 			"[PullModel] [shop shop-data] []",

@@ -8,7 +8,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/deployers"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -21,8 +23,41 @@ func DeployerPlan(f *judge.Facts) lists.List {
 	if !f.OldCopy.Known() {
 		return lists.List{}
 	}
+	if f.OnlyLeftPVCs() {
+		return LeftPVCsPlan(f)
+	}
 	deployer := ptr.Deref(f.OldCopy.Deployer, v1alpha1.Deployer{})
-	return lists.Union(lists.OfTool(deployer.Resources, nil), f.OldCopy.Objects, lists.Anything)
+	listed := deployer.Resources
+	if deployer.Listed {
+		listed = slices.Concat(listed, dropped(f))
+	}
+	plan := lists.Union(lists.OfTool(listed, nil), f.OldCopy.Objects, lists.Anything)
+	SpareVolSyncs(f, &plan)
+	return plan
+}
+
+// dropped gives what an earlier preview had, and the agent cannot see to be gone. A tool's list can become shorter
+// while the tool still deletes the same, so they stay on ours.
+func dropped(f *judge.Facts) []kube.Ref {
+	found := kube.Set(lists.Refs(f.OldCopy.Objects))
+	return kube.Filter(f.ListedBefore, func(ref kube.Ref) bool {
+		of := kube.KindOf(ref)
+		return !found[ref] && !cluster.IsWatched(of) && !slices.Contains(f.OldCopy.Kinds, of.String())
+	})
+}
+
+// DeployedAtHome gives what the home's deployer lists, with what its own deployers and releases have deployed.
+func DeployedAtHome(f *judge.Facts, listed []kube.Ref) map[kube.Ref]bool {
+	deployed := kube.Set(listed)
+	if !f.HomeCopy.Known() {
+		return deployed
+	}
+	for _, o := range f.HomeCopy.Objects {
+		if isIndirect := o.By != nil || o.Owner != nil && !lists.GoesWithAnother(o); isIndirect && !o.Has(v1alpha1.MarkTerminating) {
+			deployed[o.Resource] = true
+		}
+	}
+	return deployed
 }
 
 // DeployerLiveCopy takes the live copy from the home's deployer, of which noun is the kind. translate gives the
@@ -37,17 +72,20 @@ func DeployerLiveCopy(f *judge.Facts, noun string, translate func(kube.Ref) kube
 		return judge.LiveCopy{Known: true, Absent: fmt.Sprintf("The home, %s, has no %s, so the old copy may be the only one. "+
 			"If it does not come, read the ManifestWorks in namespace %s of the hub.", f.Home.Name, name, f.Home.Name)}
 	}
-	deployed := kube.Set(deployer.Resources)
+	deployed, renamed := DeployedAtHome(f, deployer.Resources), deployers.ReleasesAtHome(f.OldCopy.Inventory, f.HomeCopy.Inventory)
 	return judge.LiveCopy{
 		Known: true, Absent: EmptyHome(f), Name: name, Health: deployer.Health, Created: deployer.Created,
-		Has: func(ref kube.Ref) bool { return deployed[ref] || deployed[translate(ref)] },
+		Has: func(ref kube.Ref) bool { return deployed[ref] || deployed[translate(renamed(ref))] },
 	}
 }
 
 // EmptyHome says so if the home's agent finds nothing of a workload that the old cluster's does find.
 func EmptyHome(f *judge.Facts) string {
 	if !f.HomeCopy.Known() || len(f.OldCopy.With(v1alpha1.MarkEvidence)) == 0 || slices.ContainsFunc(f.HomeCopy.Objects, func(o v1alpha1.FoundObject) bool {
-		return !o.Has(v1alpha1.MarkTerminating) && !o.Has(v1alpha1.MarkOldName) && !o.Has(v1alpha1.MarkOwnerUnknown)
+		// Ramen restores the PVCs by itself, so one that the tool has not taken shows no copy.
+		return !slices.ContainsFunc([]v1alpha1.Mark{
+			v1alpha1.MarkTerminating, v1alpha1.MarkOldName, v1alpha1.MarkOwnerUnknown, v1alpha1.MarkUnread, v1alpha1.MarkLeft,
+		}, o.Has)
 	}) {
 		return ""
 	}
@@ -77,7 +115,7 @@ func undeliverable(c *judge.Case, noun string, byHand func(*judge.Facts, kube.Re
 		return judge.NotYet
 	}
 	switch deployer := c.OldCopy.Deployer; {
-	case deployer == nil && len(c.Plan.Delete) == 0, deployer != nil && deployer.Terminating:
+	case c.OnlyLeftPVCs(), deployer == nil && len(c.Plan.Delete) == 0, deployer != nil && deployer.Terminating:
 		return judge.Skip
 	case deployer == nil:
 		return ByHand(judge.Fail("No local %s is left on %s to take the old copy with it.", noun, c.Old.Name), deleteEach(c))
@@ -113,7 +151,7 @@ func stillDelivered(c *judge.Case) judge.Result {
 	if !c.OldCopy.Known() {
 		return judge.NotYet
 	}
-	if c.OldCopy.Deployer == nil {
+	if c.OldCopy.Deployer == nil || c.OnlyLeftPVCs() {
 		return judge.Skip
 	}
 	if works := kube.Filter(c.OldCopy.Deployer.Works, c.HasWork); len(works) > 0 {
@@ -129,7 +167,7 @@ func deployerGuarded(c *judge.Case) judge.Result {
 	switch {
 	case !c.OldCopy.Known():
 		return judge.NotYet
-	case c.OldCopy.Deployer == nil || c.OldCopy.Deployer.Guard == "":
+	case c.OldCopy.Deployer == nil || c.OldCopy.Deployer.Guard == "" || c.OnlyLeftPVCs():
 		return judge.Pass
 	}
 	return c.Guarded(fmt.Sprintf("%s on %s %s", c.OldCopy.Deployer.Resource, c.Old.Name, c.OldCopy.Deployer.Guard))

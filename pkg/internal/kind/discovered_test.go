@@ -27,9 +27,10 @@ func TestDiscoveredApplications(t *testing.T) {
 	})
 }
 
-func TestADiscoveredApplicationIsAnOrphanOnlyWhileRamenWaitsForItToGo(t *testing.T) {
-	waiting, completed := factsOf(t, "discovered", nil), factsOf(t, "discovered", edits{"hub": {"WaitOnUserToCleanUp", "Completed"}})
-	if !waiting.Departed || waiting.Settled || completed.Departed || !completed.Settled {
-		t.Errorf("while Ramen waits it is %+v, and afterwards %+v", waiting.Workload, completed.Workload)
+func TestADiscoveredApplicationHasDepartedOnceItHasBeenMoved(t *testing.T) {
+	completed := factsOf(t, "discovered", edits{"hub": {"WaitOnUserToCleanUp", "Completed"}})
+	unmoved := factsOf(t, "discovered", edits{"hub": {"action: Failover", "action: ''"}})
+	if !completed.Departed || completed.Settled || unmoved.Departed || !unmoved.Settled {
+		t.Errorf("after a move it is %+v, and with none %+v", completed.Workload, unmoved.Workload)
 	}
 }

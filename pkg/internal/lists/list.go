@@ -54,7 +54,8 @@ func Union(tool *List, found []v1alpha1.FoundObject, reachable func(kube.Ref) bo
 		if asks[o.Resource] && !o.Has(v1alpha1.MarkConfirm) {
 			o.Marks = append(slices.Clone(o.Marks), v1alpha1.MarkConfirm)
 		}
-		outOfReach := o.Has(v1alpha1.MarkUntracked) || !GoesWithAnother(o) && !reachable(o.Resource)
+		byOthers := GoesWithAnother(o) || o.By != nil || o.Has(v1alpha1.MarkLeft)
+		outOfReach := o.Has(v1alpha1.MarkUntracked) || !byOthers && !reachable(o.Resource)
 		switch {
 		case o.Has(v1alpha1.MarkOwnerUnknown) && (o.Owner == nil || !onList[*o.Owner]):
 			list.Doubtful = append(list.Doubtful, o)
@@ -69,16 +70,17 @@ func Union(tool *List, found []v1alpha1.FoundObject, reachable func(kube.Ref) bo
 		}
 	}
 	for _, o := range tool.Delete {
-		switch {
-		case seen[o.Resource]:
-		case kube.KindOf(o.Resource) == kube.CRD:
-			list.Stay = append(list.Stay, o.Resource)
-		default:
+		if !seen[o.Resource] {
 			list.Delete = append(list.Delete, o)
 		}
 		seen[o.Resource] = true
 	}
 	return list
+}
+
+// Spare moves the objects that match from those to delete to those that stay.
+func (l *List) Spare(matches func(v1alpha1.FoundObject) bool) {
+	l.Stay, l.Delete = append(l.Stay, l.Where(matches)...), slices.DeleteFunc(l.Delete, matches)
 }
 
 // Sort puts each part in order.
@@ -99,8 +101,36 @@ func (l *List) Where(matches func(v1alpha1.FoundObject) bool) []kube.Ref {
 
 // Confirm names the objects to delete that wait for consent.
 func (l *List) Confirm() []kube.Ref {
-	return l.Where(func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkConfirm) })
+	return l.Where(Marked(v1alpha1.MarkConfirm))
 }
+
+// Marked matches the objects that have a mark.
+func Marked(mark v1alpha1.Mark) func(v1alpha1.FoundObject) bool {
+	return func(o v1alpha1.FoundObject) bool { return o.Has(mark) }
+}
+
+// Stays reports an object that the agent expects a deletion to leave.
+func Stays(o v1alpha1.FoundObject) bool {
+	return o.Has(v1alpha1.MarkKept) || o.Has(v1alpha1.MarkUntracked) || o.Has(v1alpha1.MarkOldName)
+}
+
+// ToolHasFinished reports whether all that the deploying tool deletes is gone or terminating. It must not ask for more:
+// Ramen holds a terminating PVC until the others of its consistency group are deleted too.
+func ToolHasFinished(found *v1alpha1.Inventory) bool {
+	return (found.Deployer == nil || found.Deployer.Terminating) && !slices.ContainsFunc(found.Objects, func(o v1alpha1.FoundObject) bool {
+		return o.Has(v1alpha1.MarkEvidence) && !o.Has(v1alpha1.MarkTerminating)
+	})
+}
+
+// HasOnlyLeftPVCs reports a copy of which nothing remains to be deleted but PVCs that the tool has left.
+func HasOnlyLeftPVCs(found *v1alpha1.Inventory) bool {
+	return ToolHasFinished(found) && slices.ContainsFunc(found.Objects, func(o v1alpha1.FoundObject) bool {
+		return o.Has(v1alpha1.MarkLeft) && o.Has(v1alpha1.MarkAwaited)
+	})
+}
+
+// Key gives an object's namespace/name.
+func Key(o v1alpha1.FoundObject) string { return o.Namespace + "/" + o.Name }
 
 // Refs names found objects.
 func Refs(objects []v1alpha1.FoundObject) []kube.Ref {
@@ -114,7 +144,7 @@ func Refs(objects []v1alpha1.FoundObject) []kube.Ref {
 // IsPVC reports whether an object is a PersistentVolumeClaim.
 func IsPVC(o v1alpha1.FoundObject) bool { return kube.KindOf(o.Resource) == kube.PVC }
 
-// GoesWithAnother reports a PVC that no tool deletes itself, but that follows its owner.
+// GoesWithAnother reports an object that no tool deletes itself, but that follows its owner.
 func GoesWithAnother(o v1alpha1.FoundObject) bool {
 	return o.Has(v1alpha1.MarkOwned) || o.Has(v1alpha1.MarkOwnerUnknown)
 }

@@ -34,7 +34,8 @@ func OfToolIn(preview *v1alpha1.Preview) *List {
 // Recorded gives the objects to delete as a record holds them.
 func (l *List) Recorded() (objects []v1alpha1.RecordedObject) {
 	for _, o := range l.Delete {
-		objects = append(objects, v1alpha1.RecordedObject{Resource: o.Resource, UID: o.UID, Volume: o.Volume})
+		runsPods := o.Has(v1alpha1.MarkPodOwner) && !o.Has(v1alpha1.MarkFinished) && !GoesWithAnother(o)
+		objects = append(objects, v1alpha1.RecordedObject{Resource: o.Resource, UID: o.UID, RunsPods: runsPods, Volume: o.Volume})
 	}
 	return objects
 }

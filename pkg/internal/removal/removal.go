@@ -79,6 +79,11 @@ type UnfitError struct{ Why string }
 
 func (e UnfitError) Error() string { return e.Why }
 
+// RefusedError quotes the admission that refuses a delete.
+type RefusedError struct{ Said string }
+
+func (e RefusedError) Error() string { return e.Said }
+
 // Hub is how a method reaches the API server.
 type Hub struct {
 	Client client.Client

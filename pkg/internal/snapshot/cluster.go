@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
@@ -21,9 +22,10 @@ func ReadCluster(ctx context.Context, source Source, interest cluster.Interest) 
 	isSettings := func(kind schema.GroupKind, name string) bool {
 		return kind == kube.ConfigMap && name == argocd.SettingsName
 	}
+	clusterScoped := sets.New[schema.GroupKind]()
 	problems, err := source.Read(ctx, load.Reader{
 		Whole: func(kind schema.GroupKind, name string) bool {
-			return cluster.NeedsBody(kind, interest) || isSettings(kind, name)
+			return cluster.NeedsBody(kind, interest) || isSettings(kind, name) || kind == kube.CRD && interest.Scopes
 		},
 		Visit: func(o *load.Object) error {
 			if _, known := kinds[o.Kind]; !known {
@@ -36,6 +38,15 @@ func ReadCluster(ctx context.Context, source Source, interest cluster.Interest) 
 					return err
 				}
 				objects.put(kube.Ref{Namespace: o.Meta.Namespace}, o, cluster.Settings(o.Meta.Namespace, settings.Data))
+			}
+			if kind == kube.CRD && interest.Scopes {
+				var crd kube.Definition
+				if err := o.Decode(&crd); err != nil {
+					return err
+				}
+				if defined, wide := crd.Defines(); wide {
+					clusterScoped.Insert(defined)
+				}
 			}
 			if argocd.Ignores(kind) {
 				return nil
@@ -52,5 +63,7 @@ func ReadCluster(ctx context.Context, source Source, interest cluster.Interest) 
 			}
 		}
 	}
-	return cluster.New(present, nil), slices.AppendSeq(problems, maps.Values(objects.doubts)), err
+	read := cluster.New(present, nil)
+	read.IsClusterScoped = clusterScoped.Has
+	return read, slices.AppendSeq(problems, maps.Values(objects.doubts)), err
 }

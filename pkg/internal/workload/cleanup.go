@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,4 +62,9 @@ func InventoryName(namespace, cleanup string) string { return cleanup + "." + na
 func InventoryOwner(inventory string) (namespace, cleanup string) {
 	dot := strings.LastIndex(inventory, ".")
 	return inventory[dot+1:], inventory[:max(dot, 0)]
+}
+
+// Acknowledge is the command by which a person says that they have dealt with what a clean-up warns of.
+func Acknowledge(cleanup *v1alpha1.FailoverCleanup) string {
+	return fmt.Sprintf("`kubectl annotate failovercleanup -n %s %s %s=true`", phrase.Shell(cleanup.Namespace), phrase.Shell(cleanup.Name), v1alpha1.AcknowledgedAnnotation)
 }

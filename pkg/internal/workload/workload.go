@@ -51,6 +51,8 @@ type Workload struct {
 	Settled bool
 	// Moving is set when the workload can start at home only after the old copy is gone.
 	Moving bool
+	// ToolIsDeleting is set while the deploying tool removes the old copy by itself, as in an ordinary move.
+	ToolIsDeleting bool
 	// OptOuts names the kind's own objects that have the skip annotation.
 	OptOuts []string
 	// Details is the kind's own knowledge. Only that kind, and the methods for it, look inside.
@@ -80,6 +82,11 @@ func (p Protection) PlacementName() string {
 	return cmp.Or(p.DRPC.Spec.PlacementRef.Kind, "Placement") + " " + namespace + "/" + name
 }
 
+// IsWithdrawnForRelocation reports that Ramen has taken a deployed workload off the old cluster, and waits for it to go.
+func (p Protection) IsWithdrawnForRelocation() bool {
+	return ramen.RelocatesNow(p.DRPC) && !p.MoveAsked && len(p.Decisions) > 0 && !ocm.Chosen(p.Old.Name, p.Decisions)
+}
+
 // VRG gives, as namespace/name, the VRG of a workload that is deployed to a namespace.
 func (p Protection) VRG(destination string) string {
 	return ramen.VRGNamespace(p.DRPC, destination) + "/" + p.DRPC.Name
@@ -87,7 +94,10 @@ func (p Protection) VRG(destination string) string {
 
 // Listed is the workload as a roster has it.
 func (w *Workload) Listed() roster.Listed {
-	listed := roster.Listed{ID: w.ID, Question: w.Question}
+	listed := roster.Listed{ID: w.ID, Question: w.Question, Move: roster.Move{
+		RamenWaits: ramen.WaitsForOldCopy(w.DRPC) && !w.MoveAsked, ToolIsDeleting: w.ToolIsDeleting,
+		Relocating: w.Moving && !ramen.IsPaused(w.DRPC) && w.DRPC.DeletionTimestamp == nil,
+	}}
 	if start := w.DRPC.Status.ActionStartTime; start != nil && !w.Moving {
 		listed.ActionStart = start.UTC()
 	}

@@ -175,6 +175,8 @@ type FailoverCleanupStatus struct {
 type StepFailure struct {
 	// Message quotes the error.
 	Message string `json:"message"`
+	// Refused is set when admission on the old cluster refuses a delete.
+	Refused bool `json:"refused,omitempty"`
 	// Count is how often this clean-up has rested for such a failure.
 	// +kubebuilder:validation:Minimum=1
 	Count int32 `json:"count"`

@@ -28,6 +28,11 @@ const (
 	ApproveAnnotation = GroupName + "/approve"
 	// ModeAnnotation set to "manual" on a DRPlacementControl or a ManagedCluster asks for approval of each clean-up there.
 	ModeAnnotation = GroupName + "/mode"
+	// RemoveAnnotation set to "all" on the DRPlacementControl of a discovered application has a clean-up remove all that Ramen has captured.
+	RemoveAnnotation = GroupName + "/remove"
+	// AcknowledgedAnnotation on a FailoverCleanup says that a person has dealt with its note NotRestored or RelocationCalledOff.
+	AcknowledgedAnnotation = GroupName + "/acknowledged"
+
 	// GrantName names the ManifestWork that lends a cluster's agent the right to delete.
 	GrantName = "failover-cleanup-grant"
 	// CleanupLabel names the FailoverCleanup that a preview, a PlacementDecision or a WorkloadInventory belongs to.

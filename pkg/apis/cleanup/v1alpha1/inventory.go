@@ -47,41 +47,6 @@ type Inventory struct {
 	Order *OrderStatus `json:"order,omitempty"`
 }
 
-// Mark is one fact about a found object.
-//
-// +kubebuilder:validation:MaxLength=32
-type Mark string
-
-// The marks.
-const (
-	// MarkEvidence shows that the copy is there.
-	MarkEvidence Mark = "Evidence"
-	// MarkKept is on what its owner asked to keep, or what a clean-up never deletes.
-	MarkKept Mark = "Kept"
-	// MarkUntracked is on what seems to belong to the workload, but which its tool would pass over.
-	MarkUntracked Mark = "Untracked"
-	// MarkConfirm is on what is marked Delete=confirm.
-	MarkConfirm Mark = "Confirm"
-	// MarkFinishedHook is on a hook's Job or Pod that has ended.
-	MarkFinishedHook Mark = "FinishedHook"
-	// MarkTerminating is on what is being deleted.
-	MarkTerminating Mark = "Terminating"
-	// MarkPodOwner is on what runs pods, or would.
-	MarkPodOwner Mark = "PodOwner"
-	// MarkOldName is on what, at home, carries the old copy's name.
-	MarkOldName Mark = "OldName"
-	// MarkOwned is on a claim that goes with its owner.
-	MarkOwned Mark = "Owned"
-	// MarkStatefulSet is on a claim that a StatefulSet made, and that Argo CD therefore does not list.
-	MarkStatefulSet Mark = "StatefulSet"
-	// MarkOwnerUnknown is on what has an owner that the agent cannot follow.
-	MarkOwnerUnknown Mark = "OwnerUnknown"
-	// MarkReplication is on a claim that is VolSync's or Ramen's own, or that VolSync writes to.
-	MarkReplication Mark = "Replication"
-	// MarkSelected is on what belongs to a discovered application only by its object selector.
-	MarkSelected Mark = "Selected"
-)
-
 // FoundObject is one object on the cluster.
 type FoundObject struct {
 	Resource `json:",inline"`
@@ -90,11 +55,16 @@ type FoundObject struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
 	Marks []Mark `json:"marks,omitempty"`
-	// Finalizers are given while the object is terminating.
+	// Finalizers are given while the object is terminating, or has one whose effect is not known.
 	// +listType=atomic
 	Finalizers []string `json:"finalizers,omitempty"`
 	// Owner is the last of its owners that could be named.
 	Owner *Resource `json:"owner,omitempty"`
+	// By is the child Application, child Subscription or HelmRelease that deployed it.
+	By *Resource `json:"by,omitempty"`
+	// Holders are the pods that use a PVC, and would not go.
+	// +listType=atomic
+	Holders []Resource `json:"holders,omitempty"`
 	// Volume is a claim's PersistentVolume.
 	Volume string `json:"volume,omitempty"`
 	// Groups are all the VolumeReplicationGroups that select a claim.
@@ -142,6 +112,20 @@ type GroupState struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=2000
 	Claims []string `json:"claims,omitempty"`
+	// NotReplicated are those of its PVCs that it says it cannot replicate, or does not yet.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	NotReplicated []string `json:"notReplicated,omitempty"`
+	// VolSync are the PVCs that VolSync copies from, or to.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	VolSync []string `json:"volSync,omitempty"`
+	// LastCaptureTaken is set once a secondary VRG will capture the workload's objects no more.
+	LastCaptureTaken bool `json:"lastCaptureTaken,omitempty"`
+	// StopsCapturing is set when this Ramen is known to take no capture once a final sync is prepared.
+	StopsCapturing bool `json:"stopsCapturing,omitempty"`
+	// LostWork names a lost hub's AppliedManifestWork that keeps Ramen from deleting the VRG, which has become secondary.
+	LostWork string `json:"lostWork,omitempty"`
 }
 
 // Deployer is the Application or Subscription that deploys a workload from within its cluster.
@@ -162,6 +146,8 @@ type Deployer struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=2000
 	Resources []Resource `json:"resources,omitempty"`
+	// DeleteHooks is set when deleting it runs hooks.
+	DeleteHooks bool `json:"deleteHooks,omitempty"`
 	// Health is Healthy, or what it says instead.
 	// +kubebuilder:validation:MaxLength=256
 	Health string `json:"health,omitempty"`

@@ -12,6 +12,8 @@ type Record struct {
 	Method Method           `json:"method"`
 	// Digest identifies the objects and the reasons.
 	Digest string `json:"digest"`
+	// Relocation is set when the workload could start on its new cluster only after this deletion.
+	Relocation bool `json:"relocation,omitempty"`
 	// Objects is what was to be deleted.
 	// +listType=atomic
 	Objects []RecordedObject `json:"objects,omitempty"`
@@ -31,6 +33,8 @@ type RecordedObject struct {
 	Resource `json:",inline"`
 	// UID is empty for a kind that the agent does not read, such as Secret.
 	UID types.UID `json:"uid,omitempty"`
-	// Volume is a claim's PersistentVolume.
+	// RunsPods is set on a pod's top owner, or a pod that has none, unless it had finished.
+	RunsPods bool `json:"runsPods,omitempty"`
+	// Volume is a PVC's PersistentVolume.
 	Volume string `json:"volume,omitempty"`
 }

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -66,7 +68,12 @@ type Question struct {
 	// ClaimSelector picks a discovered application's claims, and ObjectSelector its other objects.
 	ClaimSelector  *metav1.LabelSelector `json:"claimSelector,omitempty"`
 	ObjectSelector *metav1.LabelSelector `json:"objectSelector,omitempty"`
-	// Claims are those, as namespace/name, that the home's group protects.
+	// RemoveAll is set when the DRPC of a discovered application asks to remove all that Ramen has captured.
+	RemoveAll bool `json:"removeAll,omitempty"`
+	// Siblings names the DRPC's other workloads, as Application does this one.
+	// +listType=atomic
+	Siblings []string `json:"siblings,omitempty"`
+	// Claims are the PVCs, as namespace/name, that are known to be protected though this cluster's VRG may not say so.
 	// +listType=atomic
 	Claims []string `json:"claims,omitempty"`
 	// Kinds are the learnt kinds, as Kind.group, in which to look too.
@@ -108,7 +115,14 @@ type Order struct {
 	// Guard is the deployer's guard that was approved. The agent stops at any other.
 	// +kubebuilder:validation:MaxLength=256
 	Guard string `json:"guard,omitempty"`
-	// Confirmed holds the UIDs of the objects whose Delete=confirm was approved. The agent stops at that mark on any other.
+	// DeleteHooks is set when running the delete hooks was approved.
+	DeleteHooks bool `json:"deleteHooks,omitempty"`
+	// ConfirmedNames is Confirmed for the objects that the agent does not read.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2000
+	ConfirmedNames []Resource `json:"confirmedNames,omitempty"`
+	// Confirmed holds the UIDs of the objects whose Delete=confirm, or whose keep mark, was overruled by an approval.
+	// The agent stops at such a mark on any other.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=2000
 	Confirmed []types.UID `json:"confirmed,omitempty"`
@@ -139,7 +153,17 @@ const (
 type OrderStatus struct {
 	ID    string     `json:"id"`
 	State OrderState `json:"state"`
+	// Refused is set when it was stopped because admission refuses one of its deletes.
+	Refused bool `json:"refused,omitempty"`
 	// Message says why it was stopped, or what keeps it from going on.
 	// +kubebuilder:validation:MaxLength=2048
 	Message string `json:"message,omitempty"`
+}
+
+// AddClaims adds PVCs, given as namespace/name, to the question's, as far as it has room.
+func (q *Question) AddClaims(pvcs ...string) {
+	all := slices.Concat(q.Claims, pvcs)
+	slices.Sort(all)
+	all = slices.Compact(all)
+	q.Claims = all[:min(len(all), MaxInventoryObjects)]
 }

@@ -5,7 +5,7 @@
 package v1alpha1
 
 import (
-	"k8s.io/apimachinery/pkg/apis/meta/v1"
+	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -221,6 +221,16 @@ func (in *FoundObject) DeepCopyInto(out *FoundObject) {
 		*out = new(Resource)
 		**out = **in
 	}
+	if in.By != nil {
+		in, out := &in.By, &out.By
+		*out = new(Resource)
+		**out = **in
+	}
+	if in.Holders != nil {
+		in, out := &in.Holders, &out.Holders
+		*out = make([]Resource, len(*in))
+		copy(*out, *in)
+	}
 	if in.Groups != nil {
 		in, out := &in.Groups, &out.Groups
 		*out = make([]GroupRole, len(*in))
@@ -268,6 +278,16 @@ func (in *GroupState) DeepCopyInto(out *GroupState) {
 	}
 	if in.Claims != nil {
 		in, out := &in.Claims, &out.Claims
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
+	if in.NotReplicated != nil {
+		in, out := &in.NotReplicated, &out.NotReplicated
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
+	if in.VolSync != nil {
+		in, out := &in.VolSync, &out.VolSync
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
@@ -349,6 +369,11 @@ func (in *Order) DeepCopyInto(out *Order) {
 		copy(*out, *in)
 	}
 	in.Deadline.DeepCopyInto(&out.Deadline)
+	if in.ConfirmedNames != nil {
+		in, out := &in.ConfirmedNames, &out.ConfirmedNames
+		*out = make([]Resource, len(*in))
+		copy(*out, *in)
+	}
 	if in.Confirmed != nil {
 		in, out := &in.Confirmed, &out.Confirmed
 		*out = make([]types.UID, len(*in))
@@ -521,6 +546,11 @@ func (in *Question) DeepCopyInto(out *Question) {
 		in, out := &in.ObjectSelector, &out.ObjectSelector
 		*out = new(v1.LabelSelector)
 		(*in).DeepCopyInto(*out)
+	}
+	if in.Siblings != nil {
+		in, out := &in.Siblings, &out.Siblings
+		*out = make([]string, len(*in))
+		copy(*out, *in)
 	}
 	if in.Claims != nil {
 		in, out := &in.Claims, &out.Claims

@@ -60,6 +60,11 @@ func discover(server discovery.DiscoveryInterface, crds []*definition) served {
 	return s
 }
 
+func (s served) isClusterScoped(kind schema.GroupKind) bool {
+	r, isServed := s.byKind[kind]
+	return isServed && !r.namespaced
+}
+
 // undiscovered gives the resources that have a CRD of which discovery has not told yet.
 func (s served) undiscovered(crds []*definition) []schema.GroupResource {
 	var resources []schema.GroupResource

@@ -66,6 +66,7 @@ func (w *Watches) View() View {
 		slices.Sort(list)
 	}
 	v.unreadable, v.Cluster = slices.Compact(v.unreadable), cluster.New(slices.Values(slices.Concat(all...)), kinds)
+	v.IsClusterScoped = found.isClusterScoped
 	return v
 }
 

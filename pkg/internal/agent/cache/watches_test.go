@@ -27,7 +27,7 @@ func TestAKindThatCannotBeReadBlindsJustThoseWhoNeedIt(t *testing.T) {
 		"":                          {},
 		"secrets":                   {},
 		"databases":                 {withDatabase: true},
-		"deployments":               {plain: true, withDatabase: true},
+		"ingresses":                 {plain: true, withDatabase: true},
 		"customresourcedefinitions": {plain: true, withDatabase: true},
 	} {
 		t.Run(denied, func(t *testing.T) {
@@ -41,7 +41,7 @@ func TestAKindThatCannotBeReadBlindsJustThoseWhoNeedIt(t *testing.T) {
 					ObjectMeta: metav1.ObjectMeta{Name: "databases.example.com"},
 				})
 				kube.Resources = []*metav1.APIResourceList{
-					served("v1", "secrets", "Secret"), served("apps/v1", "deployments", "Deployment"), served("example.com/v1", "databases", "Database"),
+					served("v1", "secrets", "Secret"), served("networking.k8s.io/v1", "ingresses", "Ingress"), served("example.com/v1", "databases", "Database"),
 				}
 				metadata.PrependReactor("list", denied, func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, errors.New("denied") })
 				quiet := func(clienttesting.Action) (bool, watch.Interface, error) {

@@ -49,8 +49,8 @@ func (e *Executor) supervise(ctx context.Context, seen sighting, j *job) (spot *
 	defer cancel()
 	t, why := j.terms.Load(), ""
 	if seen.isWhole(t.question) && !t.recalled {
-		spot = &kind.Spot{Order: t.order, Found: seen.find(t.question), Left: remaining(seen.view.Cluster, t.order)}
-		if len(spot.Left) == 0 {
+		spot = &kind.Spot{Order: t.order, Cluster: seen.view.Cluster, Found: seen.find(t.question), Left: remaining(seen.view.Cluster, t.order)}
+		if len(spot.Left) == 0 && targetVRG(spot) == nil {
 			e.tell(j, v1alpha1.OrderDone, "")
 			return nil, nil
 		}
@@ -61,7 +61,7 @@ func (e *Executor) supervise(ctx context.Context, seen sighting, j *job) (spot *
 	} else {
 		why, err = e.blindObjection(ctx, seen, j, t)
 	}
-	j.mayCascade = j.mayCascade || j.state() == v1alpha1.OrderStarted && kind.CascadeOf(t.question.Kind) != nil
+	j.mayCascade = j.mayCascade || j.state() == v1alpha1.OrderStarted && len(t.cascades()) > 0
 	if j.stopping = cmp.Or(j.stopping, why); j.stopping != "" {
 		return nil, e.stop(ctx, j, t)
 	}
@@ -79,11 +79,29 @@ func (e *Executor) supervise(ctx context.Context, seen sighting, j *job) (spot *
 func remaining(c *cluster.Cluster, order *v1alpha1.Order) []*cluster.Object {
 	var left []*cluster.Object
 	for _, target := range order.Targets {
-		if o := c.Get(target.Resource); o != nil && o.UID == target.UID && !c.IsDestination(o) {
+		if o := c.Get(target.Resource); o != nil && o.UID == target.UID && !c.IsDestination(o) && !ramen.IsVRG(o.Ref) {
 			left = append(left, o)
 		}
 	}
 	return left
+}
+
+// targetVRG gives the workload's VRG if the order names it, and it is still there.
+func targetVRG(spot *kind.Spot) *cluster.Object {
+	for _, target := range spot.Order.Targets {
+		if o := spot.Cluster.Get(target.Resource); ramen.IsVRG(target.Resource) && o != nil && o.UID == target.UID {
+			return o
+		}
+	}
+	return nil
+}
+
+// isVRGWantedAgain reports that the order's VRG is no longer abandoned, as when a hub has delivered it anew.
+func isVRGWantedAgain(spot *kind.Spot) bool {
+	vrg := targetVRG(spot)
+	return vrg != nil && !vrg.Terminating && !slices.ContainsFunc(spot.Found.Objects, func(o v1alpha1.FoundObject) bool {
+		return o.UID == vrg.UID && o.Has(v1alpha1.MarkLeft)
+	})
 }
 
 // hasBegun goes by the targets, since an agent that was restarted may not have told the hub. PVCs go last, so a
@@ -96,7 +114,7 @@ func hasBegun(spot *kind.Spot) bool {
 		}
 	}
 	return len(standing) == 0 || slices.ContainsFunc(spot.Order.Targets, func(target v1alpha1.Target) bool {
-		return kube.KindOf(target.Resource) != kube.PVC && !standing.Has(target.UID)
+		return kube.KindOf(target.Resource) != kube.PVC && !ramen.IsVRG(target.Resource) && !standing.Has(target.UID)
 	})
 }
 
@@ -115,6 +133,8 @@ func objection(j *job, t *terms, spot *kind.Spot) string {
 	case own == nil && !begun && !t.order.GroupGone:
 		// Once the pods are gone, older Ramen deletes the VRG itself.
 		return "VolumeReplicationGroup " + t.question.VolumeGroup + " is missing"
+	case isVRGWantedAgain(spot):
+		return "VolumeReplicationGroup " + t.question.VolumeGroup + " is in use again"
 	case own != nil && own.CleaningVMs:
 		return "Ramen is deleting the virtual machines itself"
 	}

@@ -117,7 +117,7 @@ func (e *Executor) noteFailure(j *job, err error) bool {
 
 // tell sets an order's status.
 func (e *Executor) tell(j *job, state v1alpha1.OrderState, message string) {
-	status := v1alpha1.OrderStatus{ID: j.key.id, State: state, Message: phrase.Clip(phrase.Plain(message), 2000)}
+	status := v1alpha1.OrderStatus{ID: j.key.id, State: state, Refused: j.refused, Message: phrase.Clip(phrase.Plain(message), 2000)}
 	if *j.status.Swap(&status) != status {
 		e.progressed()
 	}

@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
@@ -47,7 +48,6 @@ func TestTheAgentObjectsOnTheSpot(t *testing.T) {
 			})
 			r.merge(applications, "shop-east", "{metadata: {finalizers: null}, spec: {syncPolicy: {syncOptions: [Delete=false]}}}")
 		},
-		"deletes no workloads of kind": func(r *rig) { r.assignment.Spec.Kind = v1alpha1.KindApplicationSet },
 	} {
 		inBubble(t, says, func(t *testing.T) {
 			r := pullRig(t)
@@ -142,24 +142,50 @@ func TestAFinalSyncCountsAsPrimaryUnlessTheOrderIsForIt(t *testing.T) {
 			r := discoveredRig(t, 0)
 			r.amend(func(o *v1alpha1.Order) { o.FinalSync = ordered })
 			r.patchVRG("{spec: {replicationState: primary, runFinalSync: true}, status: {observedGeneration: 3}}")
-			if r.run(); ordered {
-				r.expect(done, "", "ledger", "ledger-data")
-			} else {
+			if r.run(); !ordered {
 				r.expect(stopped, "is not secondary")
+				return
+			}
+			r.expect(started, "ledger-drpc is not secondary", "ledger")
+			r.patchVRG("{spec: {replicationState: secondary}, status: {observedGeneration: 4}}")
+			r.expect(done, "", "ledger", "ledger-data")
+		})
+	}
+}
+
+func TestPVCsWaitForTheirPods(t *testing.T) {
+	const pod = `{apiVersion: v1, kind: Pod, metadata: {namespace: ledger, name: debug}, spec: {volumes: [{name: d, persistentVolumeClaim: {claimName: ledger-data}}]}}`
+	for _, kept := range []bool{false, true} {
+		inBubble(t, fmt.Sprint("marked to be kept meanwhile: ", kept), func(t *testing.T) {
+			r := discoveredRig(t, 0)
+			r.merge("deployments", "ledger", "metadata: {finalizers: [foregroundDeletion]}")
+			r.add(pod)
+			r.run().expect(started, "Pod ledger/debug uses it", "ledger")
+			if kept {
+				r.merge(pvcs, "ledger-data", "metadata: {annotations: {cleanup.open-cluster-management.io/skip: 'true'}}")
+				synctest.Wait()
+			}
+			if r.remove("pods", "debug"); kept {
+				r.expect(stopped, "ledger-data is now marked to be kept", "ledger")
+			} else {
+				r.expect(started, "", "ledger", "ledger-data")
 			}
 		})
 	}
 }
 
-func TestPVCsWaitForWhatRunsThePods(t *testing.T) {
+func TestNothingIsDeletedIfAdmissionRefusesAnyTarget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := discoveredRig(t, 0)
-		r.merge("deployments", "ledger", "metadata: {finalizers: [foregroundDeletion]}")
-		r.run().expect(started, "", "ledger")
-		r.merge(pvcs, "ledger-data", "metadata: {annotations: {cleanup.open-cluster-management.io/skip: 'true'}}")
-		synctest.Wait()
-		r.remove("deployments", "ledger")
-		r.expect(stopped, "ledger-data is now marked to be kept", "ledger")
+		r.onRequest(func(call request) error {
+			if call.name == "ledger-data" {
+				return apierrors.NewBadRequest(`admission webhook "guard.example.com" denied the request: it is precious`)
+			}
+			return nil
+		})
+		if r.run().expect(stopped, "it is precious"); !r.executor.StatusOf(r.assignment).Refused {
+			t.Error("the status does not say that it was refused")
+		}
 	})
 }
 

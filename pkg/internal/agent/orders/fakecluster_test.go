@@ -31,6 +31,9 @@ import (
 // request is one call to the API server.
 type request struct{ verb, resource, namespace, name string }
 
+// dryRun is the verb of a delete that changes nothing.
+const dryRun = "dry run"
+
 // fakeCluster is an API server in memory, with watches and finalizers. No controller runs on it, and it opens no socket.
 type fakeCluster struct {
 	t *testing.T
@@ -176,12 +179,15 @@ func (c *fakeCluster) RoundTrip(in *http.Request) (*http.Response, error) {
 
 func (c *fakeCluster) serve(in *http.Request) (any, error) {
 	r, isDiscovery := parse(in)
-	if err := c.admit(r); err != nil || isDiscovery {
-		return discoveryAt(in.URL.Path), err
-	}
 	var body []byte
 	if in.Body != nil {
 		body, _ = io.ReadAll(in.Body)
+	}
+	if r.verb == "delete" && bytes.Contains(body, []byte(`"dryRun"`)) {
+		r.verb = dryRun
+	}
+	if err := c.admit(r); err != nil || isDiscovery {
+		return discoveryAt(in.URL.Path), err
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -79,6 +79,9 @@ func (h *fakeHub) authorize(call request) error {
 }
 
 func (h *fakeHub) lends(call request) bool {
+	if call.verb == dryRun {
+		call.verb = "delete"
+	}
 	return slices.ContainsFunc(*h.lent.Load(), func(rule rbacv1.PolicyRule) bool {
 		return slices.Contains(rule.Verbs, call.verb) && slices.Contains(rule.Resources, call.resource) && slices.Contains(rule.ResourceNames, call.name)
 	})

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 )
 
 type orderKey struct {
@@ -29,6 +30,8 @@ type terms struct {
 
 func (t *terms) isTakenBack() bool { return t.order.Stop || t.withdrawn }
 
+func (t *terms) cascades() []v1alpha1.Target { return kind.CascadingTargets(t.question.Kind, t.order) }
+
 func (t *terms) hasLapsed() bool { return time.Now().After(t.order.Deadline.Time) }
 
 // job is one order. A session shares its terms and its status; all else is the executor's own.
@@ -40,6 +43,9 @@ type job struct {
 
 	// sent holds the targets whose delete was served, which the cache may not show yet.
 	sent sets.Set[types.UID]
+	// rehearsed holds the targets whose dry run was not refused, and refused is set once one was.
+	rehearsed sets.Set[types.UID]
+	refused   bool
 	// mayCascade is set from just before the delete that begins a cascade.
 	mayCascade bool
 	// stopping says why the order must stop. It is never taken back, even if the halt has to be tried again.
@@ -50,7 +56,7 @@ type job struct {
 }
 
 func newJob(key orderKey, given *terms) *job {
-	j := &job{key: key, taken: time.Now(), sent: sets.New[types.UID]()}
+	j := &job{key: key, taken: time.Now(), sent: sets.New[types.UID](), rehearsed: sets.New[types.UID]()}
 	j.terms.Store(given)
 	j.status.Store(&v1alpha1.OrderStatus{ID: key.id, State: v1alpha1.OrderPending})
 	return j

@@ -70,7 +70,7 @@ func (e *Executor) writeJournal(ctx context.Context) error {
 	var entries []entry
 	for _, j := range e.open() {
 		if t := j.terms.Load(); j.mayCascade {
-			entries = append(entries, entry{Inventory: j.key.inventory, Order: j.key.id, Question: t.question, Targets: t.order.Targets})
+			entries = append(entries, entry{Inventory: j.key.inventory, Order: j.key.id, Question: t.question, Targets: t.cascades()})
 		}
 	}
 	slices.SortFunc(entries, func(a, b entry) int {

@@ -86,7 +86,7 @@ func (bundle) MayTarget(q v1alpha1.Question, ref kube.Ref) bool {
 	return ref.Namespace == q.Namespaces[0] && cluster.IsWatched(kube.KindOf(ref))
 }
 
-func (bundle) Verbs() []string { return []string{"delete"} }
+func (bundle) Verbs(kube.Ref) []string { return []string{"delete"} }
 
 func (bundle) Objection(*kind.Spot) string { return "" }
 

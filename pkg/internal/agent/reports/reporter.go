@@ -14,6 +14,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 )
@@ -38,8 +39,9 @@ func New(ctx context.Context, addOns addonclient.ManagedClusterAddOnInterface, c
 func (r *Reporter) Annotated() map[string]bool { return r.annotated }
 
 // Survey looks for each workload on the roster.
-func (r *Reporter) Survey(view cache.View, listed []roster.Listed, reported []metav1.Condition) report.Cluster {
-	if len(listed) == 0 {
+func (r *Reporter) Survey(view cache.View, list *roster.Roster, reported []metav1.Condition) report.Cluster {
+	listed := list.All()
+	if len(listed)+len(list.Staying) == 0 {
 		r.records.want(nil, false)
 		return report.Cluster{}
 	}
@@ -58,13 +60,23 @@ func (r *Reporter) Survey(view cache.View, listed []roster.Listed, reported []me
 		if r.settling.hides(finding, time.Now(), stillSettling) {
 			finding = orphans.Finding{Listed: entry, Report: report.Report{Annotated: finding.Report.Annotated}}
 		}
+		if entry.RamenWaits && finding.Report.State != report.Orphaned {
+			finding.Report.Waits = waits(view, entry)
+		}
 		seen.Unseen, annotated[entry.Application] = cmp.Or(seen.Unseen, finding.Inventory.Problem), finding.Report.Annotated
 		found = append(found, slim(finding, earlier[entry.ID]))
 		seen.Workloads = append(seen.Workloads, report.Workload{ID: entry.ID, Application: entry.Application, Pinned: entry.Pinned, Report: finding.Report})
 	}
+	for _, entry := range list.Staying {
+		seen.Workloads = append(seen.Workloads, report.Workload{ID: entry.ID, Application: entry.Application, Report: report.Report{Waits: waits(view, entry)}})
+	}
 	r.annotated, r.settling = annotated, stillSettling
 	r.records.want(found, true)
 	return seen
+}
+
+func waits(view cache.View, entry roster.Listed) string {
+	return phrase.Plain(view.Waits(entry.VolumeGroup))
 }
 
 // Write replaces the conditions of the version that was read, so that it cannot undo anyone else's change.

@@ -1,10 +1,13 @@
 package reports
 
 import (
+	"slices"
 	"time"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 )
 
@@ -23,6 +26,9 @@ func (s settling) hides(f orphans.Finding, now time.Time, next settling) bool {
 	if k := kind.Named(f.Listed.Kind); k == nil || !k.Traits().Delivered || f.Listed.Pinned || f.Report.State != report.Orphaned {
 		return false
 	}
+	if f.Listed.RamenWaits && lists.HasOnlyLeftPVCs(&f.Inventory) && slices.ContainsFunc(f.Inventory.Objects, isStillAwaited) {
+		return false
+	}
 	// OCM counts towards an eviction only where no work of this hub's will remove the copy.
 	if deployer := f.Inventory.Deployer; deployer != nil && deployer.EvictionStart != nil {
 		return false
@@ -36,4 +42,8 @@ func (s settling) hides(f orphans.Finding, now time.Time, next settling) bool {
 		return now.Sub(first) < stuckAfter
 	}
 	return now.Sub(first) < settleTime
+}
+
+func isStillAwaited(o v1alpha1.FoundObject) bool {
+	return o.Has(v1alpha1.MarkAwaited) && !o.Has(v1alpha1.MarkTerminating)
 }

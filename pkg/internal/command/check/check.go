@@ -22,7 +22,7 @@ import (
 // Result is check's JSON. Its keys are a promise to users. Every list is sorted and present.
 type Result struct {
 	Workloads []Workload `json:"workloads"`
-	// Warnings are about the fleet, and not one workload.
+	// Warnings are about what could stop a move, and is no part of a verdict.
 	Warnings   []string `json:"warnings"`
 	Incomplete []string `json:"incomplete"`
 }
@@ -34,6 +34,9 @@ type Workload struct {
 	Home               string                `json:"home"`
 	Verdict            v1alpha1.Phase        `json:"verdict"`
 	Reasons            []scan.Reason         `json:"reasons"`
+	// Resources is what would be deleted, and Retained what would stay.
+	Resources []kube.Ref `json:"resources"`
+	Retained  []kube.Ref `json:"retained"`
 }
 
 // AllReady reports whether no workload would need a person.

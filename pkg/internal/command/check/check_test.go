@@ -73,7 +73,7 @@ func TestALiveCopyGetsTheVerdictThatItWouldAsAnOrphan(t *testing.T) {
 		"pulled, with no finalizer":     {fleet{name: "pull-model-without-finalizer"}, "PullApplicationSet NeedsApproval DeletionGuarded"},
 		"of a Subscription":             {fleet{name: "subscription"}, "Subscription Ready"},
 		"subscribed with its Namespace": {fleet{name: "subscription-with-namespace"}, "Subscription Blocked SharedResource"},
-		"that was discovered":           {fleet{name: "discovered"}, "Discovered NeedsApproval DiscoveredApplication"},
+		"that was discovered":           {fleet{name: "discovered"}, "Discovered NeedsApproval DiscoveredApplication OnlyRunningCopy"},
 		"under a manual manager": {fleet{name: "runbook", onHub: manager("{template: {spec: {containers: [{args: [--mode=automatic, --mode, manual]}]}}}")},
 			"ApplicationSet NeedsApproval ManualMode"},
 	} {

@@ -13,6 +13,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/appset"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -33,19 +34,21 @@ func (c *checker) foresee(drpc *ramen.DRPC) (result Workload, ok bool) {
 		today, _ := orphans.DeriveFor(c.in.Hub, p)
 		afterwards, _ := orphans.DeriveFor(c.in.Hub, failedOver(p))
 		for _, live := range today {
-			reasons, judged := c.drill(live, afterwards)
+			verdict, judged := c.drill(live, afterwards)
 			if !judged {
 				return result, false
 			}
 			result.Kind, ok = cmp.Or(result.Kind, live.Kind()), true
-			result.add(reasons)
+			result.add(verdict)
 		}
 	}
 	return result, ok
 }
 
-func (w *Workload) add(reasons []v1alpha1.Reason) {
-	for _, reason := range reasons {
+func (w *Workload) add(verdict judge.Verdict) {
+	w.Resources = append([]kube.Ref{}, kube.Sorted(append(w.Resources, verdict.Plan.Refs()...))...)
+	w.Retained = append([]kube.Ref{}, kube.Sorted(append(w.Retained, verdict.Plan.Stay...))...)
+	for _, reason := range verdict.Reasons {
 		if next := (scan.Reason{Reason: reason.Reason, Message: reason.Message}); !slices.Contains(w.Reasons, next) {
 			w.Verdict, w.Reasons = worse(w.Verdict, reason.Verdict), append(w.Reasons, next)
 		}
@@ -62,20 +65,20 @@ func failedOver(p workload.Protection) workload.Protection {
 }
 
 // drill judges the live copy as if it had been left behind, and as if the new home had just what the present one deploys.
-func (c *checker) drill(live *workload.Workload, afterwards []*workload.Workload) (_ []v1alpha1.Reason, ok bool) {
+func (c *checker) drill(live *workload.Workload, afterwards []*workload.Workload) (verdict judge.Verdict, ok bool) {
 	name, home := live.Home.Name, c.in.Clusters[live.Home.Name]
 	at := slices.IndexFunc(afterwards, func(w *workload.Workload) bool {
 		return w.Kind() == live.Kind() && w.ApplicationSet == live.ApplicationSet && w.Question.Application == live.HomeQuestion.Application
 	})
 	if lacking := append(c.in.MissingVRG(name, live.HomeQuestion), c.in.MissingOwners(name, live.HomeQuestion)...); len(lacking) > 0 {
 		c.in.Lacks("cluster "+name, lacking...)
-		return nil, false
+		return verdict, false
 	}
 	present := scan.FactsOf(c.in.Hub, live, map[string]*cluster.Cluster{name: home, live.Old.Name: cluster.New(slices.Values([]*cluster.Object{}), nil)})
 	liveCopy := present.Kind.LiveCopy(&present)
-	if at < 0 || liveCopy.Absent != "" || present.HomeCopy.Known() && len(present.HomeCopy.Objects) == 0 {
+	if at < 0 || liveCopy.Absent != "" || present.HomeCopy.Known() && !slices.ContainsFunc(present.HomeCopy.Objects, isDeployed) {
 		c.in.Lacks("DRPlacementControl "+kube.Key(live.DRPC), fmt.Sprintf("no live copy of %s was found on its home, %s", live.HomeQuestion.Application, name))
-		return nil, false
+		return verdict, false
 	}
 	orphan := afterwards[at]
 	facts := scan.FactsOf(c.in.Hub, orphan, map[string]*cluster.Cluster{name: home})
@@ -85,7 +88,39 @@ func (c *checker) drill(live *workload.Workload, afterwards []*workload.Workload
 	if deployer := facts.OldCopy.Deployer; deployer != nil && len(deployer.Works) > 0 {
 		c.evictable.Insert(name, live.Old.Name)
 	}
-	return foreseeable(judge.Workload(facts)), true
+	c.warnAbout(live, &present, liveCopy)
+	verdict = judge.Workload(facts)
+	verdict.Reasons = slices.Concat(foreseeable(verdict), inARelocation(facts), afterTheTool(facts))
+	return verdict, true
+}
+
+func isDeployed(o v1alpha1.FoundObject) bool { return !o.Has(v1alpha1.MarkLeft) }
+
+// inARelocation gives the reasons that only a relocation has.
+func inARelocation(f judge.Facts) []v1alpha1.Reason {
+	if !f.Kind.Traits().Restored || !f.OldCopy.Known() || f.OldCopy.Group == nil {
+		return nil
+	}
+	moving := *f.Workload
+	f.Workload, moving.Moving, f.OldCopy.Inventory = &moving, true, f.OldCopy.DeepCopy()
+	if len(f.OldCopy.Group.VolSync) > 0 {
+		f.OldCopy.Group.Role = v1alpha1.RoleFinalSync
+	}
+	return only(judge.Workload(f), judge.OnlyRunningCopy, judge.CaptureStillToCome)
+}
+
+// afterTheTool gives the reason of a protected PVC that is marked to be kept, and that Ramen would then wait for.
+func afterTheTool(f judge.Facts) []v1alpha1.Reason {
+	kept := kube.Filter(f.OldCopy.With(v1alpha1.MarkLeft), lists.Marked(v1alpha1.MarkKept))
+	if len(kept) == 0 {
+		return nil
+	}
+	f.OldCopy.Inventory = &v1alpha1.Inventory{Objects: kept, Group: f.OldCopy.Group, OrderVersion: f.OldCopy.OrderVersion}
+	return only(judge.Workload(f), judge.DeletionGuarded)
+}
+
+func only(verdict judge.Verdict, reasons ...string) []v1alpha1.Reason {
+	return kube.Filter(verdict.Reasons, func(r v1alpha1.Reason) bool { return slices.Contains(reasons, r.Reason) })
 }
 
 // foreseeable leaves out what only the day itself can decide. Those rules have still run, and failed, so that no

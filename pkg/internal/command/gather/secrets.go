@@ -9,8 +9,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/subscription"
 )
 
 // mark matches the annotations that say who tracks, owns or keeps an object.
@@ -31,8 +33,21 @@ func withoutSecrets(o *load.Object) (data []byte, err error) {
 		return nil, err
 	}
 	object["apiVersion"], object["kind"] = o.Kind.WithVersion(o.Version).ToAPIVersionAndKind()
+	if o.Kind == subscription.ReleaseKind {
+		keepNamesOfRelease(object)
+	}
 	scrub(object)
 	return json.Marshal(object)
+}
+
+// keepNamesOfRelease leaves of a HelmRelease's manifest the names and the keep marks, and none of its values.
+func keepNamesOfRelease(release map[string]any) {
+	delete(release, "spec")
+	path := []string{"status", "deployedRelease", "manifest"}
+	if manifest, found, _ := unstructured.NestedString(release, path...); found {
+		// The path was just read, so it can be written.
+		_ = unstructured.SetNestedField(release, subscription.ParseManifest(manifest).Manifest(), path...)
+	}
 }
 
 func scrub(value any) {

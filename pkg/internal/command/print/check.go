@@ -1,13 +1,16 @@
 package print
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/check"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
-// Check writes what a failover of each workload would come to.
-func (p *Page) Check(result *check.Result) {
+// Check writes what a move of each workload would come to, and with all its lists too.
+func (p *Page) Check(result *check.Result, all bool) {
 	ready := 0
 	rows := [][]cell{header("DRPLACEMENTCONTROL", "KIND", "HOME", "VERDICT")}
 	for _, w := range result.Workloads {
@@ -28,11 +31,15 @@ func (p *Page) Check(result *check.Result) {
 		p.table("", rows)
 	}
 	for _, w := range result.Workloads {
-		if len(w.Reasons) > 0 {
-			p.heading("After a failover of %s away from %s, its clean-up would say (this copy is live: delete nothing now)", w.DRPlacementControl, w.Home)
+		if len(w.Reasons) > 0 || all {
+			p.heading("After a move of %s away from %s, its clean-up would say (this copy is live: delete nothing now)", w.DRPlacementControl, w.Home)
 		}
 		for _, reason := range w.Reasons {
 			p.Line("  %s: %s", reason.Reason, reason.Message)
+		}
+		if all {
+			p.Line("  Would be deleted: %s.", cmp.Or(strings.Join(phrase.Strings(w.Resources), ", "), "nothing"))
+			p.Line("  Would stay: %s.", cmp.Or(strings.Join(phrase.Strings(w.Retained), ", "), "nothing"))
 		}
 	}
 	p.section("Warnings", result.Warnings)

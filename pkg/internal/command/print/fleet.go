@@ -3,7 +3,9 @@ package print
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
@@ -70,8 +72,12 @@ func Progress(s status.Status) string {
 	for _, g := range s.Groups {
 		parts = append(parts, strings.TrimSuffix(fmt.Sprintf("%d %s on %s (%s)", len(g.Cleanups), g.Phase, g.Cluster, g.Reason), " ()"))
 	}
+	counts := map[string]int{}
 	for _, o := range s.Obstacles {
-		parts = append(parts, fmt.Sprintf("%d %s", max(1, len(o.DRPlacementControls)), o.Cause))
+		counts[string(o.Cause)] += max(1, len(o.DRPlacementControls))
+	}
+	for _, cause := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[cause], cause))
 	}
 	return phrase.Plain(few(append(parts, s.Incomplete...), 6))
 }

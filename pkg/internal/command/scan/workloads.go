@@ -1,14 +1,13 @@
 package scan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
-
 	"k8s.io/utils/ptr"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
@@ -16,6 +15,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
@@ -77,12 +77,10 @@ func (s *scanner) noOldCopy(w *workload.Workload, old *v1alpha1.Inventory) {
 			w.Application, old.Group.Name, w.Home.Name))
 		return
 	}
-	users := "Nothing uses its PVCs there; if this lasts, read its conditions."
-	if len(old.Users) > 0 {
-		users = "Its PVCs there are still used by " + phrase.List(old.Users) + ", which Ramen waits for and the add-on leaves alone."
-	}
+	waits := cmp.Or(phrase.Plain(s.in.Clusters[w.Old.Name].Waits(w.Question.VolumeGroup)),
+		"Nothing is seen to hold it there; if this lasts, read its conditions.")
 	s.Notes = append(s.Notes, fmt.Sprintf("DRPlacementControl %s waits for a clean-up, but no old copy of %s is in sight on %s. %s",
-		kube.Key(w.DRPC), w.Application, w.Old.Name, users))
+		kube.Key(w.DRPC), w.Application, w.Old.Name, waits))
 }
 
 // FactsOf plays both agents' part on clusters that were read once. The old one must be among them.

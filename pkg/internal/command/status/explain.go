@@ -72,7 +72,7 @@ func Explain(hub index.View, cleanup *v1alpha1.FailoverCleanup) Explanation {
 	}
 	switch {
 	case status.Phase == v1alpha1.PhaseDeleting || status.Phase == v1alpha1.PhaseCleaned:
-		e.fromRecords(status.Preview)
+		e.fromRecords(status.Preview, slices.ContainsFunc(status.History, func(r v1alpha1.Record) bool { return r.Relocation }))
 	case status.Phase.Finished():
 	case facts == nil:
 		e.Causes = append(e.Causes, holding(status.Reasons)...)
@@ -120,8 +120,8 @@ func judgeAfresh(hub index.View, cleanup *v1alpha1.FailoverCleanup, facts *judge
 	if asked := hub.Inventory(cleanup.Spec.Cluster, cleanup); asked != nil {
 		facts.Question.Kinds = asked.Spec.Kinds
 	}
-	if stored.Has(judge.StepFailed) && status.Failure != nil {
-		facts.StepFailure = status.Failure.Message
+	if failure := status.Failure; failure != nil && (stored.Has(judge.StepFailed) || failure.Refused && stored.Has(judge.DeletionRefused)) {
+		facts.StepFailure, facts.Refused = failure.Message, failure.Refused
 	}
 	facts.Manual, facts.Listing = stored.Has(judge.ManualMode), facts.ListingOnRecord(status.Preview)
 	return judge.Workload(*facts)
@@ -152,7 +152,7 @@ func (e *Explanation) fromVerdict(verdict judge.Verdict, approval *v1alpha1.Appr
 }
 
 // fromRecords shows nothing as deleted of a copy that went by itself.
-func (e *Explanation) fromRecords(preview *v1alpha1.Preview) {
+func (e *Explanation) fromRecords(preview *v1alpha1.Preview, relocation bool) {
 	if len(e.Deletions) == 0 {
 		return
 	}
@@ -165,7 +165,7 @@ func (e *Explanation) fromRecords(preview *v1alpha1.Preview) {
 		e.Retained = append(e.Retained, preview.Retained...)
 	}
 	last := e.Deletions[len(e.Deletions)-1]
-	moving := slices.Contains(last.ReasonNames(), judge.OnlyRunningCopy)
+	moving := relocation || slices.Contains(last.ReasonNames(), judge.OnlyRunningCopy)
 	e.ApprovedBy = last.ApprovedBy
 	e.listChecks(last.Reasons, func(rule judge.Rule) string {
 		if moving && rule.NeedsLiveCopy {

@@ -68,6 +68,8 @@ func remedy(phase v1alpha1.Phase, reason string) string {
 		}
 	}
 	switch {
+	case reason == judge.NotRestored:
+		return "Apply the missing objects on the home"
 	case phase == "":
 		return "If this lasts, check that the manager runs"
 	case phase == v1alpha1.PhaseReady && reason != judge.Queued:

@@ -41,7 +41,7 @@ type Status struct {
 type Obstacle struct {
 	Cause   readiness.Cause `json:"cause"`
 	Cluster string          `json:"cluster"`
-	// Message is about the first of them.
+	// Message is true of them all.
 	Message string `json:"message"`
 	// DRPlacementControls holds namespace/name. It is empty for an orphan that matches none.
 	DRPlacementControls []string `json:"drPlacementControls"`
@@ -80,6 +80,7 @@ func Of(hub index.View, problems []string, namespace string) Status {
 	if namespace == "" {
 		s.findStrayOrphans(hub)
 	}
+	s.findCalledOff(hub, inScope)
 	slices.SortFunc(s.Groups, func(a, b Group) int {
 		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(urgency(a.Phase), urgency(b.Phase)), cmp.Compare(a.Reason, b.Reason))
 	})
@@ -118,6 +119,15 @@ func cleanupsOf(hub index.View, drpc *ramen.DRPC) []*v1alpha1.FailoverCleanup {
 	return kube.ByKey(index.Find[*v1alpha1.FailoverCleanup](hub, index.DRPC(kube.Key(drpc))))
 }
 
+// findCalledOff catches a relocation that was called off by deleting its DRPC, which no longer speaks for it.
+func (s *Status) findCalledOff(hub index.View, inScope func(metav1.Object) bool) {
+	for _, cleanup := range kube.ByKey(index.Find[*v1alpha1.FailoverCleanup](hub, index.Phase(v1alpha1.PhaseWithdrawn))) {
+		if inScope(cleanup) && hub.DRPC(cleanup.Spec.DRPlacementControl) == nil && readiness.IsCalledOff(cleanup) {
+			s.obstacle(readiness.CalledOff, cleanup.Spec.Cluster, cleanup.Status.Reasons[0].Message)
+		}
+	}
+}
+
 // findStrayOrphans catches a report that matches no DRPC, as when one has changed while the manager was down.
 func (s *Status) findStrayOrphans(hub index.View) {
 	for _, addOn := range kube.ByKey(index.All[*ocm.AddOn](hub)) {
@@ -129,7 +139,7 @@ func (s *Status) findStrayOrphans(hub index.View) {
 }
 
 func (s *Status) obstacle(cause readiness.Cause, cluster, message string) *Obstacle {
-	at := slices.IndexFunc(s.Obstacles, func(o Obstacle) bool { return o.Cause == cause && o.Cluster == cluster })
+	at := slices.IndexFunc(s.Obstacles, func(o Obstacle) bool { return o.Cause == cause && o.Cluster == cluster && o.Message == message })
 	if at < 0 {
 		at, s.Obstacles = len(s.Obstacles), append(s.Obstacles, Obstacle{Cause: cause, Cluster: cluster, Message: message, DRPlacementControls: []string{}})
 	}

@@ -72,7 +72,7 @@ func TestTheAnswerIsYesOnlyWhenNothingStandsInTheWay(t *testing.T) {
 		"so it is not the hub":                    Of(read(t, "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"), nil, ""),
 		"cannot list":                             Of(hubOf(t, ""), []string{"cannot list"}, ""),
 		"{false 0 0 0 [] [] [] [] []}":            Of(hubOf(t, ""), nil, "mistyped"),
-		"until OCM evicts": Of(hubOf(t, cleanup("a", id, "{phase: Cleaned}"), notPeerReady, notPeerReady,
+		"The old copy on east is gone": Of(hubOf(t, cleanup("a", id, "{phase: Cleaned}"), notPeerReady, notPeerReady,
 			"progression: Completed", "progression: Cleaning Up"), nil, ""),
 	} {
 		if got := fmt.Sprint(s); s.CanFailOver || !strings.Contains(got, want) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -52,10 +54,28 @@ func DeriveFor(hub Hub, p workload.Protection) (workloads []*workload.Workload, 
 		found, problem := k.Derive(hub, p)
 		workloads, err = append(workloads, found...), cmp.Or(err, problem)
 	}
+	if len(workloads) > 1 {
+		nameSiblings(workloads)
+	}
 	if len(workloads) == 0 && err == nil {
 		err = fmt.Errorf("no ApplicationSet or Subscription follows its %s, so the workload's name cannot be told", p.PlacementName())
 	}
 	return workloads, err
+}
+
+// maxSiblings is what a question can hold.
+const maxSiblings = 64
+
+// nameSiblings tells each of a DRPC's workloads of the others, since one VRG protects the PVCs of all.
+func nameSiblings(workloads []*workload.Workload) {
+	for _, w := range workloads {
+		others := sets.New[string]()
+		for _, other := range workloads {
+			others.Insert(other.Question.Application)
+		}
+		names := sets.List(others.Delete(w.Question.Application))
+		w.Question.Siblings = append([]string(nil), names[:min(len(names), maxSiblings)]...)
+	}
 }
 
 // Protections gives the DRPC once for each cluster of its policy but the home. While Ramen has not begun a move that

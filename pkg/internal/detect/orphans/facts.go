@@ -3,11 +3,10 @@ package orphans
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
@@ -46,6 +45,13 @@ func ForCleanup(hub Hub, cleanup *v1alpha1.FailoverCleanup, learnKinds bool) (*j
 	for _, record := range cleanup.Status.History {
 		f.Recorded += len(record.Objects)
 	}
+	if preview := cleanup.Status.Preview; preview != nil {
+		f.ListedBefore = preview.Resources
+	}
+	// The relocation may end before our deletion is seen to, and the home's copy is then still to come.
+	if history := cleanup.Status.History; cleanup.Status.Phase == v1alpha1.PhaseDeleting && len(history) > 0 && history[len(history)-1].Relocation {
+		f.Moving = true
+	}
 	addAnswers(hub, &f, cleanup, learnKinds)
 	return &f, nil
 }
@@ -63,7 +69,15 @@ func addAnswers(hub Hub, f *judge.Facts, cleanup *v1alpha1.FailoverCleanup, lear
 	}
 	f.HomeQuestion.Kinds = f.Question.Kinds
 	if old != nil {
-		f.Question.Claims = old.Spec.Claims
+		var left []string
+		f.Question.AddClaims(old.Spec.Claims...)
+		// Older Ramen deletes the VRG, which alone names these, as soon as their pods are gone.
+		for _, pvc := range kube.Filter(old.Status.Objects, lists.Marked(v1alpha1.MarkLeft)) {
+			if lists.IsPVC(pvc) {
+				left = append(left, lists.Key(pvc))
+			}
+		}
+		f.Question.AddClaims(left...)
 	}
 	if home != nil {
 		AskForHomesPVCs(f.Workload, &home.Status)
@@ -84,9 +98,8 @@ func HomeProbe(f *judge.Facts, cleanup *v1alpha1.FailoverCleanup) int64 {
 
 // AskForHomesPVCs adds to the question the PVCs that the home's VRG protects. A secondary VRG forgets some.
 func AskForHomesPVCs(w *workload.Workload, home *v1alpha1.Inventory) {
-	if kind.Named(w.Kind()).Traits().FoundByPVCs && home.Group != nil && len(home.Group.Claims) > 0 {
-		pvcs := sets.List(sets.New(w.Question.Claims...).Insert(home.Group.Claims...))
-		w.Question.Claims = pvcs[:min(len(pvcs), v1alpha1.MaxInventoryObjects)]
+	if kind.Named(w.Kind()).Traits().FoundByPVCs && home.Group != nil {
+		w.Question.AddClaims(home.Group.Claims...)
 	}
 }
 
@@ -99,6 +112,8 @@ func namedIn(inventory *v1alpha1.Inventory) []kube.Ref {
 	for _, o := range inventory.Objects {
 		if o.Has(v1alpha1.MarkOwnerUnknown) && o.Owner != nil {
 			refs = append(refs, *o.Owner)
+		} else if o.Has(v1alpha1.MarkUnread) {
+			refs = append(refs, o.Resource)
 		}
 	}
 	return refs

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
@@ -57,10 +59,28 @@ func Locate(c *cluster.Cluster, listed roster.Listed, wasAnnotated bool) Finding
 }
 
 func (f *Finding) isOrphan() bool {
-	if vrg := f.Inventory.Group; f.Listed.MoveTarget && vrg != nil && vrg.Role == v1alpha1.RolePrimary {
+	vrg, entry := ptr.Deref(f.Inventory.Group, v1alpha1.GroupState{}), f.Listed
+	switch isPrimary := vrg.Role == v1alpha1.RolePrimary; {
+	case entry.MoveTarget && isPrimary:
+		return false
+	case entry.Pinned:
+	case vrg.CleaningVMs, entry.Relocating && isPrimary:
+		return false
+	case entry.ToolIsDeleting:
+		return lists.ToolHasFinished(&f.Inventory) && f.isAwaited()
+	}
+	return f.Inventory.Deployer != nil || slices.ContainsFunc(f.Inventory.Objects, lists.Marked(v1alpha1.MarkEvidence)) || f.isAwaited()
+}
+
+// isAwaited reports a PVC that is an orphan only because Ramen waits for it. One that is terminating needs no new clean-up.
+func (f *Finding) isAwaited() bool {
+	if vrg := f.Inventory.Group; !f.Listed.Pinned && (vrg == nil || vrg.Role == v1alpha1.RolePrimary) {
 		return false
 	}
-	return f.Inventory.Deployer != nil || slices.ContainsFunc(f.Inventory.Objects, func(o v1alpha1.FoundObject) bool { return o.Has(v1alpha1.MarkEvidence) })
+	return f.Listed.RamenWaits && slices.ContainsFunc(f.Inventory.Objects, func(o v1alpha1.FoundObject) bool {
+		needsNothing := o.Has(v1alpha1.MarkTerminating) && !f.Listed.Pinned || f.Listed.Relocating && !o.Has(v1alpha1.MarkHeld)
+		return o.Has(v1alpha1.MarkAwaited) && !needsNothing
+	})
 }
 
 // maxAnswerBytes leaves room, under etcd's limit on one object, for an order as long as the answer.

@@ -62,7 +62,7 @@ func find(t *testing.T, tracking argocd.Tracking, wasAnnotated bool, objects []o
 		t.Fatal(err)
 	}
 	tracking.LabelKey = argocd.DefaultLabelKey
-	kept = append(kept, &cluster.Object{Ref: kube.Ref{Namespace: "shop", Name: "shop"}, Body: ramen.TrimVRG(&vrg)})
+	kept = append(kept, &cluster.Object{Ref: kube.Ref{Group: ramen.VRGKind.Group, Kind: ramen.VRGKind.Kind, Namespace: "shop", Name: "shop"}, Body: ramen.TrimVRG(&vrg)})
 	return Find(cluster.New(slices.Values(kept), nil), roster.Listed{Pinned: true, ActionStart: time.Unix(1000, 0), Question: v1alpha1.Question{
 		Kind: v1alpha1.KindApplicationSet, Application: "shop-east", Namespaces: []string{"shop"}, VolumeGroup: "shop/shop", Tracking: v1alpha1.Tracking(tracking),
 	}}, wasAnnotated)

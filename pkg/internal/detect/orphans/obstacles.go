@@ -30,7 +30,9 @@ func obstaclesOf(f *Finding, going []v1alpha1.FoundObject) map[string]string {
 			func(o v1alpha1.FoundObject) bool { return kube.KindOf(o.Resource) == kube.Namespace }),
 		report.UnreplicatedVolume: about("is not replicated, so this is its only copy.", "are not replicated, so these are their only copies.",
 			func(o v1alpha1.FoundObject) bool {
-				return lists.IsPVC(o) && len(o.Groups) == 0 && !o.Has(v1alpha1.MarkReplication) && f.Inventory.Group != nil
+				// The home's VRG may know more, so this names only what is sure.
+				isPlain := !o.Has(v1alpha1.MarkReplication) && !o.Has(v1alpha1.MarkUnread) && !o.Has(v1alpha1.MarkAwaited)
+				return lists.IsPVC(o) && len(o.Groups) == 0 && isPlain && f.Inventory.Group != nil
 			}),
 		report.PullModel:               f.beyondReach(),
 		report.Terminating:             Terminating(f.Inventory.Objects),
@@ -48,7 +50,7 @@ func obstaclesOf(f *Finding, going []v1alpha1.FoundObject) map[string]string {
 
 func (f *Finding) beyondReach() string {
 	deployer := f.Inventory.Deployer
-	if deployer == nil || kind.DeletionOf(f.Listed.Kind) != nil && len(deployer.Works) > 0 && deployer.Listed {
+	if deployer == nil || kind.Named(f.Listed.Kind).Traits().Delivered && len(deployer.Works) > 0 && deployer.Listed {
 		return ""
 	}
 	return fmt.Sprintf("The local %s still manages the old copy.", deployer.Resource)

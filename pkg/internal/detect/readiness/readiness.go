@@ -11,6 +11,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -25,6 +26,7 @@ type Cause string
 // The causes, in the order in which they are looked for.
 const (
 	CleanupOpen     Cause = "CleanupOpen"
+	CalledOff       Cause = judge.RelocationCalledOff
 	PeerUnavailable Cause = "PeerUnavailable"
 	OrphanReported  Cause = "OrphanReported"
 	NotPeerReady    Cause = "NotPeerReady"
@@ -53,6 +55,9 @@ func Of(hub orphans.Hub, drpc *ramen.DRPC, cleanups []*v1alpha1.FailoverCleanup)
 	if open := workload.Open(cleanups); open != nil {
 		return r.held(CleanupOpen, open.Spec.Cluster, "Clean-up %s has not ended.", kube.Key(open))
 	}
+	if calledOff := kube.ByKey(kube.Filter(cleanups, IsCalledOff)); len(calledOff) > 0 {
+		return r.held(CalledOff, calledOff[0].Spec.Cluster, "%s", calledOff[0].Status.Reasons[0].Message)
+	}
 	for _, peer := range peers {
 		if r.Peer = peer; !ocm.ClusterAvailable(hub.Cluster(peer)) {
 			return r.held(PeerUnavailable, peer, "ManagedCluster %s is not Available. Bring it back; `kubectl describe managedcluster %s` says what the hub knows.",
@@ -65,12 +70,15 @@ func Of(hub orphans.Hub, drpc *ramen.DRPC, cleanups []*v1alpha1.FailoverCleanup)
 		}
 	}
 	describe := fmt.Sprintf("Read its conditions with `kubectl describe drplacementcontrol -n %s %s`.", phrase.Shell(drpc.Namespace), phrase.Shell(drpc.Name))
+	cluster, waits := r.waits(hub)
 	switch {
+	case waits != "":
+		return r.held(NotPeerReady, cluster, "Ramen has not finished moving DRPlacementControl %s. On %s: %s", kube.Key(drpc), cluster, waits)
 	case ramen.Unsettled(drpc) != "":
 		return r.held(NotPeerReady, r.Peer, "DRPlacementControl %s %s. %s", kube.Key(drpc), ramen.Unsettled(drpc), describe)
 	case !ramen.PeerReady(drpc) && ramen.AwaitsCleanup(drpc) && r.wasCleaned(cleanups):
-		return r.held(NotPeerReady, r.Peer, "The old copy on %s is gone, and Ramen has not finished with DRPlacementControl %s. %s %s",
-			r.Peer, kube.Key(drpc), ramen.WhyNotPeerReady, describe)
+		return r.held(NotPeerReady, r.Peer, "The old copy on %s is gone, and Ramen has not finished with DRPlacementControl %s. %s",
+			r.Peer, kube.Key(drpc), describe)
 	case !ramen.PeerReady(drpc):
 		return r.held(NotPeerReady, r.Peer, "DRPlacementControl %s is not PeerReady. %s", kube.Key(drpc), describe)
 	case len(peers) == 0:
@@ -84,6 +92,24 @@ func Of(hub orphans.Hub, drpc *ramen.DRPC, cleanups []*v1alpha1.FailoverCleanup)
 func (r Readiness) held(cause Cause, peer, format string, arguments ...any) Readiness {
 	r.Cause, r.Peer, r.Message = cause, peer, fmt.Sprintf(format, arguments...)
 	return r
+}
+
+// waits gives an agent's word on what Ramen waits for.
+func (r Readiness) waits(hub orphans.Hub) (cluster, waits string) {
+	for _, w := range r.Workloads {
+		if addOn := hub.AddOn(w.Old.Name); addOn != nil && w.Listed().RamenWaits {
+			if waits = report.Of(addOn.Status.Conditions, w.ID).Waits; waits != "" {
+				return w.Old.Name, waits
+			}
+		}
+	}
+	return "", ""
+}
+
+// IsCalledOff reports a clean-up whose relocation was called off in mid-deletion, until a person has acknowledged that.
+func IsCalledOff(cleanup *v1alpha1.FailoverCleanup) bool {
+	reasons := cleanup.Status.Reasons
+	return len(reasons) > 0 && reasons[0].Reason == judge.RelocationCalledOff && cleanup.Annotations[v1alpha1.AcknowledgedAnnotation] == ""
 }
 
 // wasCleaned goes by the workloads' ids, since an earlier failover's clean-up says nothing of this one.

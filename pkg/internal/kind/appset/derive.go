@@ -43,6 +43,11 @@ func Of(w *workload.Workload) *Details { return w.Details.(*Details) }
 // Set is the workload's ApplicationSet.
 func (d *Details) Set() *argocd.ApplicationSet { return d.Generator.Set }
 
+// Specimen gives an Application with the workload's repository. In a relocation the home has none yet.
+func (d *Details) Specimen(w *workload.Workload) *argocd.Application {
+	return cmp.Or(d.Live, Leftover(w), d.Generator.Specimen(entryFor(w.Old)))
+}
+
 // entryFor is the decision entry that Ramen makes for a cluster, whose reason is the cluster's name.
 func entryFor(site workload.Site) argocd.Entry {
 	return argocd.Entry{Cluster: site.Name, Reason: site.Name, Server: ocm.Address(site.Cluster)}
@@ -123,7 +128,10 @@ func deriveOne(hub kind.Hub, p workload.Protection, of v1alpha1.WorkloadKind, d 
 	w := workload.New(p, of, d.Old.Name, kube.Key(set), d.Old.Name)
 	w.ApplicationSet, w.Namespace, w.Details = set.Name, set.Namespace, d
 	// An Application that its ApplicationSet will never delete is an orphan too.
-	w.Departed = w.Departed && (!d.Deployed || set.NeverDeletes())
+	// One that is being deleted may wait for ever for a PVC that Argo CD leaves.
+	w.ToolIsDeleting = d.Deployed && d.OldApplication.DeletionTimestamp != nil && CleanupOf(d.OldApplication) == "" && of == v1alpha1.KindApplicationSet
+	w.Departed = w.Departed && (!d.Deployed || set.NeverDeletes() || w.ToolIsDeleting)
+	w.Moving = p.IsWithdrawnForRelocation()
 	if kube.OptsOut(set.Annotations) {
 		w.OptOuts = []string{"ApplicationSet " + kube.Key(set)}
 	}

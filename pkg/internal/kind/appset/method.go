@@ -12,6 +12,9 @@ import (
 
 // Method implements judge.Kind. It is the vendor's procedure, unless a decision would do harm or nothing.
 func (Push) Method(f *judge.Facts, v *judge.Verdict) (v1alpha1.Method, string) {
+	if f.OnlyLeftPVCs() {
+		return v1alpha1.MethodAgent, ""
+	}
 	if reason := whyNoDecision(f, v); reason != "" {
 		return v1alpha1.MethodApplication, reason
 	}
@@ -26,6 +29,8 @@ func whyNoDecision(f *judge.Facts, v *judge.Verdict) string {
 		return "The manager runs with --method=application."
 	case f.Fallback != "":
 		return f.Fallback
+	case f.Moving:
+		return "The workload is being relocated, and a second decision would unsettle that."
 	case f.DRPC.Spec.Action == "":
 		return fmt.Sprintf("DRPlacementControl %s has no action, and a second decision would unsettle it.", kube.Key(f.DRPC))
 	case ocm.Schedules(f.Placement):

@@ -8,6 +8,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/deployers"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
@@ -22,7 +23,7 @@ func init() { kind.Register(Pull{}) }
 
 // Traits implements judge.Kind.
 func (Pull) Traits() judge.Traits {
-	return judge.Traits{Name: v1alpha1.KindPullApplicationSet, Keep: keep, Disown: disown, NeedsHome: true, Delivered: true}
+	return judge.Traits{Name: v1alpha1.KindPullApplicationSet, HowToKeep: howToKeep, NeedsHome: true, Delivered: true}
 }
 
 // Derive implements kind.Kind.
@@ -38,25 +39,32 @@ func (Pull) Interest(interest cluster.Interest, _ v1alpha1.Question) cluster.Int
 
 // Locate implements kind.Kind.
 func (Pull) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
-	found := c.NewCopy(lookup)
+	s := deployers.NewSearch(c, lookup)
 	local := c.Get(kind.DeployerIn(lookup.Question, argocd.ApplicationKind.GroupKind()))
-	name, argoCD := lookup.Application, lookup.DeployerNamespace
 	if local != nil {
-		app, deployer := cluster.BodyOf[argocd.Application](local), found.SetDeployer(local)
-		name, argoCD = app.InstanceName(), app.ControlNamespace()
-		deployer.Resources, deployer.Listed = app.Listed(), len(app.Status.Resources) > 0
-		deployer.Health, deployer.Guard = phrase.Clip(app.Status.Health.Status, 256), phrase.Clip(guardOf(app, local.Terminating), 256)
-		if lookup.Live {
-			deployer.Resources = app.Deploys()
+		addLocal(s, local)
+	} else {
+		tracker := deployers.Tracker{Name: lookup.Application, Tracking: c.Tracking(lookup.DeployerNamespace)}
+		if len(c.Carrying(tracker.Name)) == 0 {
+			// It may have stood outside its Argo CD's namespace.
+			tracker.Name = argocd.InstanceName(lookup.DeployerNamespace, tracker.Name, "elsewhere")
 		}
-	} else if len(c.Carrying(name)) == 0 {
-		// It may have stood outside its Argo CD's namespace.
-		name = argocd.InstanceName(argoCD, name, "elsewhere")
+		s.AddTracked(tracker)
 	}
-	addTracked(c, found, lookup, name, c.Tracking(argoCD))
-	found.AddOwnedPVCs()
-	found.AddLocalNeighbours(local)
-	return found
+	s.Follow()
+	s.Found.AddLeftPVCs()
+	s.Found.AddLocalNeighbours(local)
+	return s.Found
+}
+
+func addLocal(s *deployers.Search, local *cluster.Object) {
+	app, deployer := cluster.BodyOf[argocd.Application](local), s.Found.SetDeployer(local)
+	deployer.Listed, deployer.DeleteHooks = len(app.Status.Resources) > 0, app.HasDeleteHooks()
+	deployer.Health, deployer.Guard = phrase.Clip(app.Status.Health.Status, 256), phrase.Clip(guardOf(app, local.Terminating), 256)
+	s.AddTracked(s.TrackerOf(app))
+	if deployer.Resources = s.AddListedBy(app, s.TrackerOf(app)); s.Lookup.Live {
+		deployer.Resources = app.Deploys()
+	}
 }
 
 // guardOf names every guard that deleting would lift, so that an approval of one covers no other. Argo CD itself takes

@@ -1,6 +1,7 @@
 package appset
 
 import (
+	"cmp"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -9,6 +10,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -21,20 +23,26 @@ var _ interface {
 
 // MayTarget implements kind.Deletion.
 func (Pull) MayTarget(q v1alpha1.Question, ref kube.Ref) bool {
-	return ref == kind.DeployerIn(q, argocd.ApplicationKind.GroupKind())
+	return ref == kind.DeployerIn(q, argocd.ApplicationKind.GroupKind()) || kind.MayBeLeft(q, ref)
 }
 
 // Verbs implements kind.Deletion. A patch lifts the guards that were approved.
-func (Pull) Verbs() []string { return []string{"delete", "patch"} }
+func (Pull) Verbs(target kube.Ref) []string {
+	if kube.KindOf(target) == kube.PVC {
+		return []string{"delete"}
+	}
+	return []string{"delete", "patch"}
+}
 
 // Steps implements kind.Deletion.
 func (Pull) Steps(s *kind.Spot) (steps []kind.Step, waitsFor string) {
-	confirm := len(s.Order.Confirmed) > 0
-	steps = kind.DeleteEach(s.Left)
+	confirm := len(s.Order.Confirmed)+len(s.Order.ConfirmedNames) > 0
+	steps = kind.DeleteEach(s.AllButPVCs())
 	for i, step := range steps {
 		steps[i].Patch = argocd.ArmingPatch(cluster.BodyOf[argocd.Application](step.Target), step.Target.UID, confirm)
 	}
-	return steps, stuckCascade(s.Found)
+	pvcs, waitsFor := s.LeftPVCSteps()
+	return append(steps, pvcs...), cmp.Or(stuckCascade(s.Found), waitsFor)
 }
 
 // stuckCascade says what to do if a PVC was terminating before its users were asked to go, since Argo CD then deletes
@@ -42,7 +50,7 @@ func (Pull) Steps(s *kind.Spot) (steps []kind.Step, waitsFor string) {
 func stuckCascade(found v1alpha1.Inventory) string {
 	waiting := map[kube.Ref]bool{}
 	for _, o := range found.Objects {
-		waiting[o.Resource] = !o.Has(v1alpha1.MarkTerminating) && !o.Has(v1alpha1.MarkKept)
+		waiting[o.Resource] = !o.Has(v1alpha1.MarkTerminating) && !lists.Stays(o)
 	}
 	var users []kube.Ref
 	for _, o := range found.Objects {

@@ -8,6 +8,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/deployers"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -20,15 +21,13 @@ type Push struct{}
 
 func init() { kind.Register(Push{}) }
 
-const (
-	keep = "To keep an object, annotate it there with " + argocd.KeepMark + ". " +
-		"If the agent does not watch its kind, remove its tracking label and annotation instead."
-	disown = "remove its tracking label and annotation"
-)
+func howToKeep(o v1alpha1.FoundObject) string {
+	return deployers.HowToKeep(argocd.ApplicationKind.GroupKind(), o)
+}
 
 // Traits implements judge.Kind.
 func (Push) Traits() judge.Traits {
-	return judge.Traits{Name: v1alpha1.KindApplicationSet, Keep: keep, Disown: disown}
+	return judge.Traits{Name: v1alpha1.KindApplicationSet, HowToKeep: howToKeep}
 }
 
 // Derive implements kind.Kind.
@@ -43,12 +42,18 @@ func (Push) Interest(interest cluster.Interest, q v1alpha1.Question) cluster.Int
 
 // Locate implements kind.Kind.
 func (Push) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
-	found, tracking := c.NewCopy(lookup), argocd.Tracking(lookup.Tracking)
-	addTracked(c, found, lookup, lookup.Application, tracking)
-	found.AddOwnedPVCs()
+	s := deployers.NewSearch(c, lookup)
+	s.AddTracked(deployers.Tracker{Name: lookup.Application, Tracking: argocd.Tracking(lookup.Tracking)})
+	s.Follow()
+	found := s.Found
+	found.AddLeftPVCs()
 	if lookup.Live {
 		for _, o := range c.Carrying(lookup.OldApplication) {
 			found.Add(o, v1alpha1.MarkOldName)
+			// A restored PVC is there already, as one that the tool would leave.
+			if known := found.Found(o.Ref); known.Has(v1alpha1.MarkLeft) {
+				known.Marks = append(known.Marks, v1alpha1.MarkOldName)
+			}
 		}
 		return found
 	}
@@ -65,13 +70,20 @@ func (Push) Plan(f *judge.Facts) lists.List {
 	if !f.OldCopy.Known() {
 		return lists.List{}
 	}
+	if f.OnlyLeftPVCs() {
+		return kind.LeftPVCsPlan(f)
+	}
 	tool := &lists.List{Whole: f.Offline}
 	if app := Leftover(f.Workload); app != nil && !f.Offline {
 		tool = lists.OfTool(app.Listed(), nil)
 	} else if f.Listing != nil && f.Listing.Error == "" {
 		tool = f.Listing
 	}
-	return lists.Union(tool, f.OldCopy.Objects, withinProject(f))
+	plan := lists.Union(tool, f.OldCopy.Objects, withinProject(f))
+	// Argo CD lists a CRD, and never deletes one. Another tool, below it, may.
+	plan.Spare(func(o v1alpha1.FoundObject) bool { return kube.KindOf(o.Resource) == kube.CRD && o.By == nil })
+	kind.SpareVolSyncs(f, &plan)
+	return plan
 }
 
 // withinProject tells what the project lets Argo CD see. A project that seems not to allow even the workload's
@@ -92,11 +104,11 @@ func (Push) LiveCopy(f *judge.Facts) judge.LiveCopy {
 		return judge.LiveCopy{Known: true, Absent: fmt.Sprintf("The home, %s, has no Application %s, so the old copy may be the only one. "+
 			"If it does not come, read the conditions of ApplicationSet %s.", f.Home.Name, d.Home.Name, kube.Key(d.Set()))}
 	}
-	deployed := kube.Set(d.Live.Deploys())
+	deployed, renamed := kind.DeployedAtHome(f, d.Live.Deploys()), deployers.ReleasesAtHome(f.OldCopy.Inventory, f.HomeCopy.Inventory)
 	live := judge.LiveCopy{
 		Known: true, Absent: kind.EmptyHome(f), Name: "Application " + d.Live.Name, Health: d.Live.Status.Health.Status,
 		Has: func(ref kube.Ref) bool {
-			moved := d.atHome(ref)
+			moved := d.atHome(renamed(ref))
 			return deployed[moved] || deployed[kube.Ref{Group: ref.Group, Kind: ref.Kind, Namespace: moved.Namespace, Name: ref.Name}]
 		},
 	}

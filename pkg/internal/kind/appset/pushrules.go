@@ -16,16 +16,26 @@ import (
 // Rules implements judge.Kind.
 func (Push) Rules() []judge.Rule {
 	return []judge.Rule{
-		{Verdict: v1alpha1.PhaseBlocked, Reason: "ApplicationNameInUse", Check: nameInUse,
+		{Verdict: v1alpha1.PhaseBlocked, Reason: "ApplicationNameInUse", Check: ifArgoCDDeletes(nameInUse),
 			PassMessage: "No other Application has the old name", Remedy: "Free the name, or delete by hand"},
 		{Verdict: v1alpha1.PhaseBlocked, Reason: judge.PullModel, Check: managedLocally, PassMessage: kind.PullModelPassMessage, Remedy: kind.PullModelRemedy},
-		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.NoLiveDecision, Check: stillDeployed},
-		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.PreviewFailed, Check: nothingListed, ReadsPlan: true},
-		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.PreviewMismatch, Check: previewMismatch, ReadsPlan: true, Disaster: true,
+		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.NoLiveDecision, Check: ifArgoCDDeletes(stillDeployed)},
+		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.PreviewFailed, Check: ifArgoCDDeletes(nothingListed), ReadsPlan: true},
+		{Verdict: v1alpha1.PhaseWaiting, Reason: judge.PreviewMismatch, Check: ifArgoCDDeletes(previewMismatch), ReadsPlan: true, Disaster: true,
 			PassMessage: "Argo CD and the agent see the same old copy", Remedy: "Check Argo CD's Secret for the cluster"},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.DeletionGuarded, Check: setGuarded},
-		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: "StrayApplication", Check: strayApplication,
+		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: "StrayApplication", Check: ifArgoCDDeletes(strayApplication),
 			PassMessage: "No unexplained Application has the old name", Remedy: "Find who made it, then approve"},
+	}
+}
+
+// ifArgoCDDeletes skips a rule once only PVCs are left, which the agent deletes.
+func ifArgoCDDeletes(check func(*judge.Case) judge.Result) func(*judge.Case) judge.Result {
+	return func(c *judge.Case) judge.Result {
+		if c.OnlyLeftPVCs() {
+			return judge.Skip
+		}
+		return check(c)
 	}
 }
 

@@ -3,12 +3,16 @@
 package discovered
 
 import (
+	"cmp"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/deployers"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -23,24 +27,30 @@ func init() { kind.Register(Kind{}) }
 // Traits implements judge.Kind.
 func (Kind) Traits() judge.Traits {
 	return judge.Traits{
-		Name: v1alpha1.KindDiscovered, NeedsHome: true, FoundByPVCs: true,
-		Keep:   "To keep an object, annotate it there with " + v1alpha1.SkipAnnotation + "=true.",
-		Disown: "annotate it with " + v1alpha1.SkipAnnotation + "=true",
+		Name: v1alpha1.KindDiscovered, NeedsHome: true, FoundByPVCs: true, Restored: true,
+		HowToKeep: func(o v1alpha1.FoundObject) string { return deployers.HowToKeep(schema.GroupKind{}, o) },
 	}
 }
 
-// Derive implements kind.Kind. The copy is an orphan only while Ramen waits for it to go.
+// Derive implements kind.Kind. It does not go by the DRPC's progression, which each version of Ramen sets in its own way.
 func (Kind) Derive(_ kind.Hub, p workload.Protection) ([]*workload.Workload, error) {
 	if !ramen.IsDiscovered(p.DRPC) {
 		return nil, nil
 	}
 	w := workload.New(p, v1alpha1.KindDiscovered, p.DRPC.Name, string(v1alpha1.KindDiscovered))
 	w.Moving = ramen.IsRelocating(p.DRPC) && !p.MoveAsked
-	w.Departed = ramen.AwaitsUser(p.DRPC) && (w.Departed || w.Moving)
-	w.Settled = !ramen.AwaitsUser(p.DRPC)
+	w.Settled = p.DRPC.Spec.Action == ""
+	if w.Departed = w.Departed && !w.Settled; w.Moving {
+		w.Departed = ramen.RelocatesNow(p.DRPC) || ramen.AwaitsUser(p.DRPC)
+	}
 	for _, q := range []*v1alpha1.Question{&w.Question, &w.HomeQuestion} {
 		q.Namespaces, q.VolumeGroup = slices.Clone(*p.DRPC.Spec.ProtectedNamespaces), p.VRG(p.DRPC.Namespace)
 		q.ClaimSelector, q.ObjectSelector = ramen.Selectors(&p.DRPC.Spec.PVCSelector, p.DRPC.Spec.KubeObjectProtection)
+	}
+	if hasRecipe := w.Question.ClaimSelector == nil; hasRecipe {
+		w.Question.AddClaims(ramen.ProtectedBy(p.DRPC)...)
+	} else {
+		w.Question.RemoveAll = p.DRPC.Annotations[v1alpha1.RemoveAnnotation] == "all"
 	}
 	return []*workload.Workload{w}, nil
 }
@@ -57,24 +67,43 @@ func (Kind) Plan(f *judge.Facts) lists.List {
 		return lists.List{}
 	}
 	plan := lists.List{Whole: f.HomeCopy.Known()}
-	atHome := objectsAtHome(f)
-	staying := map[kube.Ref]bool{}
-	for _, o := range f.OldCopy.Objects {
-		staying[o.Resource] = o.Has(v1alpha1.MarkKept) || o.Has(v1alpha1.MarkSelected) && (!ramen.IsFailover(f.DRPC) || !atHome[o.Resource])
-	}
+	staying := stayingOf(f)
 	for _, o := range f.OldCopy.Objects {
 		switch {
 		case o.Has(v1alpha1.MarkOwnerUnknown):
 			if lists.IsPVC(o) {
 				plan.Doubtful = append(plan.Doubtful, o)
 			}
-		case staying[o.Resource] || o.Owner != nil && staying[*o.Owner]:
+		case staying[o.Resource]:
 			plan.Stay = append(plan.Stay, o.Resource)
 		default:
 			plan.Delete = append(plan.Delete, o)
 		}
 	}
 	return plan
+}
+
+func stayingOf(f *judge.Facts) map[kube.Ref]bool {
+	atHome, staying := objectsAtHome(f), map[kube.Ref]bool{}
+	for _, o := range f.OldCopy.Objects {
+		onlySelected := o.Has(v1alpha1.MarkSelected) && !o.Has(v1alpha1.MarkRemovable)
+		staying[o.Resource] = lists.Stays(o) || onlySelected && (!ramen.IsFailover(f.DRPC) || !atHome[o.Resource]) || isStillToSync(f, o)
+	}
+	for changed := true; changed; {
+		changed = false
+		for _, o := range f.OldCopy.Objects {
+			if above := cmp.Or(o.By, o.Owner); above != nil && staying[*above] && !staying[o.Resource] {
+				staying[o.Resource], changed = true, true
+			}
+		}
+	}
+	return staying
+}
+
+// isStillToSync reports a VolSync PVC that nothing holds. Older Ramen takes the final sync from it once its pods are gone.
+func isStillToSync(f *judge.Facts, o v1alpha1.FoundObject) bool {
+	vrg := f.OldCopy.Group
+	return f.Moving && vrg != nil && lists.IsPVC(o) && !lists.GoesWithAnother(o) && !o.Has(v1alpha1.MarkHeld) && slices.Contains(vrg.VolSync, lists.Key(o))
 }
 
 func objectsAtHome(f *judge.Facts) map[kube.Ref]bool {

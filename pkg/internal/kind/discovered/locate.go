@@ -7,6 +7,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind/deployers"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -14,23 +15,24 @@ import (
 
 // Locate implements kind.Kind. It starts from the VRG's PVCs, and goes up to what uses them.
 func (Kind) Locate(c *cluster.Cluster, lookup cluster.Lookup) *cluster.Copy {
-	s := search{cluster: c, lookup: lookup, found: c.NewCopy(lookup)}
+	shared := deployers.NewSearch(c, lookup)
+	s := search{cluster: c, lookup: lookup, found: shared.Found, vrg: c.VRG(lookup.VolumeGroup)}
 	pvcs := s.protectedPVCs()
-	inUse := map[*cluster.Object]bool{}
+	stays := map[*cluster.Object]bool{}
 	for _, pvc := range pvcs {
+		stays[pvc] = pvc.Skip || c.IsDestination(pvc)
 		for _, user := range c.UsersOf(pvc) {
-			inUse[pvc] = !s.addUser(user) || inUse[pvc]
+			stays[pvc] = !s.addUser(user) || stays[pvc]
 		}
 	}
-	s.addSelected(pvcs)
-	s.found.AddOwnedPVCs()
+	s.addOwnersOf(pvcs, stays)
+	s.addSelected(stays)
+	shared.Follow()
 	for _, pvc := range pvcs {
-		if pvc.Skip || inUse[pvc] || c.IsDestination(pvc) {
-			s.found.Add(pvc, v1alpha1.MarkKept)
-		} else {
-			s.add(pvc, v1alpha1.MarkEvidence)
-		}
+		s.addPVC(pvc, stays[pvc])
 	}
+	// What a PVC owns, as CDI's scratch space, goes with it.
+	shared.Follow()
 	s.shareThroughPVCs()
 	s.found.AddLocalNeighbours(nil)
 	return s.found
@@ -40,23 +42,61 @@ type search struct {
 	cluster *cluster.Cluster
 	lookup  cluster.Lookup
 	found   *cluster.Copy
+	// vrg is nil once older Ramen has deleted it.
+	vrg *ramen.VRG
 }
 
-// protectedPVCs gives those that the selector, or either cluster's VRG, names.
+// protectedPVCs gives those that the selector, the DRPC or either cluster's VRG names.
 func (s search) protectedPVCs() []*cluster.Object {
 	named := sets.New(s.lookup.Claims...)
-	if vrg := s.cluster.VRG(s.lookup.VolumeGroup); vrg != nil {
-		named.Insert(ramen.Protected(vrg)...)
+	if s.vrg != nil {
+		named.Insert(ramen.Protected(s.vrg)...)
 	}
 	var pvcs []*cluster.Object
 	for _, namespace := range s.lookup.Namespaces {
 		for _, pvc := range s.cluster.PVCs(namespace) {
-			if named.Has(pvc.Key()) || !pvc.Replication && pvc.Labels.Match(s.lookup.ClaimSelector) {
+			isLabelled := s.lookup.ClaimSelector == nil && ramen.LabelledFor(pvc.Labels) == s.lookup.VolumeGroup
+			if named.Has(pvc.Key()) || !pvc.Replication && (isLabelled || pvc.Labels.Match(s.lookup.ClaimSelector)) {
 				pvcs = append(pvcs, pvc)
 			}
 		}
 	}
 	return pvcs
+}
+
+// addOwnersOf adds the top owners of the PVCs, such as a DataVolume, which would make its PVC again. One stays if any of its PVCs does.
+func (s search) addOwnersOf(pvcs []*cluster.Object, stays map[*cluster.Object]bool) {
+	owned := map[*cluster.Object][]*cluster.Object{}
+	for _, pvc := range pvcs {
+		if top := s.cluster.TopOf(pvc); top.Last != pvc && top.Missing == nil && !top.Replication && !top.Last.Is(kube.PVC) {
+			owned[top.Last] = append(owned[top.Last], pvc)
+		}
+	}
+	for owner, its := range owned {
+		switch {
+		case s.found.Goes(owner.Ref):
+		case owner.Skip || owner.Namespace == "" || slices.ContainsFunc(its, func(pvc *cluster.Object) bool { return stays[pvc] }):
+			s.found.Add(owner, v1alpha1.MarkKept)
+			for _, pvc := range its {
+				stays[pvc] = true
+			}
+		default:
+			s.add(owner)
+		}
+	}
+}
+
+// addPVC marks a PVC as awaited, and not as evidence: once Ramen has completed, PVCs alone are not ours to delete.
+func (s search) addPVC(pvc *cluster.Object, stays bool) {
+	if stays {
+		s.found.Add(pvc, v1alpha1.MarkKept)
+		return
+	}
+	s.add(pvc)
+	if !s.cluster.IsVolSyncs(s.vrg, pvc) || s.cluster.FinalSyncAwaits(s.vrg, pvc) {
+		found := s.found.Found(pvc.Ref)
+		found.Marks = append(found.Marks, v1alpha1.MarkAwaited)
+	}
 }
 
 // addUser adds the top owner of what uses a PVC, and reports whether it would go.
@@ -73,48 +113,30 @@ func (s search) addUser(top cluster.Top) (goes bool) {
 	return true
 }
 
-// addSelected adds the other ownerless objects that the selector covers. Only kinds that every agent reads can go,
-// so that a scan, which sees all kinds, says what a clean-up does.
-func (s search) addSelected(pvcs []*cluster.Object) {
-	for _, namespace := range s.lookup.Namespaces {
-		for _, o := range s.cluster.In(namespace) {
-			switch of := kube.KindOf(o.Ref); {
-			case len(o.Owners) > 0 || o.Replication || slices.Contains(pvcs, o) || isEveryNamespaces(o):
-			case s.lookup.ObjectSelector == nil:
-				// With no selector Ramen carries all of the namespace, and nothing says what is this workload's.
-				s.found.Add(o, v1alpha1.MarkKept, v1alpha1.MarkSelected)
-			case !o.Labels.Match(s.lookup.ObjectSelector):
-			case o.Skip || !cluster.IsWatched(of) || ramen.IsReplicationAPIGroup(o.Group):
-				s.found.Add(o, v1alpha1.MarkKept, v1alpha1.MarkSelected)
-			default:
-				s.add(o, v1alpha1.MarkSelected)
-			}
-		}
+// add adds an object that may go, and notes who else claims it.
+func (s search) add(o *cluster.Object, marks ...v1alpha1.Mark) {
+	s.found.Add(o, marks...)
+	for _, other := range s.othersClaiming(o) {
+		s.found.Share(o.Ref, other)
 	}
 }
 
-// isEveryNamespaces reports what the cluster puts in each namespace by itself.
-func isEveryNamespaces(o *cluster.Object) bool {
-	return o.Is(kube.ConfigMap) && (o.Name == "kube-root-ca.crt" || o.Name == "openshift-service-ca.crt")
-}
-
-// add adds an object that may go, and notes who else claims it.
-func (s search) add(o *cluster.Object, mark v1alpha1.Mark) {
-	s.found.Add(o, mark)
+func (s search) othersClaiming(o *cluster.Object) (others []string) {
 	switch {
 	case o.Application != "" && o.NamesItself:
-		s.found.Share(o.Ref, "Argo CD's Application "+o.Application)
+		others = append(others, "Argo CD's Application "+o.Application)
 	case o.Hosting != "":
-		s.found.Share(o.Ref, "Subscription "+o.Hosting)
+		others = append(others, "Subscription "+o.Hosting)
 	case len(o.Owners) > 0 && o.Owners[0].GroupKind == ocm.AppliedWorkKind:
-		s.found.Share(o.Ref, "a ManifestWork")
+		others = append(others, "a ManifestWork")
 	}
 	for _, vrg := range s.cluster.VRGsIn(o.Namespace) {
 		_, objects := ramen.Selectors(&vrg.Spec.PVCSelector, vrg.Spec.KubeObjectProtection)
 		if kube.Key(vrg) != s.lookup.VolumeGroup && o.Labels.Match(objects) {
-			s.found.Share(o.Ref, "VolumeReplicationGroup "+kube.Key(vrg))
+			others = append(others, "VolumeReplicationGroup "+kube.Key(vrg))
 		}
 	}
+	return others
 }
 
 // shareThroughPVCs notes the PVCs that another VRG covers, and what uses them.
@@ -126,7 +148,7 @@ func (s search) shareThroughPVCs() {
 					continue
 				}
 				for _, top := range append(s.cluster.UsersOf(pvc), cluster.Top{Last: pvc}) {
-					if s.found.Has(top.Last) {
+					if s.found.Found(top.Last.Ref) != nil {
 						s.found.Share(top.Last.Ref, "VolumeReplicationGroup "+vrg.Name)
 					}
 				}

@@ -8,8 +8,10 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // Rules implements judge.Kind.
@@ -26,6 +28,11 @@ func (Kind) Rules() []judge.Rule {
 			PassMessage: "Git holds the workload", Remedy: "Read the list, then approve"},
 		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.OnlyRunningCopy, Check: onlyRunningCopy,
 			PassMessage: "The workload runs elsewhere", Remedy: "Approve when it may stop"},
+		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.CaptureStillToCome, Check: captureStillToCome,
+			PassMessage: "Ramen has taken its last capture", Remedy: "Save the manifests, then approve"},
+		{Verdict: v1alpha1.PhaseNeedsApproval, Reason: judge.RamenHasFinished, Check: ramenHasFinished, Disaster: true,
+			PassMessage: "Ramen waits for this copy to go", Remedy: "Check that the copy is unwanted, then approve"},
+		{Reason: judge.StillRunning, Check: stillRunning},
 	}
 }
 
@@ -72,11 +79,55 @@ func noCapture(c *judge.Case) judge.Result {
 		return judge.Skip
 	case !c.OldCopy.Known():
 		return judge.NotYet
-	case c.OldCopy.Group != nil && c.OldCopy.Group.Captured != nil:
+	case c.OldCopy.Group == nil || c.OldCopy.Group.Captured == nil:
+	case c.OldCopy.Group.Role == v1alpha1.RoleSecondary && !c.OldCopy.Group.LastCaptureTaken:
+		return judge.Fail("Ramen may still be capturing the workload's objects on %s, and %s gets only what that capture has. The clean-up goes on "+
+			"when VolumeReplicationGroup %s is ClusterDataProtected for its present generation.", c.Old.Name, c.Home.Name, c.Question.VolumeGroup)
+	default:
 		return judge.Pass
 	}
 	return judge.Fail("VolumeReplicationGroup %s on %s records no capture of the workload's objects, so %s could not restore them. "+
 		"Read the VRG's conditions; if you deploy the objects there yourself, delete the old copy by hand.", c.Question.VolumeGroup, c.Old.Name, c.Home.Name)
+}
+
+// A VolSync PVC's final sync needs the pods gone, and older Ramen captures once more after that.
+func captureStillToCome(c *judge.Case) judge.Result {
+	switch {
+	case !c.Moving:
+		return judge.Skip
+	case !c.OldCopy.Known():
+		return judge.NotYet
+	case !c.StartsAtFinalSync() || c.OldCopy.Group.StopsCapturing:
+		return judge.Pass
+	}
+	return judge.Fail("The final sync on %s starts only once the pods are gone, and this Ramen may capture the workload's objects again after that. "+
+		"What is deleted would then be missing on %s. Save the manifests of the listed objects, so that you can apply them there, then run %s.",
+		c.Old.Name, c.Home.Name, c.Approve())
+}
+
+// A halted VM or a CronJob has no pod for Ramen to wait for. Someone may also have made the copy since, on purpose.
+func ramenHasFinished(c *judge.Case) judge.Result {
+	if c.Moving || !ramen.IsCompleted(c.DRPC) || ramen.Unsettled(c.DRPC) != "" {
+		return judge.Pass
+	}
+	return judge.Fail("Ramen has completed the move of DRPlacementControl %s, and does not wait for this copy on %s. If it starts a pod there, "+
+		"replication stops. If nobody wants it, run %s.", kube.Key(c.DRPC), c.Old.Name, c.Approve())
+}
+
+// What uses no protected PVC is not found by one, and would run on both clusters.
+func stillRunning(c *judge.Case) judge.Result {
+	stays := kube.Set(c.Plan.Stay)
+	owners := lists.Refs(kube.Filter(c.OldCopy.With(v1alpha1.MarkPodOwner), func(o v1alpha1.FoundObject) bool {
+		return stays[o.Resource] && o.Has(v1alpha1.MarkSelected) && !o.Has(v1alpha1.MarkFinished) && !o.Has(v1alpha1.MarkSkip)
+	}))
+	if len(owners) == 0 {
+		return judge.Pass
+	}
+	remedy := "If it is part of the workload, delete it by hand"
+	if c.Question.ClaimSelector != nil && !c.Question.RemoveAll {
+		remedy += ", or annotate the DRPlacementControl with " + v1alpha1.RemoveAnnotation + "=all"
+	}
+	return judge.Fail("On %s, %s no protected PVC, and so would go on running. %s.", c.Old.Name, phrase.About(owners, "uses", "use"), remedy)
 }
 
 func ramenIsCleaning(c *judge.Case) judge.Result {

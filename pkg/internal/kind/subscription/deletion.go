@@ -12,11 +12,14 @@ var _ kind.Deletion = Kind{}
 
 // MayTarget implements kind.Deletion.
 func (Kind) MayTarget(q v1alpha1.Question, ref kube.Ref) bool {
-	return ref == kind.DeployerIn(q, subscription.Kind)
+	return ref == kind.DeployerIn(q, subscription.Kind) || kind.MayBeLeft(q, ref)
 }
 
 // Verbs implements kind.Deletion.
-func (Kind) Verbs() []string { return []string{"delete"} }
+func (Kind) Verbs(kube.Ref) []string { return []string{"delete"} }
 
 // Steps implements kind.Deletion.
-func (Kind) Steps(s *kind.Spot) ([]kind.Step, string) { return kind.DeleteEach(s.Left), "" }
+func (Kind) Steps(s *kind.Spot) ([]kind.Step, string) {
+	pvcs, waitsFor := s.LeftPVCSteps()
+	return append(kind.DeleteEach(s.AllButPVCs()), pvcs...), waitsFor
+}

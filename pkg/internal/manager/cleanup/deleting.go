@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,7 +80,7 @@ func (p *pass) deleting(ctx context.Context) error {
 		return p.goBack(ctx, verdict)
 	}
 	switch stage := method.Stage(&p.Job); {
-	case stage == removal.Finished && p.Facts.Report.State == report.Gone:
+	case stage == removal.Finished && p.isGone():
 		// Tidying up removes what shows that the deletion was ours, so that is written down first.
 		p.deletionBegan()
 		if err := p.save(ctx); err != nil {
@@ -102,6 +103,20 @@ func (p *pass) deleting(ctx context.Context) error {
 		p.deletionBegan()
 	}
 	return p.follow(ctx, method, verdict)
+}
+
+// isGone reports whether the agent agrees that the deletion has ended. A PVC that was kept off the list does not count:
+// if Ramen waits for it, it gets a clean-up of its own.
+func (p *pass) isGone() bool {
+	if p.Facts.Report.State == report.Gone {
+		return true
+	}
+	return p.Facts.OldCopy.Known() && p.Facts.OldCopy.Deployer == nil && len(p.Facts.OldCopy.With(v1alpha1.MarkEvidence)) == 0 &&
+		len(p.keptPVCs()) > 0 && !slices.ContainsFunc(p.Facts.OldCopy.With(v1alpha1.MarkAwaited), p.isRecorded)
+}
+
+func (p *pass) isRecorded(found v1alpha1.FoundObject) bool {
+	return slices.ContainsFunc(p.Record().Objects, func(o v1alpha1.RecordedObject) bool { return o.Resource == found.Resource })
 }
 
 // isHeldBeforeStart ignores failures that our own deletion causes, which the agent may see before the method does.
@@ -129,6 +144,9 @@ func (p *pass) deletionBegan() {
 // follow helps a deletion along. A slow one is no failure, but says what it waits for.
 func (p *pass) follow(ctx context.Context, method removal.Method, verdict judge.Verdict) error {
 	status := &p.Cleanup.Status
+	if err := p.recordAbandonedVRG(ctx); err != nil {
+		return err
+	}
 	waitsFor, err := method.Progress(ctx, &p.Job)
 	if err != nil {
 		return p.replaceable(err)
@@ -147,9 +165,23 @@ func (p *pass) follow(ctx context.Context, method removal.Method, verdict judge.
 	if p.Await(status.DeletionStartedAt.Time, p.Deadlines.Stalled) {
 		old := p.Facts.Old.Name
 		p.note(deletionStalled, strings.Join(strings.Fields(fmt.Sprintf("%s %s Check that %s is reachable, and the controller behind each finalizer; "+
-			"the add-on removes none from a workload's objects. %s", waitsFor, leaving, old, p.Facts.RamensHold())), " "))
+			"the add-on removes none from a workload's objects. %s", waitsFor, leaving, old, p.Facts.Holdups())), " "))
 	}
 	return nil
+}
+
+// recordAbandonedVRG puts on the record a VRG that Ramen has given up since the deletion began.
+func (p *pass) recordAbandonedVRG(ctx context.Context) error {
+	status, vrg := &p.Cleanup.Status, p.Facts.AbandonedVRG()
+	if vrg == nil || status.DeletionStartedAt == nil || len(status.History) == 0 || p.isRecorded(*vrg) {
+		return nil
+	}
+	record := &status.History[len(status.History)-1]
+	record.Objects = append(record.Objects, v1alpha1.RecordedObject{Resource: vrg.Resource, UID: vrg.UID})
+	if preview := status.Preview; preview != nil {
+		preview.Resources, preview.Retained = append(preview.Resources, vrg.Resource), kube.Filter(preview.Retained, func(ref kube.Ref) bool { return ref != vrg.Resource })
+	}
+	return p.save(ctx)
 }
 
 // awaitWitness waits for the agent's Gone. A tool may also let go when it cannot reach the cluster.

@@ -23,6 +23,9 @@ func (p *pass) withdraw(ctx context.Context, reason, message string) error {
 		return err
 	}
 	p.Cleanup.Status.Reasons = nil
+	if danger := p.calledOff(); danger != "" {
+		reason, message = judge.RelocationCalledOff, danger
+	}
 	p.note(reason, message)
 	p.finish(v1alpha1.PhaseWithdrawn)
 	return nil
@@ -36,10 +39,14 @@ func (p *pass) cleaned(ctx context.Context) error {
 	if status.Phase == v1alpha1.PhaseDeleting {
 		status.Deletions++
 	}
+	if p.awaitRestore() {
+		return nil
+	}
 	// What stays in the status is what was approved.
 	status.Reasons = kube.Filter(p.Record().Reasons, func(r v1alpha1.Reason) bool {
 		return r.Verdict == v1alpha1.PhaseNeedsApproval && !slices.Contains(p.Record().StandingApproval, r.Reason)
 	})
+	p.noteWhatIsLeft()
 	p.finish(v1alpha1.PhaseCleaned)
 	if err := p.save(ctx); err != nil {
 		return err

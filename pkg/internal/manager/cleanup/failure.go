@@ -94,6 +94,7 @@ func (p *pass) giveUp(ctx context.Context, err error) {
 	count := ptr.Deref(status.Failure, v1alpha1.StepFailure{}).Count + 1
 	pause := min(p.Deadlines.Step<<min(count-1, 4), lookAgain)
 	status.Failure = &v1alpha1.StepFailure{Message: phrase.Plain(problem(err)), Count: count, RetryAt: metav1.NewTime(p.Now().Add(pause).Truncate(time.Second))}
+	status.Failure.Refused = errors.As(err, &removal.RefusedError{})
 	p.wakeIn(pause)
 	switch {
 	case status.Phase.Finished():
@@ -102,7 +103,7 @@ func (p *pass) giveUp(ctx context.Context, err error) {
 		status.Reasons, status.Digest = []v1alpha1.Reason{judge.StepFailure(problem(err))}, ""
 		p.enter(v1alpha1.PhaseWaiting)
 	default:
-		p.Facts.StepFailure = status.Failure.Message
+		p.Facts.StepFailure, p.Facts.Refused = status.Failure.Message, status.Failure.Refused
 		verdict := p.assess(nil)
 		p.show(verdict)
 		p.enter(verdict.Phase)

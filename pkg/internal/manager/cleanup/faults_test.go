@@ -25,25 +25,33 @@ type flow struct {
 	method         v1alpha1.Method
 	// aborts has the VRG turn primary as soon as our decision names the old cluster.
 	aborts bool
+	// abandonsVRG has older Ramen give the VRG up in the middle of the deletion, which ends only once that is deleted too.
+	abandonsVRG bool
 }
 
 var (
 	byDecisionFlow = flow{name: "by decision", caseName: "runbook", method: v1alpha1.MethodPlacementDecision}
 	pullFlow       = flow{name: "pull model", caseName: "pull-model", method: v1alpha1.MethodAgent}
+	relocationFlow = flow{name: "in a relocation", caseName: "pull-relocation-after-hub-switch", method: v1alpha1.MethodAgent}
 	discoveredFlow = flow{name: "discovered", caseName: "discovered-approved-ahead", method: v1alpha1.MethodAgent}
 
 	deletingFlows = []flow{
 		byDecisionFlow,
 		{name: "by Application", caseName: "runbook", method: v1alpha1.MethodApplication},
+		{name: "with a PVC that Argo CD leaves", caseName: "replicated-claim-that-no-tool-tracks", method: v1alpha1.MethodPlacementDecision},
 		pullFlow,
 		discoveredFlow,
 	}
-	allFlows = append(slices.Clone(deletingFlows), flow{name: "in an abort", caseName: "runbook", aborts: true})
+	allFlows = append(slices.Clone(deletingFlows),
+		flow{name: "in an abort", caseName: "runbook", aborts: true},
+		flow{name: "with an abandoned VRG", caseName: "pull-model", method: v1alpha1.MethodAgent, abandonsVRG: true},
+		relocationFlow)
 )
 
 func (fl flow) start(t *testing.T) *fleet {
 	f := newFleet(t, fl.caseName)
 	f.manager.AlwaysApplication = fl.method == v1alpha1.MethodApplication
+	f.abandonsVRG = fl.abandonsVRG
 	if fl.aborts {
 		f.moment = func() {
 			if ocm.Chosen("east", f.decisions()) {

@@ -13,10 +13,12 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	agentmethod "github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/agent"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // fleet is a story in which Argo CD, OCM and the agents play their own parts, one act at a time. The manager reacts
@@ -37,6 +39,7 @@ type fleet struct {
 	agentIsAway, grantIsLate bool
 	// cascadeIsSlow keeps a deletion from ending.
 	cascadeIsSlow bool
+	abandonsVRG   bool
 	// homeMoves is set when the test itself takes the workload from its home.
 	homeMoves bool
 	// home is the version of the live Application at the start.
@@ -249,12 +252,27 @@ func (f *fleet) cascades() bool {
 	return app != nil && app.DeletionTimestamp != nil && argocd.Cascades(app.Finalizers) && app.Spec.Destination != argocd.Nowhere
 }
 
+func (f *fleet) vrgIsAbandoned() (isNews bool) {
+	vrg := v1alpha1.FoundObject{Resource: ramen.RefOf(f.oldCopy.Group.Name), UID: "vrg", Marks: []v1alpha1.Mark{v1alpha1.MarkLeft, v1alpha1.MarkAwaited}}
+	if isNews = !slices.Contains(lists.Refs(f.oldCopy.Objects), vrg.Resource); isNews {
+		f.oldCopy.Objects = append(f.oldCopy.Objects, vrg)
+	}
+	return isNews
+}
+
 func (f *fleet) deletionEnds() bool {
 	switch {
 	case f.cascadeIsSlow:
 		return false
 	case f.cascades():
 		cascadeEnds(f.story)
+		if left := kube.Filter(f.oldCopy.Objects, lists.Marked(v1alpha1.MarkLeft)); len(left) > 0 {
+			f.checkOnRecord()
+			f.oldCopy.Objects = left
+			return true
+		}
+	case f.deleting && f.abandonsVRG && !slices.ContainsFunc(f.order().Targets, func(t v1alpha1.Target) bool { return ramen.IsVRG(t.Resource) }):
+		return f.vrgIsAbandoned()
 	case f.deleting:
 		f.deleting, f.oldCopy.Order.State = false, v1alpha1.OrderDone
 	default:

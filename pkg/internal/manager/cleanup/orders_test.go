@@ -114,14 +114,13 @@ func TestADeletionThatASilentAgentFinishedIsCleanedWhenItSaysSo(t *testing.T) {
 	pullFlow.finish(f)
 }
 
-func TestAnAgentOfAnEarlierReleaseGetsNoOrderUntilItIsUpgraded(t *testing.T) {
+func TestNothingIsDeletedUntilAnAgentOfAnEarlierReleaseIsUpgraded(t *testing.T) {
 	forEach(t, deletingFlows, func(t *testing.T, fl flow) {
 		f := fl.start(t)
 		f.oldCopy.OrderVersion = 0
-		if f.run(time.Hour); fl.method == v1alpha1.MethodAgent {
-			f.checkSpared()
-			f.expectReason("ClusterUnavailable", "is of an earlier release")
-		}
+		f.run(time.Hour)
+		f.checkSpared()
+		f.expectReason("ClusterUnavailable", "is of an earlier release")
 		f.oldCopy.OrderVersion = v1alpha1.OrderVersion
 		fl.finish(f)
 	})

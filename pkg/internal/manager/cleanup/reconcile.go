@@ -19,6 +19,8 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal/methods"
@@ -63,6 +65,8 @@ type memo struct {
 	method  removal.Memory
 	// finishedSince is when the method was first seen to have finished, and the old copy not to be gone.
 	finishedSince time.Time
+	// completedSince is when Ramen was first seen to have completed a relocation whose objects the home lacks.
+	completedSince time.Time
 	// failingSince is when the passes began to end in an error.
 	failingSince time.Time
 	// committed is when the method last committed.
@@ -179,6 +183,9 @@ func (p *pass) followPhase(ctx context.Context) error {
 		return p.deleting(ctx)
 	case gone && status.Deletions > 0:
 		return p.cleaned(ctx)
+	case gone && len(p.Facts.OldCopy.With(v1alpha1.MarkAwaited)) > 0:
+		return p.withdraw(ctx, "MovedOn", "Ramen no longer waits for the PVCs that are left on "+cluster+", so they are yours to delete: "+
+			phrase.List(lists.Refs(p.Facts.OldCopy.With(v1alpha1.MarkAwaited)))+".")
 	case gone:
 		return p.withdraw(ctx, "AlreadyGone", "The old copy is gone from "+cluster+", and this clean-up did not see its deletion through. Nothing is left to do.")
 	case p.Facts.Settled:
@@ -213,7 +220,7 @@ func (p *pass) remember(req reconcile.Request, err error) {
 		p.version = p.Cleanup.ResourceVersion
 	}
 	if p.Cleanup == nil || !p.Cleanup.Status.Phase.Active() {
-		p.memo = memo{version: p.version, failingSince: p.failingSince, askedOld: p.askedOld, askedHome: p.askedHome}
+		p.memo = memo{version: p.version, completedSince: p.completedSince, failingSince: p.failingSince, askedOld: p.askedOld, askedHome: p.askedHome}
 	}
 	p.memos.Store(req, p.memo)
 }

@@ -26,7 +26,7 @@ func (p *pass) resting(ctx context.Context) error {
 		return nil
 	}
 	if p.isBackingOff() {
-		p.Facts.StepFailure = status.Failure.Message
+		p.Facts.StepFailure, p.Facts.Refused = status.Failure.Message, status.Failure.Refused
 		p.wakeIn(status.Failure.RetryAt.Sub(p.Now()))
 	}
 	verdict := p.assess(p.Facts.ListingOnRecord(status.Preview))

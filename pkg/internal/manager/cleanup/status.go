@@ -101,7 +101,8 @@ func (p *pass) summarize() {
 	phase := status.Phase
 	p.setCondition(v1alpha1.ConditionComplete, phase.Finished(), v1alpha1.Reason{Reason: string(phase)})
 	needsPerson := slices.IndexFunc(status.Reasons, func(r v1alpha1.Reason) bool {
-		return r.Reason == judge.StepFailed || r.Reason == deletionStalled || r.Verdict == phase && phase != v1alpha1.PhaseWaiting
+		return r.Reason == judge.StepFailed || r.Reason == deletionStalled || r.Reason == judge.NotRestored && !phase.Finished() ||
+			r.Verdict == phase && phase != v1alpha1.PhaseWaiting
 	})
 	if needsPerson >= 0 {
 		p.setCondition(v1alpha1.ConditionStalled, true, status.Reasons[needsPerson])

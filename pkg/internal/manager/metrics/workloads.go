@@ -9,6 +9,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/readiness"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -26,7 +27,7 @@ type series struct{ why, cluster, kind string }
 type labelValues struct{ reasons, clusters sets.Set[string] }
 
 func knownLabels(hub index.View) labelValues {
-	known := labelValues{reasons: sets.New[string](), clusters: sets.New[string]()}
+	known := labelValues{reasons: sets.New(judge.NotRestored, judge.RelocationCalledOff), clusters: sets.New[string]()}
 	for _, rule := range orphans.Reasons() {
 		known.reasons.Insert(rule.Reason)
 	}
@@ -54,6 +55,9 @@ func byFirstReason(cleanups []*v1alpha1.FailoverCleanup, known labelValues) map[
 		reason := ""
 		if reasons := cleanup.Status.Reasons; len(reasons) > 0 && known.reasons.Has(reasons[0].Reason) {
 			reason = reasons[0].Reason
+		}
+		if reason == judge.RelocationCalledOff && !readiness.IsCalledOff(cleanup) {
+			reason = ""
 		}
 		counts[known.series(reason, cleanup.Spec.Cluster, cmp.Or(cleanup.Spec.Kind, v1alpha1.KindApplicationSet))]++
 	}

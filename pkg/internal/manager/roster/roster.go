@@ -93,10 +93,14 @@ func observe(view index.View, cluster string, candidates []candidate, learnKinds
 			c.entry.Pinned = true
 			// The report looks for all that the inventory does.
 			if inventory := view.Inventory(cluster, open); inventory != nil {
-				c.entry.Kinds, c.entry.Claims = kind.Learn(slices.Concat(c.entry.Kinds, inventory.Spec.Kinds)), inventory.Spec.Claims
+				c.entry.Kinds = kind.Learn(slices.Concat(c.entry.Kinds, inventory.Spec.Kinds))
+				c.entry.AddClaims(inventory.Spec.Claims...)
 			}
 		case c.departed:
 			unpinned = append(unpinned, c)
+		case c.entry.RamenWaits:
+			list.Staying = append(list.Staying, c.entry)
+			continue
 		default:
 			continue
 		}

@@ -68,6 +68,7 @@ func sameDepartures(change hub.Change) bool {
 	case *argocd.Application:
 		after := change.After.(*argocd.Application)
 		return argocd.ControllingSet(before) == argocd.ControllingSet(after) && before.Target() == after.Target() &&
+			before.DeletionTimestamp.Equal(after.DeletionTimestamp) &&
 			before.Status.ControllerNamespace == after.Status.ControllerNamespace &&
 			slices.Equal(kind.Learn(nil, before.Deploys()...), kind.Learn(nil, after.Deploys()...))
 	case *argocd.ApplicationSet, *subscription.Subscription:
@@ -76,7 +77,9 @@ func sameDepartures(change hub.Change) bool {
 		after := change.After.(*ramen.DRPC)
 		return sameSpec && maps.Equal(before.Annotations, after.Annotations) && ramen.Home(before) == ramen.Home(after) &&
 			before.Status.Phase == after.Status.Phase && ramen.AwaitsUser(before) == ramen.AwaitsUser(after) && ramen.PeerReady(before) == ramen.PeerReady(after) &&
-			ramen.RefusesFailover(before) == ramen.RefusesFailover(after) && before.Status.ActionStartTime.Equal(after.Status.ActionStartTime)
+			ramen.RefusesFailover(before) == ramen.RefusesFailover(after) && ramen.RelocatesNow(before) == ramen.RelocatesNow(after) &&
+			ramen.WaitsForOldCopy(before) == ramen.WaitsForOldCopy(after) && ramen.IsPaused(before) == ramen.IsPaused(after) &&
+			slices.Equal(ramen.ProtectedBy(before), ramen.ProtectedBy(after)) && before.Status.ActionStartTime.Equal(after.Status.ActionStartTime)
 	}
 	return false
 }

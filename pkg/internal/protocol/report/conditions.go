@@ -8,10 +8,12 @@ import (
 
 // workloadOf gives the roster id that a condition is about, if it is about one.
 func workloadOf(conditionType string) (id string, ok bool) {
-	if id, ok = strings.CutPrefix(conditionType, orphanPrefix); ok {
-		return id, true
+	for _, prefix := range []string{orphanPrefix, retainedPrefix, waitingPrefix} {
+		if id, ok = strings.CutPrefix(conditionType, prefix); ok {
+			return id, true
+		}
 	}
-	return strings.CutPrefix(conditionType, retainedPrefix)
+	return "", false
 }
 
 // isAgents reports whether the agent writes conditions of this type.

@@ -13,12 +13,13 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
-// The types of the agent's conditions. The two prefixes are followed by a roster id.
+// The types of the agent's conditions. The prefixes are followed by a roster id.
 const (
 	OrphansFound   = "OrphansFound"
 	Degraded       = "Degraded"
 	orphanPrefix   = "orphan." + v1alpha1.GroupName + "/"
 	retainedPrefix = "retained." + v1alpha1.GroupName + "/"
+	waitingPrefix  = "waiting." + v1alpha1.GroupName + "/"
 )
 
 // The obstacles that only the agent can see. All but Terminating are also reasons of a verdict.
@@ -66,6 +67,8 @@ type Report struct {
 	// Obstacles holds a sentence for each obstacle. On the hub each has the whole Message.
 	Obstacles map[string]string
 	Message   string
+	// Waits names what Ramen waits for on the cluster, where that is no orphan.
+	Waits string
 	// Kept holds a Mark for each tracked object that a cascade leaves. A preview does not show these.
 	Kept []string
 	// MoreKept is set when Kept is not the whole list.
@@ -117,6 +120,11 @@ func (r Report) Conditions(id string) []metav1.Condition {
 			Message: phrase.Clip(r.Message, maxMessageBytes),
 		})
 	}
+	if r.Waits != "" {
+		conditions = append(conditions, metav1.Condition{
+			Type: waitingPrefix + id, Status: metav1.ConditionTrue, Reason: "RamenWaits", Message: phrase.Clip(r.Waits, maxMessageBytes),
+		})
+	}
 	if words := r.retainedWords(); len(words) > 1 {
 		conditions = append(conditions, metav1.Condition{
 			Type: retainedPrefix + id, Status: metav1.ConditionTrue, Reason: strings.Join(words, ","),
@@ -143,11 +151,13 @@ func (r Report) retainedWords() []string {
 // Of reads the report on one workload.
 func Of(conditions []metav1.Condition, id string) Report {
 	var r Report
-	orphanType, retainedType := orphanPrefix+id, retainedPrefix+id
+	orphanType, retainedType, waitingType := orphanPrefix+id, retainedPrefix+id, waitingPrefix+id
 	for i := range conditions {
 		switch conditions[i].Type {
 		case orphanType:
 			r.readOrphan(&conditions[i])
+		case waitingType:
+			r.Waits = phrase.Clip(phrase.Plain(conditions[i].Message), 2*maxMessageBytes)
 		case retainedType:
 			r.readRetained(&conditions[i])
 		}

@@ -123,7 +123,7 @@ func (c Cluster) workloadConditions(current []metav1.Condition) []metav1.Conditi
 			if strings.HasPrefix(condition.Type, orphanPrefix) {
 				condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, c.BlindReason, "See OrphansFound."
 			}
-			if _, ok := workloadOf(condition.Type); ok {
+			if _, ok := workloadOf(condition.Type); ok && !strings.HasPrefix(condition.Type, waitingPrefix) {
 				conditions = append(conditions, condition)
 			}
 		}

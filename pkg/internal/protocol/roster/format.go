@@ -43,6 +43,8 @@ type Roster struct {
 	Workloads []Entry `json:"workloads"`
 	// Others are those of all other kinds. An agent of the first release passes over this key, and so says nothing of them.
 	Others []Listed `json:"others,omitempty"`
+	// Staying are the workloads that Ramen is moving away, and that have not departed yet. The agent only says what Ramen waits for.
+	Staying []Listed `json:"staying,omitempty"`
 	// Kinds are the learnt kinds, as Kind.group, that the agent is given for this roster and its inventories.
 	Kinds []string `json:"kinds,omitempty"`
 	// Gaps are the first few DRPCs that may have an old copy on this cluster, and whose workloads the hub cannot name.
@@ -69,9 +71,22 @@ type Entry struct {
 	ActionStart time.Time `json:"actionStart,omitzero"`
 	// Pinned keeps the entry while its FailoverCleanup is open, and asks the agent to say when it is gone.
 	Pinned bool `json:"pinned,omitempty"`
-	// MoveTarget and Kinds are the Question's.
+	Move
+	// MoveTarget, Kinds, Siblings and Claims are the Question's.
 	MoveTarget bool     `json:"moveTarget,omitempty"`
 	Kinds      []string `json:"kinds,omitempty"`
+	Siblings   []string `json:"siblings,omitempty"`
+	Claims     []string `json:"claims,omitempty"`
+}
+
+// Move says how far the workload's move has come, and so what of it counts as an orphan.
+type Move struct {
+	// RamenWaits is set while the old copy's PVCs may keep Ramen from ending the move.
+	RamenWaits bool `json:"ramenWaits,omitempty"`
+	// ToolIsDeleting is set while the hub's Argo CD deletes the copy by itself.
+	ToolIsDeleting bool `json:"toolIsDeleting,omitempty"`
+	// Relocating is set while the copy is the only one, and rightly stays until its VRG is demoted.
+	Relocating bool `json:"relocating,omitempty"`
 }
 
 // Listed is one departed workload of any kind. Its fields mean what an Entry's do.
@@ -80,6 +95,7 @@ type Listed struct {
 	v1alpha1.Question
 	ActionStart time.Time `json:"actionStart,omitzero"`
 	Pinned      bool      `json:"pinned,omitempty"`
+	Move
 }
 
 var idPattern = regexp.MustCompile(fmt.Sprintf(`^[0-9a-f]{%d}$`, IDDigits))
@@ -99,7 +115,7 @@ func (r *Roster) Add(w Listed) {
 	r.Tracking[w.DeployerNamespace] = argocd.Tracking(w.Tracking)
 	r.Workloads = append(r.Workloads, Entry{
 		ID: w.ID, Application: w.Application, ArgoCD: w.DeployerNamespace, Namespace: w.Namespaces[0], VolumeGroup: w.VolumeGroup,
-		ActionStart: w.ActionStart, Pinned: w.Pinned, MoveTarget: w.MoveTarget, Kinds: w.Kinds,
+		ActionStart: w.ActionStart, Pinned: w.Pinned, Move: w.Move, MoveTarget: w.MoveTarget, Kinds: w.Kinds, Siblings: w.Siblings, Claims: w.Claims,
 	})
 }
 
@@ -126,9 +142,10 @@ func (r *Roster) Learn(kinds []string) {
 func (r *Roster) All() []Listed {
 	all := make([]Listed, 0, len(r.Workloads)+len(r.Others))
 	for _, e := range r.Workloads {
-		all = append(all, Listed{ID: e.ID, ActionStart: e.ActionStart, Pinned: e.Pinned, Question: v1alpha1.Question{
+		all = append(all, Listed{ID: e.ID, ActionStart: e.ActionStart, Pinned: e.Pinned, Move: e.Move, Question: v1alpha1.Question{
 			Kind: v1alpha1.KindApplicationSet, Application: e.Application, DeployerNamespace: e.ArgoCD, Namespaces: []string{e.Namespace},
 			VolumeGroup: e.VolumeGroup, Tracking: v1alpha1.Tracking(r.Tracking[e.ArgoCD]), MoveTarget: e.MoveTarget, Kinds: e.Kinds,
+			Siblings: e.Siblings, Claims: e.Claims,
 		}})
 	}
 	return append(all, r.Others...)
@@ -139,7 +156,9 @@ func (r *Roster) Encode(into *corev1.ConfigMap) error {
 	slices.SortFunc(r.Workloads, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(a.Application, b.Application), cmp.Compare(a.ID, b.ID))
 	})
-	slices.SortFunc(r.Others, func(a, b Listed) int { return cmp.Compare(a.ID, b.ID) })
+	for _, listed := range [][]Listed{r.Others, r.Staying} {
+		slices.SortFunc(listed, func(a, b Listed) int { return cmp.Compare(a.ID, b.ID) })
+	}
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -177,9 +196,10 @@ func Decode(from *corev1.ConfigMap) (*Roster, error) {
 		return nil, fmt.Errorf("the roster cannot be parsed: %w", err)
 	}
 	seen := map[string]bool{}
-	for _, entry := range r.All() {
+	for _, entry := range append(r.All(), r.Staying...) {
 		_, tracked := r.Tracking[entry.DeployerNamespace]
-		if !tracked && entry.Kind == v1alpha1.KindApplicationSet || entry.Application == "" || !idPattern.MatchString(entry.ID) || seen[entry.ID] {
+		lacksTracking := !tracked && entry.Kind == v1alpha1.KindApplicationSet && entry.Tracking.LabelKey == ""
+		if lacksTracking || entry.Application == "" || !idPattern.MatchString(entry.ID) || seen[entry.ID] {
 			return nil, fmt.Errorf("the roster's entry %.40q is incomplete or listed twice", entry.ID)
 		}
 		seen[entry.ID] = true

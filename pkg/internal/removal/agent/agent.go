@@ -22,6 +22,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // orderLife is how long an order holds unless it is renewed, so how long an agent acts on it without a hub.
@@ -79,7 +80,10 @@ func (Method) Stage(job *removal.Job) removal.Stage {
 
 // Commit implements removal.Method.
 func (m Method) Commit(ctx context.Context, job *removal.Job, permit *judge.Permit) error {
-	order := newOrder(job, permit)
+	return m.give(ctx, job, newOrder(job, permit))
+}
+
+func (m Method) give(ctx context.Context, job *removal.Job, order *v1alpha1.Order) error {
 	if err := Check(job.Facts.Question, order); err != nil {
 		return err
 	}
@@ -95,13 +99,17 @@ func newOrder(job *removal.Job, permit *judge.Permit) *v1alpha1.Order {
 		Judged:    list.UIDs(),
 		Deadline:  metav1.NewTime(job.Now().Add(orderLife)),
 		GroupGone: permit.Approves(judge.VolumeGroupGone),
-		FinalSync: facts.Moving,
+		FinalSync: facts.StartsAtFinalSync(),
 	}
 	if deployer := facts.OldCopy.Deployer; deployer != nil {
-		order.Guard = deployer.Guard
+		order.Guard, order.DeleteHooks = deployer.Guard, deployer.DeleteHooks
 	}
 	for _, o := range list.Delete {
-		if o.Has(v1alpha1.MarkConfirm) && o.UID != "" {
+		switch {
+		case !o.Has(v1alpha1.MarkConfirm) && !o.Has(v1alpha1.MarkKept):
+		case o.UID == "":
+			order.ConfirmedNames = append(order.ConfirmedNames, o.Resource)
+		default:
 			order.Confirmed = append(order.Confirmed, o.UID)
 		}
 	}
@@ -125,8 +133,13 @@ func (m Method) Progress(ctx context.Context, job *removal.Job) (string, error) 
 		return "", nil
 	}
 	order, answer := inventory.Spec.Order.DeepCopy(), answerTo(inventory)
+	if withVRG := addAbandonedVRG(job, order, answer.State); withVRG != nil {
+		return "", m.give(ctx, job, withVRG)
+	}
 	who, said := "the agent on "+inventory.Namespace, phrase.Clip(answer.Message, 700)
 	switch {
+	case answer.State == v1alpha1.OrderStopped && answer.Refused:
+		return "", removal.RefusedError{Said: said}
 	case answer.State == v1alpha1.OrderStopped && job.Cleanup.Status.DeletionStartedAt == nil && job.Now().After(order.Deadline.Time):
 		return "", fmt.Errorf("%s stopped: %s; see ManifestWork %s/%s", who, said, inventory.Namespace, v1alpha1.GrantName)
 	case answer.State == v1alpha1.OrderStopped:
@@ -143,6 +156,26 @@ func (m Method) Progress(ctx context.Context, job *removal.Job) (string, error) 
 	}
 	job.Await(order.Deadline.Add(-orderLife), orderLife/2)
 	return strings.TrimSpace("The deletion by " + who + " has not ended. " + said), nil
+}
+
+// addAbandonedVRG gives the order that also has the record's VRG, or nil if none is due. Ramen gives a VRG up only when
+// the pods are gone, and so in the middle of a deletion.
+func addAbandonedVRG(job *removal.Job, order *v1alpha1.Order, state v1alpha1.OrderState) *v1alpha1.Order {
+	recorded := job.Record().Objects
+	at := slices.IndexFunc(recorded, func(o v1alpha1.RecordedObject) bool { return ramen.IsVRG(o.Resource) })
+	if at < 0 || order.Stop || job.Facts.AbandonedVRG() == nil {
+		return nil
+	}
+	target := v1alpha1.Target{Resource: recorded[at].Resource, UID: recorded[at].UID}
+	switch {
+	case slices.Contains(order.Targets, target):
+	case state == v1alpha1.OrderStarted:
+		order.Targets = append(order.Targets, target)
+		return order
+	case state == v1alpha1.OrderDone:
+		return &v1alpha1.Order{ID: order.ID + "-vrg", Targets: []v1alpha1.Target{target}, Deadline: metav1.NewTime(job.Now().Add(orderLife))}
+	}
+	return nil
 }
 
 // awaitStart neither renews an order that has not begun nor takes it back, but lets it lapse. Only the agent can tell
@@ -217,7 +250,7 @@ func haltByHand(inventory *v1alpha1.WorkloadInventory) string {
 		return ""
 	}
 	var commands []string
-	for _, target := range inventory.Spec.Order.Targets {
+	for _, target := range kind.CascadingTargets(inventory.Spec.Kind, inventory.Spec.Order) {
 		commands = append(commands, kube.Kubectl(inventory.Namespace, "patch", target.Resource, "--type", "merge", "-p", kind.CascadeOf(inventory.Spec.Kind).HaltPatch(target.UID)))
 	}
 	return fmt.Sprintf("; until it answers, a cascade may go on there. If the agent cannot be reached, halt that by hand with %s, "+

@@ -12,6 +12,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 // Check refuses an order that names anything beyond the workload. The names come from the very agent that gets the right.
@@ -21,7 +22,8 @@ func Check(q v1alpha1.Question, order *v1alpha1.Order) error {
 	}
 	deletion := kind.DeletionOf(q.Kind)
 	for _, target := range order.Targets {
-		if deletion == nil || !deletion.MayTarget(q, target.Resource) || target.UID == "" {
+		isOwnVRG := target.Resource == ramen.RefOf(q.VolumeGroup)
+		if deletion == nil || !deletion.MayTarget(q, target.Resource) && !isOwnVRG || target.UID == "" {
 			return fmt.Errorf("the agent named %q, which is not this workload's to delete", target.Resource)
 		}
 	}
@@ -40,16 +42,20 @@ func hasEnded(inventory *v1alpha1.WorkloadInventory) bool {
 
 // mayCascade reports an order that could go on deleting by itself. An agent that is silent may have begun.
 func mayCascade(inventory *v1alpha1.WorkloadInventory) bool {
-	return isOpen(inventory) && kind.CascadeOf(inventory.Spec.Kind) != nil
+	return isOpen(inventory) && len(kind.CascadingTargets(inventory.Spec.Kind, inventory.Spec.Order)) > 0
 }
 
 // verbsFor leaves an order that is being stopped just the right to halt.
-func verbsFor(name v1alpha1.WorkloadKind, stopping bool) []string {
+func verbsFor(name v1alpha1.WorkloadKind, target kube.Ref, stopping bool) []string {
 	verbs := sets.New[string]()
-	if !stopping {
-		verbs.Insert(kind.DeletionOf(name).Verbs()...)
+	switch {
+	case stopping:
+	case ramen.IsVRG(target):
+		verbs.Insert("delete")
+	default:
+		verbs.Insert(kind.DeletionOf(name).Verbs(target)...)
 	}
-	if kind.CascadeOf(name) != nil {
+	if kind.Cascades(name, target) {
 		verbs.Insert("get", "patch")
 	}
 	return sets.List(verbs)
@@ -63,11 +69,11 @@ func (g Grant) rules() map[string][]rbacv1.PolicyRule {
 	}
 	plurals := report.PluralsIn(g.AddOn.Status.Conditions)
 	for _, inventory := range kube.ByKey(kube.Filter(g.Inventories, isOpen)) {
-		verbs := verbsFor(inventory.Spec.Kind, inventory.Spec.Order.Stop || g.AddOn.DeletionTimestamp != nil)
-		if len(verbs) == 0 {
-			continue
-		}
 		for _, target := range inventory.Spec.Order.Targets {
+			verbs := verbsFor(inventory.Spec.Kind, target.Resource, inventory.Spec.Order.Stop || g.AddOn.DeletionTimestamp != nil)
+			if len(verbs) == 0 {
+				continue
+			}
 			rule := rbacv1.PolicyRule{APIGroups: []string{target.Group}, Resources: plurals.Of(kube.KindOf(target.Resource)), Verbs: verbs}
 			rules[target.Namespace] = addName(rules[target.Namespace], rule, target.Name)
 		}

@@ -65,7 +65,7 @@ func (m Method) Preview(ctx context.Context, job *removal.Job) error {
 // place first tries the write, since a preview that cannot be made harmless must not be made.
 func (m Method) place(ctx context.Context, job *removal.Job, app *argocd.Application, destination argocd.Destination) error {
 	d := appset.Of(job.Facts.Workload)
-	spec := argocd.EmptySpec(d.Old.Project, destination, d.Live)
+	spec := argocd.EmptySpec(d.Old.Project, destination, d.Specimen(job.Facts.Workload))
 	for _, dryRun := range []bool{true, false} {
 		made, err := m.Editor(job).take(ctx, app, spec, map[string]string{appset.OriginAnnotation: appset.Origin(job.Facts)}, dryRun)
 		switch {

@@ -2,6 +2,7 @@
 package methods
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -23,9 +24,13 @@ type Set []removal.Method
 
 // New calls unblocked when a method that blocks Ramen has let it go on, in order to delete.
 func New(to removal.Hub, unblocked func(*removal.Job)) Set {
-	byApplication := application.Method{Hub: to}
+	byApplication, byAgent := application.Method{Hub: to}, agent.Method{Hub: to}
 	// Our decision goes before the Application that keeps it from deleting.
-	return Set{decision.Method{Method: byApplication, Withdrawn: unblocked}, byApplication, agent.Method{Hub: to}}
+	return Set{
+		agent.AfterTheTool{Method: decision.Method{Method: byApplication, Withdrawn: unblocked}, Agent: byAgent},
+		agent.AfterTheTool{Method: byApplication, Agent: byAgent},
+		byAgent,
+	}
 }
 
 // Named gives nil for a name that this release does not know.
@@ -57,13 +62,14 @@ func (s Set) InPlace(job *removal.Job) bool {
 }
 
 // Undo removes all that a clean-up has in place. It gives removal.ErrNotYet until nothing is left.
-func (s Set) Undo(ctx context.Context, job *removal.Job) error {
+func (s Set) Undo(ctx context.Context, job *removal.Job) (err error) {
 	for _, method := range s {
-		if err := method.Undo(ctx, job); err != nil {
-			return err
+		// An order is stopped whatever holds up the rest.
+		if err == nil || method.Traits().ByAgent {
+			err = cmp.Or(err, method.Undo(ctx, job))
 		}
 	}
-	return nil
+	return err
 }
 
 // BlockingSince gives the clean-ups that block Ramen now, and since when each has.

@@ -100,6 +100,8 @@ type Template struct {
 	Project     string
 	Destination Destination
 	Finalizers  []string
+	// Repository is the address of its first source.
+	Repository string
 	// Pull is set when the Application is carried to the cluster for a local Argo CD to run.
 	Pull bool
 	// LocalNamespace is where the pull model puts it there, if the template says.
@@ -122,6 +124,8 @@ func (t *Template) UnmarshalJSON(data []byte) error {
 		Spec struct {
 			Project     string      `json:"project"`
 			Destination Destination `json:"destination"`
+			Source      *Source     `json:"source"`
+			Sources     []Source    `json:"sources"`
 			SyncPolicy  struct {
 				SyncOptions []string `json:"syncOptions"`
 			} `json:"syncPolicy"`
@@ -140,7 +144,8 @@ func (t *Template) UnmarshalJSON(data []byte) error {
 	*t = Template{
 		Name: name, Project: whole.Spec.Project, Destination: to, Finalizers: whole.Metadata.Finalizers,
 		LocalNamespace: whole.Metadata.Annotations[pullNamespaceAnnotation], DeletionOption: policy.deletionOption(),
-		Pull: pull, VariesElsewhere: bytes.Count(data, []byte("{{")) > inPlace,
+		Repository: ApplicationSpec{Source: whole.Spec.Source, Sources: whole.Spec.Sources}.repository(),
+		Pull:       pull, VariesElsewhere: bytes.Count(data, []byte("{{")) > inPlace,
 	}
 	return nil
 }

@@ -16,6 +16,9 @@ func Cascades(finalizers []string) bool {
 	return slices.ContainsFunc(finalizers, func(name string) bool { return strings.HasPrefix(name, CascadeFinalizer) })
 }
 
+// OwnsFinalizer reports a finalizer of Argo CD.
+func OwnsFinalizer(finalizer string) bool { return kube.IsUnder(finalizer, "argocd.argoproj.io") }
+
 // IsDeletionOption reports whether a sync option keeps objects, or asks before they go. From Argo CD 3.4 an
 // Application's own is the default for all its objects.
 func IsDeletionOption(option string) bool { return option == keepOption || option == confirmOption }

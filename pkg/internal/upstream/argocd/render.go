@@ -47,6 +47,7 @@ func (g PlacementGenerator) template() Template {
 			Server:    cmp.Or(own.Destination.Server, base.Destination.Server),
 			Namespace: cmp.Or(own.Destination.Namespace, base.Destination.Namespace),
 		},
+		Repository:      cmp.Or(own.Repository, base.Repository),
 		LocalNamespace:  cmp.Or(own.LocalNamespace, base.LocalNamespace),
 		DeletionOption:  cmp.Or(own.DeletionOption, base.DeletionOption),
 		Finalizers:      own.Finalizers,
@@ -66,6 +67,11 @@ func (g PlacementGenerator) parameters(entry Entry) map[string]string {
 	}
 	g.addElements(parameters)
 	return parameters
+}
+
+// Specimen gives an Application with the template's repository, for an EmptySpec where no real one exists.
+func (g PlacementGenerator) Specimen(entry Entry) *Application {
+	return &Application{Spec: ApplicationSpec{Source: &Source{RepoURL: substitute(g.template().Repository, g.parameters(entry))}}}
 }
 
 // Admits reports whether the entry passes the generator's post selector.

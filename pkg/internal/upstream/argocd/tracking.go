@@ -75,7 +75,7 @@ func MarksOf(ref kube.Ref, annotations map[string]string) Marks {
 	marks := Marks{
 		Annotated:    id != "",
 		Installation: annotations[installationAnnotation],
-		Keep:         kube.KindOf(ref) == kube.CRD || hasOption(annotations[syncOptionsAnnotation], keepOption) || HelmKeeps(annotations),
+		Keep:         kube.KindOf(ref) == kube.CRD || hasOption(annotations[syncOptionsAnnotation], keepOption) || hasOption(annotations[helmPolicyAnnotation], "keep"),
 		Confirm:      hasOption(annotations[syncOptionsAnnotation], confirmOption),
 	}
 	// The form is <application>:<group>/<kind>:<namespace>/<name>.
@@ -93,11 +93,6 @@ func MarksOf(ref kube.Ref, annotations map[string]string) Marks {
 // IsHook reports whether Argo CD runs the object during a sync, rather than keeping it in place.
 func IsHook(annotations map[string]string) bool {
 	return annotations["argocd.argoproj.io/hook"] != "" || annotations["helm.sh/hook"] != ""
-}
-
-// HelmKeeps reports whether uninstalling its Helm release leaves the object.
-func HelmKeeps(annotations map[string]string) bool {
-	return hasOption(annotations[helmPolicyAnnotation], "keep")
 }
 
 func hasOption(list, option string) bool {

@@ -31,6 +31,12 @@ func IsHub(cluster *Cluster) bool {
 	return cluster != nil && (cluster.Name == LocalClusterLabel || cluster.Labels[LocalClusterLabel] == "true")
 }
 
+// IsArgoCDAgent reports the address of a cluster that Argo CD reaches through argocd-agent.
+func IsArgoCDAgent(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Query().Has("agentName")
+}
+
 // ClusterNamedIn gives the cluster in one of the addresses that ACM makes up for Argo CD, and no ManagedCluster lists:
 // that of its proxy, of Argo CD's agent, or its placeholder. It also gives the same form of address for another cluster.
 func ClusterNamedIn(address string) (cluster string, forCluster func(string) string) {

@@ -5,6 +5,7 @@ package ramen
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
@@ -55,6 +56,35 @@ func IsRelocation(drpc *DRPC) bool {
 // IsRelocating reports a relocation that has not brought the workload to its target yet.
 func IsRelocating(drpc *DRPC) bool {
 	return IsRelocation(drpc) && drpc.Status.Phase != ramenv1.Relocated
+}
+
+// RelocatesNow reports whether Ramen is at work on the very relocation that the DRPC's spec asks for.
+func RelocatesNow(drpc *DRPC) bool {
+	// The status's own observedGeneration moves only with the phase.
+	available := meta.FindStatusCondition(drpc.Status.Conditions, ramenv1.ConditionAvailable)
+	isCurrent := drpc.Status.ObservedGeneration == drpc.Generation || available != nil && available.ObservedGeneration == drpc.Generation
+	return IsRelocation(drpc) && drpc.Status.Phase == ramenv1.Relocating && isCurrent && !IsPaused(drpc) && drpc.DeletionTimestamp == nil
+}
+
+// IsCompleted reports whether Ramen has no step left to take.
+func IsCompleted(drpc *DRPC) bool { return drpc.Status.Progression == ramenv1.ProgressionCompleted }
+
+// WaitsForOldCopy reports whether what is left on the old cluster may be keeping Ramen from ending a move.
+func WaitsForOldCopy(drpc *DRPC) bool {
+	return AwaitsUser(drpc) || drpc.Spec.Action != "" && !IsCompleted(drpc) && !PeerReady(drpc)
+}
+
+// ProtectedBy gives, as namespace/name, the PVCs that the status of a discovered application's DRPC names. That has no
+// namespaces, so with several it gives none.
+func ProtectedBy(drpc *DRPC) (pvcs []string) {
+	if !IsDiscovered(drpc) || len(*drpc.Spec.ProtectedNamespaces) > 1 {
+		return nil
+	}
+	for _, name := range drpc.Status.ResourceConditions.ResourceMeta.ProtectedPVCs {
+		pvcs = append(pvcs, (*drpc.Spec.ProtectedNamespaces)[0]+"/"+name)
+	}
+	slices.Sort(pvcs)
+	return slices.Compact(pvcs)
 }
 
 // IsPaused reports a DRPC that waits for its user, as after a hub restore.

@@ -1,8 +1,14 @@
 package ramen
 
 import (
+	"fmt"
+
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
 
 // This file holds all that differs between Ramen's versions. "Older" is ba567048 of September 2024, and "newer" is
@@ -34,15 +40,31 @@ func ExplainsMissingVRG(drpc *DRPC) bool {
 	return drpc.Status.Progression == ramenv1.ProgressionCompleted && PeerReady(drpc)
 }
 
-// WhyAPVCIsHeld says what Ramen waits for before it lets go of a terminating PVC of a secondary VRG.
-func WhyAPVCIsHeld(vrg string) string {
-	return "Ramen holds a PVC until storage has demoted it, and older Ramen until it has deleted VolumeReplicationGroup " + vrg + ". " + WhyAVRGStays
+// stopsCapturing reports a Ramen that takes no capture once a final sync is prepared. Its AutoCleanup condition came a
+// year after that change.
+func stopsCapturing(vrg *VRG) bool {
+	return meta.FindStatusCondition(vrg.Status.Conditions, autoCleanup) != nil
 }
 
-// WhyAVRGStays explains that Ramen deletes a VRG by deleting its work, which does nothing while another work owns it too.
-const WhyAVRGStays = "After a hub switch Ramen can delete a VolumeReplicationGroup only once OCM has evicted the lost hub's " +
-	"AppliedManifestWork that owns it too, by default after an hour. To end that wait, delete the VRG's owner that has status.evictionStartTime."
+// hasTakenLastCapture holds for both: older Ramen captures once more on demotion until this condition is true, and
+// newer Ramen sets it at once.
+func hasTakenLastCapture(vrg *VRG) bool {
+	protected := meta.FindStatusCondition(vrg.Status.Conditions, clusterDataProtected)
+	return vrg.Spec.ReplicationState == ramenv1.Secondary &&
+		protected != nil && protected.Status == metav1.ConditionTrue && protected.ObservedGeneration == vrg.Generation
+}
 
-// WhyNotPeerReady says what each version may still wait for once the old copy is gone.
-const WhyNotPeerReady = "If this lasts after a hub switch, the lost hub's AppliedManifestWork still owns the old VolumeReplicationGroup, " +
-	"and older Ramen waits until OCM evicts that work, by default after an hour. Newer Ramen waits for any PVC of the VRG that was kept."
+// MayAwaitDeletion reports a VRG that has become secondary, and that Ramen may want gone before it is PeerReady. Older
+// Ramen deletes it by deleting its work, which does nothing while another work owns it too.
+func MayAwaitDeletion(vrg *VRG) bool {
+	return RoleOf(vrg) == v1alpha1.RoleSecondary && vrg.Status.State == ramenv1.SecondaryState && !stopsCapturing(vrg) && len(vrg.Spec.VolSync.RDSpec) == 0
+}
+
+// FreeVRG says how to end the wait for a VRG that a lost hub's work owns, and is empty if none does.
+func FreeVRG(cluster string, vrg *v1alpha1.GroupState) string {
+	if vrg == nil || vrg.LostWork == "" {
+		return ""
+	}
+	return fmt.Sprintf("A lost hub's AppliedManifestWork owns VolumeReplicationGroup %s, so Ramen cannot delete that VRG until OCM evicts the work. "+
+		"To end the wait, run `kubectl delete --context %s appliedmanifestwork %s`.", vrg.Name, phrase.Shell(cluster), phrase.Shell(vrg.LostWork))
+}

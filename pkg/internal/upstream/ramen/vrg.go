@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 // The kind and the resource of a VRG.
@@ -22,8 +24,37 @@ var (
 
 const clusterAnnotation = "drplacementcontrol.ramendr.openshift.io/destination-cluster"
 
-// PVCFinalizer is how Ramen holds a PVC that it replicates.
-const PVCFinalizer = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
+const (
+	// PVCFinalizer is how Ramen holds a PVC that storage replicates.
+	PVCFinalizer = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
+	// VolSyncFinalizer is how it holds a VolSync PVC until its final sync.
+	VolSyncFinalizer = "volumereplicationgroups.ramendr.openshift.io/pvc-volsync-protection"
+
+	ownerNameLabel      = "ramendr.openshift.io/owner-name"
+	ownerNamespaceLabel = "ramendr.openshift.io/owner-namespace-name"
+
+	dataReady            = "DataReady"
+	clusterDataProtected = "ClusterDataProtected"
+)
+
+// OwnsFinalizer reports a finalizer of Ramen, or of the replication that it drives.
+func OwnsFinalizer(finalizer string) bool {
+	return slices.ContainsFunc(replicationAPIGroups, func(domain string) bool { return kube.IsUnder(finalizer, domain) })
+}
+
+// LabelledFor names, as namespace/name, the VRG that a PVC's labels say protects it.
+func LabelledFor(pvc labels.Labels) string {
+	return pvc.Get(ownerNamespaceLabel) + "/" + pvc.Get(ownerNameLabel)
+}
+
+// RefOf names a VRG that is given as namespace/name.
+func RefOf(vrg string) kube.Ref {
+	namespace, name, _ := strings.Cut(vrg, "/")
+	return kube.Ref{Group: VRGKind.Group, Kind: VRGKind.Kind, Namespace: namespace, Name: name}
+}
+
+// IsVRG reports whether an object is one.
+func IsVRG(ref kube.Ref) bool { return kube.KindOf(ref) == VRGKind.GroupKind() }
 
 // WorkOf names the ManifestWork that carries a VRG, given as namespace/name, to its cluster.
 func WorkOf(vrg string) string {
@@ -55,11 +86,39 @@ func StateOf(vrg *VRG) *v1alpha1.GroupState {
 		Synchronous: vrg.Spec.Sync != nil,
 		CleaningVMs: cleansVMs(vrg),
 		Claims:      Protected(vrg),
+		VolSync:     Destinations(vrg),
+
+		LastCaptureTaken: hasTakenLastCapture(vrg),
+		StopsCapturing:   stopsCapturing(vrg),
 	}
+	for _, pvc := range vrg.Status.ProtectedPVCs {
+		if pvc.ProtectedByVolSync {
+			state.VolSync = append(state.VolSync, keyOf(vrg, pvc))
+		}
+		if isNotReplicated(vrg, pvc) {
+			state.NotReplicated = append(state.NotReplicated, keyOf(vrg, pvc))
+		}
+	}
+	slices.Sort(state.VolSync)
+	slices.Sort(state.NotReplicated)
 	if capture := vrg.Status.KubeObjectProtection.CaptureToRecoverFrom; capture != nil && !capture.StartTime.IsZero() {
 		state.Captured = &capture.StartTime
 	}
 	return state
+}
+
+func keyOf(vrg *VRG, pvc ramenv1.ProtectedPVC) string {
+	return cmp.Or(pvc.Namespace, vrg.Namespace) + "/" + pvc.Name
+}
+
+// isNotReplicated goes by DataReady. On a secondary that is false for as long as the old copy stands, so there only
+// the reasons count that are about the PVC's storage.
+func isNotReplicated(vrg *VRG, pvc ramenv1.ProtectedPVC) bool {
+	ready := meta.FindStatusCondition(pvc.Conditions, dataReady)
+	if ready == nil || ready.Status != metav1.ConditionFalse {
+		return false
+	}
+	return RoleOf(vrg) == v1alpha1.RolePrimary || ready.Reason == "PeerClassNotFound" || ready.Reason == "StorageIDNotFound"
 }
 
 // ClusterOf names the cluster that Ramen made the VRG for, if the VRG says.
@@ -69,7 +128,7 @@ func ClusterOf(vrg *VRG) string { return vrg.Annotations[clusterAnnotation] }
 func Protected(vrg *VRG) []string {
 	var pvcs []string
 	for _, pvc := range vrg.Status.ProtectedPVCs {
-		pvcs = append(pvcs, cmp.Or(pvc.Namespace, vrg.Namespace)+"/"+pvc.Name)
+		pvcs = append(pvcs, keyOf(vrg, pvc))
 	}
 	slices.Sort(pvcs)
 	return pvcs
@@ -95,9 +154,11 @@ func Made(objectLabels labels.Set) bool {
 	return objectLabels["app.kubernetes.io/created-by"] == "volsync" || objectLabels["ramendr.openshift.io/created-by-ramen"] == "true"
 }
 
+var replicationAPIGroups = []string{ramenv1.GroupVersion.Group, "volsync.backube", "replication.storage.openshift.io"}
+
 // IsReplicationAPIGroup reports whether an API group is that of Ramen, or of the replication that it drives.
 func IsReplicationAPIGroup(apiGroup string) bool {
-	return apiGroup == ramenv1.GroupVersion.Group || apiGroup == "volsync.backube" || apiGroup == "replication.storage.openshift.io"
+	return slices.Contains(replicationAPIGroups, apiGroup)
 }
 
 // Namespaces gives the namespaces whose volumes the VRG may replicate.
@@ -112,7 +173,7 @@ func Namespaces(vrg *VRG) []string {
 func Destinations(vrg *VRG) []string {
 	var pvcs []string
 	for _, spec := range vrg.Spec.VolSync.RDSpec {
-		pvcs = append(pvcs, cmp.Or(spec.ProtectedPVC.Namespace, vrg.Namespace)+"/"+spec.ProtectedPVC.Name)
+		pvcs = append(pvcs, keyOf(vrg, spec.ProtectedPVC))
 	}
 	return pvcs
 }
@@ -134,10 +195,21 @@ func TrimVRG(vrg *VRG) *VRG {
 		trimmed.Spec.VolSync.RDSpec = append(trimmed.Spec.VolSync.RDSpec, ramenv1.VolSyncReplicationDestinationSpec{ProtectedPVC: pvc})
 	}
 	for _, pvc := range status.ProtectedPVCs {
-		trimmed.Status.ProtectedPVCs = append(trimmed.Status.ProtectedPVCs, ramenv1.ProtectedPVC{Namespace: pvc.Namespace, Name: pvc.Name})
+		entry := ramenv1.ProtectedPVC{Namespace: pvc.Namespace, Name: pvc.Name, ProtectedByVolSync: pvc.ProtectedByVolSync}
+		if isNotReplicated(vrg, pvc) {
+			entry.Conditions = trimConditions(pvc.Conditions, dataReady)
+		}
+		trimmed.Status.ProtectedPVCs = append(trimmed.Status.ProtectedPVCs, entry)
 	}
-	if cleanup := meta.FindStatusCondition(status.Conditions, autoCleanup); cleanup != nil {
-		trimmed.Status.Conditions = []metav1.Condition{{Type: autoCleanup, Reason: cleanup.Reason}}
-	}
+	trimmed.Status.State, trimmed.Status.Conditions = status.State, trimConditions(status.Conditions, autoCleanup, clusterDataProtected)
 	return trimmed
+}
+
+func trimConditions(conditions []metav1.Condition, types ...string) (kept []metav1.Condition) {
+	for _, c := range conditions {
+		if slices.Contains(types, c.Type) {
+			kept = append(kept, metav1.Condition{Type: phrase.Shared(c.Type), Status: c.Status, Reason: phrase.Shared(c.Reason), ObservedGeneration: c.ObservedGeneration})
+		}
+	}
+	return kept
 }

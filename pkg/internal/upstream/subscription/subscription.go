@@ -30,7 +30,7 @@ const (
 	LocalSuffix = "-local"
 	// HostingAnnotation names, as namespace/name, the Subscription that deployed an object.
 	HostingAnnotation = "apps.open-cluster-management.io/hosting-subscription"
-	// KeepAnnotation set to "true" makes an object from Git outlive its Subscription.
+	// KeepAnnotation set to exactly "true" makes an object from Git outlive its Subscription.
 	KeepAnnotation = "apps.open-cluster-management.io/do-not-delete"
 	// ReleaseAnnotation is on each object that Helm installed.
 	ReleaseAnnotation = "meta.helm.sh/release-name"
@@ -142,13 +142,11 @@ type Status struct {
 	} `json:"statuses"`
 }
 
-// Listed gives the objects, in order, and whether one of them failed to deploy.
+// Listed gives the objects, in order, and whether one of them failed to deploy. The namespace of an entry proves
+// nothing: a cluster-scoped object has one too, and each of a chart's objects has the release's.
 func (s *Status) Listed() (refs []kube.Ref, failed bool) {
 	for _, p := range s.Statuses.Packages {
 		ref := kube.Ref{Group: schema.FromAPIVersionAndKind(p.APIVersion, p.Kind).Group, Kind: p.Kind, Namespace: p.Namespace, Name: p.Name}
-		if kube.KindOf(ref) == kube.Namespace {
-			ref.Namespace = ""
-		}
 		refs, failed = append(refs, ref), failed || p.Phase == "Failed"
 	}
 	return kube.Sorted(refs), failed
