@@ -43,6 +43,11 @@ func record(user string, uids ...string) entry {
 		"status": {"history": [{"objects": [` + strings.Join(objects, ",") + `]}]}}`}
 }
 
+func showsAsStaying(kind, name string) entry {
+	return entry{cluster: audit.Hub, user: manager, verb: "update", resource: "failovercleanups", response: fmt.Sprintf(
+		`{"spec": {"cluster": "east"}, "status": {"phase": "Deleting", "preview": {"retained": [{"kind": %q, "namespace": "shop", "name": %q}]}}}`, kind, name)}
+}
+
 func vrg(primary string) entry {
 	return entry{cluster: "east", verb: "update", resource: "volumereplicationgroups", name: "shop",
 		annotations: map[string]string{"vrg/primary": primary, "vrg/pvcs": "shop/data"}}
@@ -106,6 +111,10 @@ func TestEachDeletionIsAccountedFor(t *testing.T) {
 		"our agent removes a deployer":       {entries: []entry{record(manager, "web"), deletion("east", agent, "Application", "shop-east"), local, collected}},
 		"and its tool takes more": {[]entry{record(manager), deletion("east", agent, "Application", "shop-east"), local, collected},
 			[]string{"web " + audit.Unlisted, "web-1 " + audit.Unlisted}},
+		"a listed owner takes what was shown as staying": {[]entry{showsAsStaying("ReplicaSet", "web-1"), record(manager, "web"), local, collected},
+			[]string{"web-1 " + audit.ShownAsStaying}},
+		"a listed owner takes a PVC": {[]entry{record(manager, "web"), local, deletion("east", collector, "PersistentVolumeClaim", "data", "owners", "Deployment/web")},
+			[]string{"data " + audit.Unlisted}},
 		"our agent, with no record": {[]entry{deletion("east", agent, "Application", "shop-east")}, []string{"shop-east " + audit.Unlisted}},
 		"a dry run":                 {entries: []entry{deletion("east", agent, "Deployment", "web", "no-effect", "true")}},
 	} {

@@ -5,12 +5,15 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 )
 
 // What can be wrong with a deletion.
 const (
-	Unlisted     = "is on no record's list"
-	UnderPrimary = "was protected by a primary VRG"
+	Unlisted       = "is on no record's list"
+	ShownAsStaying = "was shown as staying"
+	UnderPrimary   = "was protected by a primary VRG"
 )
 
 // cause says who answers for a deletion.
@@ -36,6 +39,8 @@ type ledger struct {
 	// A record has no UID for a kind that the agent does not read, or for the deployer.
 	listedUIDs  map[string]bool
 	listedNames map[object]bool
+	// staying has what the preview of the latest record showed as staying.
+	staying map[object]bool
 	// handled has the hub's Applications that the manager has made or changed.
 	handled map[string]bool
 	byHand  map[string]time.Time
@@ -46,7 +51,7 @@ type ledger struct {
 func newLedger(byHand map[string]time.Time) *ledger {
 	return &ledger{
 		causes: map[string]cause{}, deployers: map[object]cause{}, listedUIDs: map[string]bool{}, listedNames: map[object]bool{},
-		handled: map[string]bool{}, byHand: byHand, protected: map[object][]string{},
+		staying: map[object]bool{}, handled: map[string]bool{}, byHand: byHand, protected: map[object][]string{},
 	}
 }
 
@@ -73,6 +78,14 @@ func (l *ledger) enterRecords(r *request) {
 	}
 	cleanup := r.ResponseObject
 	cluster := cleanup.Spec.Cluster
+	if preview := cleanup.Status.Preview; preview != nil && cleanup.Status.Phase == v1alpha1.PhaseDeleting {
+		for _, o := range preview.Resources {
+			delete(l.staying, object{cluster, o.Kind, o.Namespace, o.Name})
+		}
+		for _, o := range preview.Retained {
+			l.staying[object{cluster, o.Kind, o.Namespace, o.Name}] = true
+		}
+	}
 	for _, record := range cleanup.Status.History {
 		l.listedNames[deployer(cluster, "Application", cleanup.Spec.Application)] = true
 		l.listedNames[deployer(cluster, "Subscription", cleanup.Spec.Application)] = true
@@ -139,6 +152,8 @@ func (l *ledger) enterDeletion(r *request) {
 	switch {
 	case why == unexplained:
 		finding.Problem = Unlisted
+	case why == listed && l.staying[deleted]:
+		finding.Problem = ShownAsStaying
 	case why == listed && l.isUnderPrimary(deleted):
 		finding.Problem = UnderPrimary
 	default:
@@ -162,6 +177,10 @@ func (l *ledger) causeOf(r *request, deleted object) cause {
 		if why = max(why, l.causes[uid]); l.listedUIDs[uid] {
 			why = max(why, listed)
 		}
+	}
+	// A PVC holds data, so it is not enough that its owner is listed.
+	if why == listed && deleted.kind == "PersistentVolumeClaim" {
+		return unexplained
 	}
 	return why
 }

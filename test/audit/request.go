@@ -24,7 +24,11 @@ type request struct {
 	// ResponseObject is logged only for a FailoverCleanup.
 	ResponseObject struct {
 		Spec   v1alpha1.FailoverCleanupSpec
-		Status struct{ History []v1alpha1.Record }
+		Status struct {
+			Phase   v1alpha1.Phase
+			Preview *v1alpha1.Preview
+			History []v1alpha1.Record
+		}
 	}
 
 	cluster string

@@ -78,7 +78,6 @@ func (fl flow) run(t *testing.T, crashAfter func(write int) bool) (writes, crash
 		}
 	})
 	f.Eventually("the flow has ended", func() error {
-		w.FreeOldVRGIfDue()
 		mutex.Lock()
 		defer mutex.Unlock()
 		if manager == nil || manager.Exited() {
@@ -154,7 +153,6 @@ func TestWritesThatFailOrLoseTheirReply(t *testing.T) {
 				}
 			})
 			w.Demote().Eventually("the flow has ended", func() error {
-				w.FreeOldVRGIfDue()
 				cleanups := w.Cleanups()
 				return want(len(cleanups) == 1 && fl.ended(&cleanups[0]), "it is at %+v", cleanups)
 			})

@@ -174,7 +174,6 @@ func runbookByHand(r round) {
 	r.AwaitSynced(r.Old(), "Healthy")
 	r.Audit.OrderedByHand(r.Old())
 	r.Delete(r.Hub, byHand)
-	r.FreeOldVRG()
 	r.Eventually("the old copy is gone, and every clean-up has ended", func() error {
 		open := slices.ContainsFunc(r.Cleanups(), func(c v1alpha1.FailoverCleanup) bool { return !c.Status.Phase.Finished() })
 		return errors.Join(want(!r.Exists(r.East, r.Objects()[0]) && !open, "they are %+v", r.Cleanups()), r.NothingOfOurs())

@@ -40,7 +40,7 @@ func (c *Cluster) ReadVolume(ctx context.Context, namespace, pvc string) (string
 
 // Synced reports whether a PVC is primary on one cluster, and the other holds the same bytes in its replica.
 func (s *Sandbox) Synced(ctx context.Context, namespace, pvc string) (bool, error) {
-	if s.East.life.Err() != nil || s.West.life.Err() != nil {
+	if isDown := func(c *Cluster) bool { return c.life.Err() != nil }; isDown(s.East) || isDown(s.West) {
 		return false, nil
 	}
 	for _, c := range []*Cluster{s.East, s.West} {

@@ -49,7 +49,6 @@ func (w *Workload) Release() *Workload {
 // AwaitCleanedByAgent is AwaitCleaned for what was Delivered. It also waits until the agent has lost its right.
 func (w *Workload) AwaitCleanedByAgent(kept ...string) *v1alpha1.FailoverCleanup {
 	w.Helper()
-	w.FreeOldVRG()
 	w.Eventually("nothing delivers "+w.Name+" on "+w.From().Name, func() (err error) {
 		for _, o := range w.Delivered(w.From()) {
 			err = errors.Join(err, Want(!w.Exists(w.From(), o), "%s is there, and the clean-ups are %+v", o.GetName(), w.Cleanups()))

@@ -37,9 +37,8 @@ type T interface {
 type Fleet struct {
 	T
 	*sandbox.Sandbox
-	// seat is set for a scenario on the Stage, and fault for one that is marked with a KnownFault.
-	seat  *Seat
-	fault *KnownFault
+	// seat is set for a scenario on the Stage.
+	seat *Seat
 }
 
 // In hands the fleet to a subtest.
@@ -74,11 +73,7 @@ func (f Fleet) Must(err error) {
 // Eventually waits until check gives no error.
 func (f Fleet) Eventually(what string, check func() error) {
 	f.Helper()
-	limit := f.Patience()
-	if f.fault != nil && strings.Contains(what, f.fault.Says) {
-		limit /= 8
-	}
-	f.Within(limit, what, check)
+	f.Within(f.Patience(), what, check)
 }
 
 // Within is Eventually with a limit of its own.

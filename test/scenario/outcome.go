@@ -69,7 +69,6 @@ func (w *Workload) AwaitCleanup(what string, matches func(*v1alpha1.FailoverClea
 // objects with the kept names, and that nothing of ours is left.
 func (w *Workload) AwaitCleaned(method v1alpha1.Method, kept ...string) *v1alpha1.FailoverCleanup {
 	w.Helper()
-	w.FreeOldVRG()
 	cleanup := w.AwaitCleanup("Cleaned", func(c *v1alpha1.FailoverCleanup) bool { return c.Status.Phase == v1alpha1.PhaseCleaned })
 	if method != "" && cleanup.Status.Method != method {
 		w.Errorf("the method was %s (%s), not %s", cleanup.Status.Method, cleanup.Status.MethodReason, method)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -26,7 +27,7 @@ func (w *Workload) Plant() *Workload {
 	w.Must(err)
 	drpc := Convert[ramenv1.DRPlacementControl](w.Fleet, objects[len(objects)-1])
 
-	w.Apply(w.East, sandbox.Namespace(w.Namespace))
+	w.makeNamespaces(true)
 	w.PlantOn(w.East)
 	w.Apply(w.East, w.Fill(w.OnEast))
 	if w.Pull {
@@ -36,7 +37,6 @@ func (w *Workload) Plant() *Workload {
 	deployed.Spec.Action = ""
 	w.Must(w.East.Create(w.ctx(), standin.VolumeGroup(deployed, w.East.Name, ramenv1.Primary)))
 
-	w.Apply(w.West, sandbox.Namespace(w.Namespace))
 	w.PlantOn(w.West)
 	if w.Version != standin.PlainRamen {
 		w.Must(w.West.Create(w.ctx(), standin.VolumeGroup(drpc, w.West.Name, ramenv1.Primary)))
@@ -50,6 +50,16 @@ func (w *Workload) Plant() *Workload {
 		w.Apply(w.Hub, w.SetYAML())
 	}
 	return w
+}
+
+// makeNamespaces is told whether the PVCs must have the same volumes though no Ramen restores them.
+func (w *Workload) makeNamespaces(sameVolumes bool) {
+	w.Helper()
+	for _, c := range []*sandbox.Cluster{w.East, w.West} {
+		if w.Apply(c, sandbox.Namespace(w.Namespace)); sameVolumes {
+			w.Merge(c, kube.Named(&corev1.Namespace{}, "", w.Namespace), "metadata: {labels: {"+standin.SameVolumes+": 'true'}}")
+		}
+	}
 }
 
 // plantLocalApplication leaves on east what a lost hub delivered there.

@@ -89,8 +89,7 @@ func (w *Workload) Deploy() *Workload {
 // Launch begins Deploy, so that several workloads can come up together.
 func (w *Workload) Launch() *Workload {
 	w.Helper()
-	w.Apply(w.East, sandbox.Namespace(w.Namespace))
-	w.Apply(w.West, sandbox.Namespace(w.Namespace))
+	w.makeNamespaces(w.Version == standin.PlainRamen)
 	protection := w.ProtectionYAML("", cmp.Or(w.Ramen, standin.RamenRuns))
 	switch {
 	case w.Discovered:

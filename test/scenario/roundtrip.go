@@ -13,13 +13,6 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 )
 
-// The steps at which a round trip can stick or fail, for a KnownFault to name.
-const (
-	PeerReadyAfterFailover   = "Ramen is PeerReady after the failover"
-	PeerReadyAfterRelocation = "Ramen is PeerReady after the relocation"
-	ApprovalsForetold        = "check foretold other approvals"
-)
-
 // RoundTrip takes a workload through the shared disaster and back: it is protected, fails over from the lost east,
 // outlasts the hub, and is relocated once east has rejoined. Nobody acts but to approve. It must end with one running
 // copy that has the data last written to this PVC, and check must have foretold the approvals.
@@ -29,7 +22,7 @@ func (w *Workload) RoundTrip(pvc string) {
 	w.Deploy()
 	pvc = w.Fill(pvc)
 	w.write(w.East, pvc, "written on east")
-	foretold := w.Forecast().Names()
+	foretold := slices.DeleteFunc(w.Forecast().Names(), func(name string) bool { return name == "StillRunning" })
 
 	w.Until(EastIsLost)
 	w.FailOver(w.West)
@@ -38,18 +31,52 @@ func (w *Workload) RoundTrip(pvc string) {
 	w.AwaitProtectedOn(w.West)
 
 	w.Until(EastIsBack)
-	approved := w.approveUntil(PeerReadyAfterFailover, ramenv1.FailedOver)
+	approved := w.approveUntil(ramenv1.FailedOver)
 	w.AwaitProtectedOn(w.West)
 	w.write(w.West, pvc, "written on west")
 
 	w.Relocate(w.East)
-	approved = append(approved, w.Reversed().approveUntil(PeerReadyAfterRelocation, ramenv1.Relocated)...)
+	approved = append(approved, w.Reversed().approveUntil(ramenv1.Relocated)...)
 	w.awaitRunningWith(w.East, pvc, "written on west")
 	w.AwaitNoPods(w.West)
 
 	slices.Sort(approved)
 	if approved = slices.Compact(approved); !slices.Equal(approved, foretold) {
-		w.Errorf("%s: %v, where %v were needed", ApprovalsForetold, foretold, approved)
+		w.Errorf("check foretold the approvals %v, where %v were needed", foretold, approved)
+	}
+}
+
+// PlannedMoves relocates a workload to west and fails it over to east again, with no hub lost. Where a tool deploys it,
+// the add-on must delete nothing but the PVCs that the tool leaves.
+func (w *Workload) PlannedMoves(pvc string) {
+	w.Helper()
+	w.Cleanup(w.Forget)
+	w.Deploy()
+	pvc = w.Fill(pvc)
+	w.write(w.East, pvc, "written on east")
+	w.AwaitProtectedOn(w.East)
+
+	w.Relocate(w.West)
+	approved := w.approveUntil(ramenv1.Relocated)
+	w.awaitRunningWith(w.West, pvc, "written on east")
+	w.AwaitProtectedOn(w.West)
+	w.write(w.West, pvc, "written on west")
+
+	back := w.Reversed()
+	w.FailOver(w.East)
+	approved = append(approved, back.approveUntil(ramenv1.FailedOver)...)
+	w.awaitRunningWith(w.East, pvc, "written on west")
+	w.AwaitNoPods(w.West)
+	if w.Discovered {
+		return
+	}
+	w.Must(Want(len(approved) == 0, "the moves needed the approvals %v", approved))
+	for _, cleanup := range append(w.Cleanups(), back.Cleanups()...) {
+		for _, record := range cleanup.Status.History {
+			for _, o := range record.Objects {
+				w.Must(Want(o.Kind == "PersistentVolumeClaim", "%s deleted %s, which is its tool's to delete", cleanup.Name, o.Resource))
+			}
+		}
 	}
 }
 
@@ -81,13 +108,12 @@ func (w *Workload) awaitRunningWith(c *sandbox.Cluster, pvc, data string) {
 }
 
 // approveUntil approves whatever the old copy's clean-ups ask, until the move has ended. It gives the reasons.
-func (w *Workload) approveUntil(what string, phase ramenv1.DRState) (reasons []string) {
+func (w *Workload) approveUntil(phase ramenv1.DRState) (reasons []string) {
 	w.Helper()
-	w.Eventually(what, func() error {
+	w.Eventually("Ramen is PeerReady in phase "+string(phase), func() error {
 		cleanups := w.Cleanups()
 		for _, c := range cleanups {
-			asks := c.Status.Phase == v1alpha1.PhaseNeedsApproval && (c.Spec.Approval == nil || c.Spec.Approval.Digest != c.Status.Digest)
-			if asks && w.Command("", "approve", c.Name, "-n", c.Namespace, "--yes").Code == 0 {
+			if w.approveIfAsked(&c) {
 				reasons = append(reasons, ReasonNames(c.Status.Reasons)...)
 			}
 		}

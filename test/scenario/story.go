@@ -80,28 +80,6 @@ func (w *Workload) DeleteLostOwnerOfVRG(c *sandbox.Cluster) {
 
 func (w *Workload) groupWork() string { return w.Name + "-" + w.Group().Namespace + "-vrg-mw" }
 
-// FreeOldVRG is the runbook's step that lets older Ramen delete the old group once that is secondary. It holds the old claims until then.
-func (w *Workload) FreeOldVRG() {
-	w.Helper()
-	if w.Version != standin.OlderRamen {
-		return
-	}
-	w.Eventually("the old group of "+w.Name+" has become secondary", func() error {
-		group := w.Group()
-		return Want(!w.Exists(w.From(), group) || group.Status.State == ramenv1.SecondaryState || group.DeletionTimestamp != nil,
-			"it is %q, and the clean-ups are %+v", group.Status.State, w.Cleanups())
-	})
-	w.DeleteLostOwnerOfVRG(w.From())
-}
-
-// FreeOldVRGIfDue is FreeOldVRG for a scenario that waits for something else meanwhile.
-func (w *Workload) FreeOldVRGIfDue() {
-	w.Helper()
-	if group := w.Group(); w.Version == standin.OlderRamen && w.Exists(w.From(), group) && group.Status.State == ramenv1.SecondaryState {
-		w.DeleteLostOwnerOfVRG(w.From())
-	}
-}
-
 // Story is the add-on's main job from end to end, on a fleet where the add-on is not enabled yet.
 func Story(f Fleet, name string) *Workload {
 	f.Helper()
@@ -136,7 +114,6 @@ func Story(f Fleet, name string) *Workload {
 // AwaitMended waits until a failover whose old copy is gone has come to PeerReady.
 func (w *Workload) AwaitMended() {
 	w.Helper()
-	w.FreeOldVRG()
 	w.AwaitPeerReady(ramenv1.FailedOver)
 }
 

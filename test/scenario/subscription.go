@@ -103,7 +103,7 @@ func (w *Workload) awaitSubscribed(c *sandbox.Cluster) {
 	w.Helper()
 	w.Eventually(w.Name+" is subscribed on "+c.Name, func() error {
 		deployment := kube.Named(&appsv1.Deployment{}, w.Namespace, w.Name)
-		err := errors.Join(w.Intact(c), Want(w.Exists(c, deployment) && deployment.Status.ReadyReplicas > 0, "no pod is ready"))
+		err := errors.Join(w.Intact(c), Want(w.OnlyInGit || w.Exists(c, deployment) && deployment.Status.ReadyReplicas > 0, "no pod is ready"))
 		for _, subscription := range w.subscriptions() {
 			list := kube.Untyped(SubscriptionStatusKind, w.Namespace, subscription.GetName())
 			w.Exists(c, list)

@@ -24,6 +24,8 @@ const (
 	ClusterDataProtected = "ClusterDataProtected"
 	// DataReady says that it has come to the state that the VRG's spec asks for.
 	DataReady = "DataReady"
+	// autoCleanup is on each of newer Ramen's VRGs. The stand-in never deletes a VM itself.
+	autoCleanup = "AutoCleanup"
 )
 
 type (
@@ -95,6 +97,9 @@ func (r RamenCluster) sync(ctx context.Context, name key) error {
 	}
 	status, before := &p.vrg.Status, p.vrg.Status.DeepCopy()
 	p.known, status.ProtectedPVCs = status.ProtectedPVCs, nil
+	if p.version == NewerRamen && meta.FindStatusCondition(status.Conditions, autoCleanup) == nil {
+		p.set(autoCleanup, false, "Unused")
+	}
 	switch {
 	case p.vrg.DeletionTimestamp != nil:
 		return p.finalize(ctx)

@@ -26,6 +26,8 @@ const (
 	Provisioner = "rbd.standin.test"
 	// NotDemoted is a label on a PVC. While it is there, storage does not get to demoting the PVC's volume.
 	NotDemoted = "standin.test/not-demoted"
+	// SameVolumes is a label on a Namespace. Its PVCs then get the same PV on each cluster, as if Ramen had restored them.
+	SameVolumes = "standin.test/same-volumes"
 )
 
 // Driver is a stand-in for one cluster's CSI driver, of every storage class, with its sidecars.
@@ -48,6 +50,13 @@ func (d Driver) provision(ctx context.Context, name key) error {
 	var pvc claim
 	if err := d.Cluster.Cache.Get(ctx, name, &pvc); err != nil || pvc.Status.Phase != corev1.ClaimPending || pvc.DeletionTimestamp != nil {
 		return client.IgnoreNotFound(err)
+	}
+	var namespace corev1.Namespace
+	if err := d.Cluster.Get(ctx, key{Name: pvc.Namespace}, &namespace); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if namespace.Labels[SameVolumes] != "" && pvc.Spec.VolumeName == "" {
+		pvc.Spec.VolumeName = "pvc-" + pvc.Namespace + "-" + pvc.Name
 	}
 	wanted := volumeFor(&pvc)
 	err := d.Cluster.Cache.Get(ctx, client.ObjectKeyFromObject(wanted), &corev1.PersistentVolume{})
