@@ -40,7 +40,7 @@ func doNotDelete(value string) string {
 }
 
 func unreplicatedPVC(namespace, name string) string {
-	return "\n---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: " + name + ", namespace: " + namespace + "}, " + claimSpec + "}"
+	return "\n---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: " + name + ", namespace: " + namespace + ", labels: {app: none}}, " + claimSpec + "}"
 }
 
 // Each of these was once deleted with no approval, or while it was shown as staying.

@@ -121,7 +121,11 @@ func (g *Generated) deployed(ownNamespace bool) string {
 	if p.kind == "ConfigMap" && g.oneIn(2) {
 		g.onCluster = append(g.onCluster, func(w *Workload) { w.copyMarks(p) })
 	}
-	return p.yaml("")
+	// The VRG selects by this label, which a Git Subscription gives to whatever has none.
+	if p.namespace == "NS" && g.oneIn(3) {
+		return p.yaml("labels: {app: NAME}, ")
+	}
+	return p.yaml("labels: {app: none}, ")
 }
 
 // copyMarks makes a bystander as `kubectl get | sed | kubectl create` does, with all the original's labels and annotations.
