@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -135,7 +136,8 @@ func (w *Workload) copyMarks(p piece) {
 	p.name += "-copy"
 	double := p.on(w)
 	double.SetLabels(original.GetLabels())
-	double.SetAnnotations(original.GetAnnotations())
+	// Under label tracking the live Application would prune it, long before any clean-up.
+	double.SetAnnotations(labels.Merge(original.GetAnnotations(), labels.Set{"argocd.argoproj.io/sync-options": "Prune=false"}))
 	w.Must(w.East.Create(w.ctx(), double))
 }
 

@@ -62,7 +62,9 @@ func (s *Search) AddSubscribed(ref kube.Ref, child *kube.Ref) (result Subscribed
 		case o != nil && (o.DoNotDelete || !slices.Contains(own, o.Hosting)):
 			s.Found.Add(o, v1alpha1.MarkKept).By = child
 		default:
-			s.Found.AddListed(candidate, s.evidence(o, child == nil)...).By = child
+			// Its agent deletes only its list, and so leaves a ConfigMap that was copied with its annotations.
+			isStray := !s.Lookup.Pinned && s.Cluster.Get(ref) == nil && kube.KindOf(candidate) == kube.ConfigMap
+			s.Found.AddListed(candidate, s.evidence(o, child == nil && !isStray)...).By = child
 		}
 	}
 	return result

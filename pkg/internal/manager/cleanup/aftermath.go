@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
@@ -20,6 +21,7 @@ import (
 
 const (
 	awaitingRestore = "AwaitingRestore"
+	leftByTool      = "LeftByTool"
 	pvcKept         = "PVCKept"
 )
 
@@ -31,7 +33,19 @@ func (p *pass) keptPVCs() []kube.Ref {
 	}))
 }
 
+// strays gives the ConfigMaps that have the marks of a local deployer which never listed them, as a copy of one of its own has.
+func (p *pass) strays() []kube.Ref {
+	unlisted := kube.Set(ptr.Deref(p.Cleanup.Status.Preview, v1alpha1.Preview{}).Unlisted)
+	return lists.Refs(kube.Filter(p.Facts.OldCopy.With(v1alpha1.MarkEvidence), func(o v1alpha1.FoundObject) bool {
+		return p.Facts.Kind.Traits().Delivered && unlisted[o.Resource] && o.By == nil && kube.KindOf(o.Resource) == kube.ConfigMap
+	}))
+}
+
 func (p *pass) noteWhatIsLeft() {
+	if strays := p.strays(); len(strays) > 0 {
+		p.note(leftByTool, fmt.Sprintf("On %s, %s the workload's marks, but its tool did not list or delete that. Ramen does not wait for it.",
+			p.Facts.Old.Name, phrase.About(strays, "has", "have")))
+	}
 	if kept := p.keptPVCs(); len(kept) > 0 {
 		p.note(pvcKept, fmt.Sprintf("On %s, %s. Ramen may not finish the move while a PVC that it protects is there.",
 			p.Facts.Old.Name, phrase.About(kept, "was kept", "were kept")))

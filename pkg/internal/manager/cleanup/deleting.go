@@ -105,14 +105,15 @@ func (p *pass) deleting(ctx context.Context) error {
 	return p.follow(ctx, method, verdict)
 }
 
-// isGone reports whether the agent agrees that the deletion has ended. A PVC that was kept off the list does not count:
-// if Ramen waits for it, it gets a clean-up of its own.
+// isGone reports whether the agent agrees that the deletion has ended. What was never the tool's to delete does not
+// count. A kept PVC gets a clean-up of its own, if Ramen waits for it.
 func (p *pass) isGone() bool {
 	if p.Facts.Report.State == report.Gone {
 		return true
 	}
-	return p.Facts.OldCopy.Known() && p.Facts.OldCopy.Deployer == nil && len(p.Facts.OldCopy.With(v1alpha1.MarkEvidence)) == 0 &&
-		len(p.keptPVCs()) > 0 && !slices.ContainsFunc(p.Facts.OldCopy.With(v1alpha1.MarkAwaited), p.isRecorded)
+	old, strays := p.Facts.OldCopy, p.strays()
+	return old.Known() && old.Deployer == nil && len(old.With(v1alpha1.MarkEvidence)) == len(strays) &&
+		len(p.keptPVCs())+len(strays) > 0 && !slices.ContainsFunc(old.With(v1alpha1.MarkAwaited), p.isRecorded)
 }
 
 func (p *pass) isRecorded(found v1alpha1.FoundObject) bool {
