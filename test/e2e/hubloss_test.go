@@ -3,11 +3,11 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 
-	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
@@ -77,12 +77,11 @@ func failOverAt(w *scenario.Workload, moment scenario.Moment) {
 }
 
 func cleanedWithNoStartTime(t *testing.T, w *scenario.Workload) {
-	if w.Version == standin.OlderRamen {
-		w.AwaitNoPods(w.East)
-		stalled := w.Await(v1alpha1.PhaseDeleting, "DeletionStalled")
-		contains(t, messages(stalled), "VolumeReplicationGroup "+w.Namespace+"/"+w.Name, "lost hub's AppliedManifestWork")
+	recorded := fmt.Sprint(w.AwaitCleaned("").Status.History)
+	// Only older Ramen gives up the old VRG, which the lost hub's work then keeps.
+	if hasVRG := strings.Contains(recorded, "VolumeReplicationGroup "); hasVRG != (w.Version == standin.OlderRamen) {
+		t.Errorf("on %s Ramen the record is %s", w.Version, recorded)
 	}
-	w.AwaitCleaned("")
 	w.AwaitMended()
 	if start := w.AwaitPeerReady(ramenv1.FailedOver).Status.ActionStartTime; start != nil {
 		t.Errorf("the restored DRPC has the start time %v", start)
