@@ -3,7 +3,6 @@ package standin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +20,10 @@ import (
 const (
 	appNamespace       = "drplacementcontrol.ramendr.openshift.io/app-namespace"
 	destinationCluster = "drplacementcontrol.ramendr.openshift.io/destination-cluster"
+	// ramensWork marks an AppliedManifestWork whose ManifestWork real Ramen would have on the hub.
+	ramensWork = "standin.test/ramens-work"
+	// withdrawnWork names, on a group, the work that Ramen has deleted.
+	withdrawnWork = "standin.test/withdrawn-work"
 )
 
 // site is one cluster of a DRPC. It has no api while it is away, and no group then either.
@@ -98,16 +101,18 @@ func (s site) change(ctx context.Context, edit func(*ramenv1.VolumeReplicationGr
 	if edit(&s.group.Spec); equality.Semantic.DeepEqual(before, &s.group.Spec) {
 		return nil
 	}
+	delete(s.group.Annotations, withdrawnWork)
 	return s.api.Update(ctx, s.group)
 }
 
 // adopt makes this hub an owner of the group, beside any lost hub.
 func (s site) adopt(ctx context.Context, hub *kube.API) error {
-	if s.group == nil || s.group.DeletionTimestamp != nil || slices.ContainsFunc(s.group.OwnerReferences, s.isOurs) {
+	if s.group == nil || s.group.DeletionTimestamp != nil || slices.ContainsFunc(s.group.OwnerReferences, s.isOurs) || s.isWithdrawn() {
 		return nil
 	}
 	applied := kube.Named(&workv1.AppliedManifestWork{}, "", s.work)
 	_, err := controllerutil.CreateOrUpdate(ctx, s.api, applied, func() error {
+		metav1.SetMetaDataAnnotation(&applied.ObjectMeta, ramensWork, "true")
 		applied.Spec = workv1.AppliedManifestWorkSpec{HubHash: HubHash(hub), AgentID: s.name, ManifestWorkName: strings.TrimPrefix(s.work, HubHash(hub)+"-")}
 		return nil
 	})
@@ -122,13 +127,27 @@ func (s site) adopt(ctx context.Context, hub *kube.API) error {
 
 func (s site) isOurs(owner metav1.OwnerReference) bool { return owner.Name == s.work }
 
-// remove does nothing while a lost hub owns the group too: Ramen deletes only its work, and OCM then leaves the group.
-func (s site) remove(ctx context.Context) error {
-	if s.group == nil || s.group.DeletionTimestamp != nil || len(s.group.OwnerReferences) > 1 {
+func (s site) isWithdrawn() bool { return s.work != "" && s.group.Annotations[withdrawnWork] == s.work }
+
+// remove deletes only Ramen's work. OCM then leaves the group to a lost hub that owns it too.
+func (s site) remove(ctx context.Context) (err error) {
+	if s.group == nil || s.group.DeletionTimestamp != nil {
 		return nil
 	}
-	return errors.Join(client.IgnoreNotFound(s.api.Delete(ctx, s.group)),
-		client.IgnoreNotFound(s.api.Delete(ctx, kube.Named(&workv1.AppliedManifestWork{}, "", s.work))))
+	switch others := slices.DeleteFunc(slices.Clone(s.group.OwnerReferences), s.isOurs); {
+	case len(others) == 0:
+		err = s.api.Delete(ctx, s.group)
+	case s.isWithdrawn():
+		return nil
+	default:
+		s.group.OwnerReferences = others
+		metav1.SetMetaDataAnnotation(&s.group.ObjectMeta, withdrawnWork, s.work)
+		err = s.api.Update(ctx, s.group)
+	}
+	if client.IgnoreNotFound(err) != nil || s.work == "" {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(s.api.Delete(ctx, kube.Named(&workv1.AppliedManifestWork{}, "", s.work)))
 }
 
 // VolumeGroup is the group that Ramen makes for a DRPC on a cluster.

@@ -125,7 +125,8 @@ func (w WorkAgent) evict(ctx context.Context, applied *workv1.AppliedManifestWor
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	wanted, began := err == nil && applied.Spec.HubHash == HubHash(w.Hub), applied.Status.EvictionStartTime
+	hasWork := err == nil || applied.Annotations[ramensWork] != ""
+	wanted, began := hasWork && applied.Spec.HubHash == HubHash(w.Hub), applied.Status.EvictionStartTime
 	switch {
 	case wanted && began == nil:
 		return nil
