@@ -61,6 +61,9 @@ func TestMain(m *testing.M) {
 		fmt.Fprint(os.Stderr, needsAssets)
 		os.Exit(1)
 	}
+	if err := leaveOutVariants(); err != nil {
+		panic(err)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := lanes.start(ctx)
 	if err == nil {
