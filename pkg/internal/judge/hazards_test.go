@@ -69,6 +69,10 @@ var hazards = []hazard{
 	{push, "a child's delete hooks", "DeleteHooks", holds, both(found(rates, v1alpha1.MarkDeleteHooks), true)},
 	{push, "an agent of an earlier release", "ClusterUnavailable", holds, func(f *facts) { f.OldCopy.OrderVersion = 0 }},
 	{push, "a PVC that the home's VRG lacks", "UnreplicatedVolume", holds, func(f *facts) { f.HomeCopy.Group.Claims = []string{"shop/other"} }},
+	{push, "a PVC that has left the selector, and that only the home lists", "UnreplicatedVolume", holds, func(f *facts) {
+		f.OldCopy.Group.Claims, f.HomeCopy.Group.Claims = nil, []string{lists.Key(f.OldCopy.Objects[1])}
+		f.OldCopy.Objects[1].Marks = append(f.OldCopy.Objects[1].Marks, v1alpha1.MarkDeselected)
+	}},
 	{push, "a PVC that is not ready at home", "UnreplicatedVolume", holds, func(f *facts) {
 		f.HomeCopy.Group.Claims, f.HomeCopy.Group.NotReplicated = []string{"shop/shop-data"}, []string{"shop/shop-data"}
 	}},

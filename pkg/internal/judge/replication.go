@@ -59,7 +59,7 @@ func (r replication) whyNot(pvc v1alpha1.FoundObject) string {
 		return ""
 	case r.old.notReplicated.Has(key):
 		return "the VRG on " + r.Old.Name + " says that its data is not ready"
-	case pvc.Has(v1alpha1.MarkDeselected) && r.old.listed.Has(key):
+	case pvc.Has(v1alpha1.MarkDeselected) && (r.old.listed.Has(key) || r.home.listed.Has(key)):
 		return "the VRG's selector no longer matches it"
 	case len(pvc.Groups) == 0 && !r.old.listed.Has(key) && !r.home.listed.Has(key):
 		return unprotected
