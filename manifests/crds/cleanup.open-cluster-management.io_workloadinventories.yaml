@@ -448,7 +448,7 @@ spec:
                     type: boolean
                   lostWork:
                     description: LostWork names a lost hub's AppliedManifestWork that
-                      keeps Ramen from deleting the VRG, which has become secondary.
+                      owns the VRG, and so keeps Ramen from deleting it.
                     type: string
                   name:
                     type: string

@@ -135,10 +135,14 @@ func TestNothingGoesWhileAdmissionRefusesOneDelete(t *testing.T) {
 	w := f.Workload(spec{Name: unique("refused"), Version: standin.NewerRamen, Discovered: true, DRPC: approvedAhead}).Deploy()
 	t.Cleanup(w.Forget)
 	f.Apply(f.East, w.Fill(refusal))
-	t.Cleanup(func() { f.Delete(f.East, kube.Named(&admissionv1.ValidatingAdmissionPolicyBinding{}, "", w.Name)) })
-	f.Eventually("admission refuses", func() error {
-		return want(f.East.Delete(t.Context(), dataClaim(w), client.DryRunAll) != nil, "it does not")
+	tryDelete := func() error {
+		return client.IgnoreNotFound(f.East.Delete(context.Background(), dataClaim(w), client.DryRunAll))
+	}
+	t.Cleanup(func() {
+		f.Delete(f.East, kube.Named(&admissionv1.ValidatingAdmissionPolicyBinding{}, "", w.Name))
+		f.Eventually("admission lets the PVC go", tryDelete)
 	})
+	f.Eventually("admission refuses", func() error { return want(tryDelete() != nil, "it does not") })
 	w.FailOver(f.West)
 	w.AwaitReason(blocked, "DeletionRefused", "this PVC is under legal hold")
 	f.Must(w.Intact(f.East))

@@ -77,13 +77,10 @@ func podOwnersAreDeletedByHand(_ *testing.T, w *scenario.Workload) {
 	w.Delete(w.Hub, w.DRPCObject())
 	w.AwaitDRPC("Deleting", func(drpc *ramenv1.DRPlacementControl) bool { return drpc.Status.Phase == ramenv1.Deleting })
 	optIn(w)
-	remedy := w.AwaitReason(blocked, "ProtectionRemoved", "kubectl delete", "lost hub's AppliedManifestWork")
+	remedy := w.AwaitReason(blocked, "ProtectionRemoved", "kubectl delete", "On east, a lost hub's", "On west, a lost hub's")
 	w.Must(w.Intact(w.East))
 	w.Follow(remedy)
 	w.AwaitNoPods(w.East)
-	w.Must(want(w.Exists(w.Hub, w.DRPCObject()), "the DRPC has gone, though the lost hub owns its groups"))
-	w.DeleteLostOwnerOfVRG(w.East)
-	w.DeleteLostOwnerOfVRG(w.West)
 	w.AwaitNoDRPC()
 	w.Must(w.Intact(w.West))
 }
@@ -92,6 +89,8 @@ func podOwnersAreDeletedByHand(_ *testing.T, w *scenario.Workload) {
 func idleCopyIsCleaned(_ *testing.T, w *scenario.Workload) {
 	w.AwaitDemoted()
 	if w.Version == standin.OlderRamen {
+		// OCM's eviction does this, when the opt-out has lasted for an hour.
+		w.DeleteLostOwnerOfVRG(w.East)
 		w.AwaitMended()
 		optIn(w)
 		w.Approve(w.Held(needsApproval, "VolumeGroupGone"))

@@ -121,7 +121,8 @@ func TestTheAddOnStandsBackWhileRamenCleansVirtualMachines(t *testing.T) {
 				`{"status":{"conditions":[{"type":"AutoCleanup","status":%q,"reason":%q,"message":"","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`, status, reason))))
 		}
 		say("True", "Progressing")
-		w.Demote().Held(waiting, "RamenIsCleaning")
+		w.Demote()
+		w.Throughout(3*time.Second, "the add-on stands back", func() error { return errors.Join(w.Intact(w.East), w.AgentHasNoRight()) })
 		say("False", "NotFeasible")
 		w.AwaitCleaned(v1alpha1.MethodAgent)
 		return

@@ -85,7 +85,7 @@ func (c *Cluster) FinalSyncAwaits(vrg *ramen.VRG, pvc *Object) bool {
 func (c *Cluster) StateOf(vrg *ramen.VRG) *v1alpha1.GroupState {
 	state := ramen.StateOf(vrg)
 	for _, work := range c.worksOf(c.Get(ramen.RefOf(kube.Key(vrg)))) {
-		if isLost(work) && ramen.MayAwaitDeletion(vrg) {
+		if isLost(work) {
 			state.LostWork = work.Name
 		}
 	}

@@ -99,21 +99,25 @@ func protectionRemoved(c *Case) Result {
 		owners = []kube.Ref{c.OldCopy.Deployer.Resource}
 	}
 	if len(owners) == 0 {
-		return Fail("%s Nothing of the workload's runs pods there; its PVCs are yours to delete once the DRPlacementControl is gone.%s", message, c.freeVRG())
+		return Fail("%s Nothing of the workload's runs pods there; its PVCs are yours to delete once the DRPlacementControl is gone.%s", message, c.freeVRGs())
 	}
 	var commands []string
 	for _, owner := range owners {
 		commands = append(commands, c.Kubectl("delete", owner))
 	}
 	return Fail("%s", message).Offering("If the copy on %s is the one to keep, run %s. What is left on %s is then yours to delete.%s",
-		c.Home.Name, strings.Join(commands, " and "), c.Old.Name, c.freeVRG())
+		c.Home.Name, strings.Join(commands, " and "), c.Old.Name, c.freeVRGs())
 }
 
-func (f *Facts) freeVRG() string {
-	if !f.OldCopy.Known() {
-		return ""
+// freeVRGs covers both clusters, since a deleted DRPC stays until both its VRGs have gone.
+func (f *Facts) freeVRGs() (sentences string) {
+	if f.OldCopy.Known() {
+		sentences += ramen.FreeVRG(f.Old.Name, f.OldCopy.Group)
 	}
-	return strings.TrimSuffix(" "+ramen.FreeVRG(f.Old.Name, f.OldCopy.Group), " ")
+	if f.HomeCopy.Known() {
+		sentences += ramen.FreeVRG(f.Home.Name, f.HomeCopy.Group)
+	}
+	return sentences
 }
 
 // Holdups names what a deletion is seen to wait for, besides its tool.

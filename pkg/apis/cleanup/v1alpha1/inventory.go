@@ -124,7 +124,7 @@ type GroupState struct {
 	LastCaptureTaken bool `json:"lastCaptureTaken,omitempty"`
 	// StopsCapturing is set when this Ramen is known to take no capture once a final sync is prepared.
 	StopsCapturing bool `json:"stopsCapturing,omitempty"`
-	// LostWork names a lost hub's AppliedManifestWork that keeps Ramen from deleting the VRG, which has become secondary.
+	// LostWork names a lost hub's AppliedManifestWork that owns the VRG, and so keeps Ramen from deleting it.
 	LostWork string `json:"lostWork,omitempty"`
 }
 

@@ -60,11 +60,11 @@ func MayAwaitDeletion(vrg *VRG) bool {
 	return RoleOf(vrg) == v1alpha1.RoleSecondary && vrg.Status.State == ramenv1.SecondaryState && !stopsCapturing(vrg) && len(vrg.Spec.VolSync.RDSpec) == 0
 }
 
-// FreeVRG says how to end the wait for a VRG that a lost hub's work owns, and is empty if none does.
+// FreeVRG says how to end the wait for a VRG that a lost hub's work owns, after a space, and is empty if none does.
 func FreeVRG(cluster string, vrg *v1alpha1.GroupState) string {
 	if vrg == nil || vrg.LostWork == "" {
 		return ""
 	}
-	return fmt.Sprintf("A lost hub's AppliedManifestWork owns VolumeReplicationGroup %s, so Ramen cannot delete that VRG until OCM evicts the work. "+
-		"To end the wait, run `kubectl delete --context %s appliedmanifestwork %s`.", vrg.Name, phrase.Shell(cluster), phrase.Shell(vrg.LostWork))
+	return fmt.Sprintf(" On %s, a lost hub's AppliedManifestWork owns VolumeReplicationGroup %s, so Ramen cannot delete that VRG until OCM evicts the work. "+
+		"To end the wait, run `kubectl delete --context %s appliedmanifestwork %s`.", cluster, vrg.Name, phrase.Shell(cluster), phrase.Shell(vrg.LostWork))
 }
