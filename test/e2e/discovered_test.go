@@ -124,7 +124,9 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 		w.AwaitProtectedOn(f.West)
 		w.CheckInvariants()
 		f.Must(others())
-		awaitOwnCapture(w, f.West)
+		restored := kube.Named(&appsv1.StatefulSet{}, w.Namespace+"-db", "db")
+		w.Exists(f.West, restored)
+		w.AwaitCaptureSince(f.West, restored.CreationTimestamp.Time)
 
 		back := w.Reversed()
 		back.Watch()
@@ -146,20 +148,6 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 		}).Status.History
 		contains(t, fmt.Sprint(record[0].StandingApproval), "DiscoveredApplication")
 		f.Must(errors.Join(others(), want(!f.Exists(f.East, deploymentOf(w)), "the old Deployment is still there")))
-	})
-}
-
-// awaitOwnCapture outwaits the capture that a cluster was restored from. Real Ramen shows that one for the rest of its
-// interval, and a relocation in that time has the restored objects count as newer.
-func awaitOwnCapture(w *scenario.Workload, c *sandbox.Cluster) {
-	w.Helper()
-	restored := kube.Named(&appsv1.StatefulSet{}, w.Namespace+"-db", "db")
-	w.Exists(c, restored)
-	w.Eventually(c.Name+" has a capture of its own", func() error {
-		group := w.Group()
-		w.Exists(c, group)
-		capture := group.Status.KubeObjectProtection.CaptureToRecoverFrom
-		return want(capture != nil && !capture.StartTime.Before(&restored.CreationTimestamp), "its capture is %v", capture)
 	})
 }
 

@@ -96,6 +96,9 @@ func eachTraveller(t *testing.T, trip trips, enter func(*testing.T) scenario.Fle
 			t.Run(fmt.Sprint(row.name, " on ", version), func(t *testing.T) {
 				s := row.spec
 				s.Name, s.Version, s.QuickPoll = unique("trip"), version, true
+				if s.Discovered {
+					s.DRPC = "spec: {kubeObjectProtection: {captureInterval: 30s}}"
+				}
 				w := withDeliveries(enter(t)).Workload(s)
 				if row.operated {
 					w.Operate("db")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +35,9 @@ func (w *Workload) RoundTrip(pvc string) {
 	approved := w.approveUntil(ramenv1.FailedOver)
 	w.AwaitProtectedOn(w.West)
 	w.write(w.West, pvc, "written on west")
+	if w.Discovered && w.RealRamen() {
+		w.AwaitCaptureSince(w.West, time.Now())
+	}
 
 	w.Relocate(w.East)
 	approved = append(approved, w.Reversed().approveUntil(ramenv1.Relocated)...)
@@ -80,6 +84,18 @@ func (w *Workload) PlannedMoves(pvc string) {
 	}
 }
 
+// AwaitCaptureSince outwaits the capture that a cluster was restored from. Real Ramen shows that one for the rest of
+// its interval, and a relocation in that time has the restored objects count as newer.
+func (w *Workload) AwaitCaptureSince(c *sandbox.Cluster, since time.Time) {
+	w.Helper()
+	w.Eventually(c.Name+" has a capture of its own", func() error {
+		group := w.Group()
+		w.Exists(c, group)
+		capture := group.Status.KubeObjectProtection.CaptureToRecoverFrom
+		return Want(capture != nil && !capture.StartTime.Time.Before(since), "its capture is %v", capture)
+	})
+}
+
 // write waits until the peer has the data too.
 func (w *Workload) write(c *sandbox.Cluster, pvc, data string) {
 	w.Helper()
@@ -117,9 +133,13 @@ func (w *Workload) approveUntil(phase ramenv1.DRState) (reasons []string) {
 				reasons = append(reasons, ReasonNames(c.Status.Reasons)...)
 			}
 		}
+		// A restored hub may be PeerReady with the old copy still there.
+		var pods corev1.PodList
+		w.Must(w.From().List(w.ctx(), &pods, client.InNamespace(w.Namespace)))
+		isGone := len(pods.Items) == 0 && !slices.ContainsFunc(cleanups, func(c v1alpha1.FailoverCleanup) bool { return !c.Status.Phase.Finished() })
 		drpc := w.DRPCObject()
 		return w.seenAs(w.Hub, drpc, func() error {
-			return Want(hasEnded(drpc, phase), "%s; the clean-ups are %s", describe(drpc), summary(cleanups))
+			return Want(isGone && hasEnded(drpc, phase), "%s; the clean-ups are %s", describe(drpc), summary(cleanups))
 		})
 	})
 	return reasons

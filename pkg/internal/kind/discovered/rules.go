@@ -107,7 +107,7 @@ func captureStillToCome(c *judge.Case) judge.Result {
 
 // A halted VM or a CronJob has no pod for Ramen to wait for. Someone may also have made the copy since, on purpose.
 func ramenHasFinished(c *judge.Case) judge.Result {
-	if c.Moving || !ramen.IsCompleted(c.DRPC) || ramen.Unsettled(c.DRPC) != "" {
+	if c.Moving || !ramen.IsCompleted(c.DRPC) || ramen.SkipsOldCopy(c.DRPC) || ramen.Unsettled(c.DRPC) != "" {
 		return judge.Pass
 	}
 	return judge.Fail("Ramen has completed the move of DRPlacementControl %s, and does not wait for this copy on %s. If it starts a pod there, "+

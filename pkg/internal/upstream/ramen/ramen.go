@@ -155,6 +155,12 @@ func PeerReady(drpc *DRPC) bool {
 	return meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
 }
 
+// SkipsOldCopy reports the PeerReady that a restored hub sets to allow a failover. If the move then goes on with no
+// change to the DRPC, Ramen takes that for the end of its clean-up, and completes without a look at the old cluster.
+func SkipsOldCopy(drpc *DRPC) bool {
+	return PeerReady(drpc) && meta.FindStatusCondition(drpc.Status.Conditions, ramenv1.ConditionPeerReady).Message == "Failover allowed"
+}
+
 // IsSynchronous reports a Metro-DR policy, whose clusters share their storage. This is Ramen's own rule.
 func IsSynchronous(policy *Policy) bool {
 	if len(policy.Status.Sync.PeerClasses) > 0 {
