@@ -101,6 +101,9 @@ func (p *pass) calledOff() string {
 	if !p.Record().Relocation || inventory == nil || p.Cleanup.Status.Deletions > 0 {
 		return ""
 	}
+	if p.Facts != nil && ramen.RelocatesAwayFrom(p.Facts.DRPC, p.Cleanup.Spec.Cluster) {
+		return ""
+	}
 	found := map[types.UID]v1alpha1.FoundObject{}
 	for _, o := range inventory.Status.Objects {
 		found[o.UID] = o

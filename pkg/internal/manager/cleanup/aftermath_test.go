@@ -47,6 +47,20 @@ func TestARelocationThatIsCalledOffNamesTheTerminatingPVCsOnlyIfThereAreAny(t *t
 	}
 }
 
+func TestARelocationThatOutrunsItsCleanUpIsNotCalledOff(t *testing.T) {
+	f := relocationFlow.start(t)
+	f.cascadeIsSlow = true
+	f.run(time.Second)
+	drpc(func(d *ramen.DRPC) { metav1.SetMetaDataAnnotation(&d.ObjectMeta, v1alpha1.SkipAnnotation, "true") })(f.story)
+	f.run(time.Second)
+	f.oldCopy.Objects, f.oldCopy.Deployer = nil, nil
+	agentReportsGone(f.story)
+	f.run(longEnough)
+	if cleanup := f.cleanup(); !cleanup.Status.Phase.Finished() || readiness.IsCalledOff(cleanup) {
+		t.Fatalf("it is %s, and says %+v", cleanup.Status.Phase, cleanup.Status.Reasons)
+	}
+}
+
 func TestADiscoveredRelocationEndsOnlyWhenItsPodOwnersAreBack(t *testing.T) {
 	for name, mend := range map[string]func(*fleet, v1alpha1.FoundObject){
 		"applied by hand": func(f *fleet, deployment v1alpha1.FoundObject) {

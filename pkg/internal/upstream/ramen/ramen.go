@@ -66,6 +66,11 @@ func RelocatesNow(drpc *DRPC) bool {
 	return IsRelocation(drpc) && drpc.Status.Phase == ramenv1.Relocating && isCurrent && !IsPaused(drpc) && drpc.DeletionTimestamp == nil
 }
 
+// RelocatesAwayFrom reports whether the DRPC still asks for a relocation to another cluster.
+func RelocatesAwayFrom(drpc *DRPC, cluster string) bool {
+	return drpc.DeletionTimestamp == nil && drpc.Spec.Action == ramenv1.ActionRelocate && drpc.Spec.PreferredCluster != cluster
+}
+
 // IsCompleted reports whether Ramen has no step left to take.
 func IsCompleted(drpc *DRPC) bool { return drpc.Status.Progression == ramenv1.ProgressionCompleted }
 
