@@ -81,6 +81,10 @@ func (l *ledger) enterRecords(r *request) {
 	if preview := cleanup.Status.Preview; preview != nil && cleanup.Status.Phase == v1alpha1.PhaseDeleting {
 		for _, o := range preview.Resources {
 			delete(l.staying, object{cluster, o.Kind, o.Namespace, o.Name})
+			// The first release knows no kinds, and has no record but its preview.
+			if cleanup.Spec.Kind == "" {
+				l.listedNames[object{cluster, o.Kind, o.Namespace, o.Name}] = true
+			}
 		}
 		for _, o := range preview.Retained {
 			l.staying[object{cluster, o.Kind, o.Namespace, o.Name}] = true

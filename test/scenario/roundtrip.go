@@ -132,6 +132,10 @@ func (w *Workload) approveUntil(phase ramenv1.DRState) (reasons []string) {
 			if w.approveIfAsked(&c) {
 				reasons = append(reasons, ReasonNames(c.Status.Reasons)...)
 			}
+			// That approval says to save the manifests, and to apply them if they are not restored.
+			if slices.Contains(reasons, "CaptureStillToCome") && slices.Contains(ReasonNames(c.Status.Reasons), "NotRestored") && !c.Status.Phase.Finished() {
+				w.Apply(w.Reversed().From(), w.Manifests())
+			}
 		}
 		// A restored hub may be PeerReady with the old copy still there.
 		var pods corev1.PodList
