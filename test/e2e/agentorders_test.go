@@ -45,7 +45,9 @@ func eastsInventory(w *scenario.Workload) *v1alpha1.WorkloadInventory {
 	w.Helper()
 	var list v1alpha1.WorkloadInventoryList
 	w.Must(w.Hub.List(w.Context(), &list, client.InNamespace("east")))
-	i := slices.IndexFunc(list.Items, func(inventory v1alpha1.WorkloadInventory) bool { return inventory.Spec.Application == w.Old() })
+	i := slices.IndexFunc(list.Items, func(inventory v1alpha1.WorkloadInventory) bool {
+		return inventory.Spec.Application == w.Old() || w.Discovered && inventory.Spec.Application == w.Name
+	})
 	w.Must(want(i >= 0, "there is no inventory of %s", w.Old()))
 	return &list.Items[i]
 }

@@ -133,8 +133,9 @@ func (w *Workload) approveUntil(phase ramenv1.DRState) (reasons []string) {
 				reasons = append(reasons, ReasonNames(c.Status.Reasons)...)
 			}
 			// That approval says to save the manifests, and to apply them if they are not restored.
-			if slices.Contains(reasons, "CaptureStillToCome") && slices.Contains(ReasonNames(c.Status.Reasons), "NotRestored") && !c.Status.Phase.Finished() {
-				w.Apply(w.Reversed().From(), w.Manifests())
+			isMissed := slices.ContainsFunc(c.Status.Reasons, func(r v1alpha1.Reason) bool { return r.Reason == "NotRestored" })
+			if isMissed && slices.Contains(reasons, "CaptureStillToCome") {
+				w.Apply(w.Home(), w.Manifests())
 			}
 		}
 		// A restored hub may be PeerReady with the old copy still there.
