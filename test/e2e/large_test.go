@@ -8,7 +8,10 @@ import (
 	"sync/atomic"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
@@ -31,6 +34,11 @@ func TestAnAgentThatDeletes1500ObjectsIsNotTakenForSilent(t *testing.T) {
 			failure.Store(c.Status.Failure)
 		}
 	})
-	history := w.Release().AwaitCleaned(v1alpha1.MethodAgent).Status.History
+	// At about ten deletes a second, the whole takes longer than one wait allows.
+	w.Release()
+	f.Eventually("the agent is about halfway", func() error {
+		return want(!f.Exists(f.East, kube.Named(&corev1.ConfigMap{}, w.Namespace, "setting-299")), "it is not")
+	})
+	history := w.AwaitCleaned(v1alpha1.MethodAgent).Status.History
 	f.Must(want(failure.Load() == nil && len(history) == 1 && len(history[0].Objects) == 1502, "it has %d records, and failed with %+v", len(history), failure.Load()))
 }
