@@ -68,7 +68,7 @@ func RelocatesNow(drpc *DRPC) bool {
 
 // RelocatesAwayFrom reports whether the DRPC still asks for a relocation to another cluster.
 func RelocatesAwayFrom(drpc *DRPC, cluster string) bool {
-	return drpc.DeletionTimestamp == nil && drpc.Spec.Action == ramenv1.ActionRelocate && drpc.Spec.PreferredCluster != cluster
+	return drpc.DeletionTimestamp == nil && IsRelocation(drpc) && drpc.Spec.PreferredCluster != cluster
 }
 
 // IsCompleted reports whether Ramen has no step left to take.
