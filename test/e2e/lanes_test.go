@@ -13,10 +13,14 @@ import (
 
 // options gives the managers deadlines that no load makes them miss. A test of a deadline runs a manager of its own.
 func options() sandbox.Options {
-	return sandbox.Options{Renderers: true, RaceDetector: *raceProduct, ArgoCDResync: scenario.ArgoCDResync, OneManager: true, ManagerFlags: []string{
-		"--step-timeout=1m", "--preview-timeout=1m", "--comparison-timeout=1m", "--applicationset-timeout=1m", "--abort-timeout=1m",
-		"--confirmation-timeout=1m", "--stalled-after=3s",
-	}}
+	return sandbox.Options{
+		Renderers: true, RaceDetector: *raceProduct, ArgoCDResync: scenario.ArgoCDResync, OneManager: true,
+		Served: []*sandbox.Part{sandbox.PullModel, sandbox.Subscriptions},
+		ManagerFlags: []string{
+			"--step-timeout=1m", "--preview-timeout=1m", "--comparison-timeout=1m", "--applicationset-timeout=1m", "--abort-timeout=1m",
+			"--confirmation-timeout=1m", "--stalled-after=3s",
+		},
+	}
 }
 
 // lane is a sandbox that is started when a test first needs it.
@@ -75,7 +79,7 @@ func (l *laneSet) nextSandbox() (s *sandbox.Sandbox, err error) {
 	l.started, l.finishes = append(l.started, s), append(l.finishes, finish)
 	defer progress("A sandbox is up in %s.", s.Dir)
 	// A test that makes any other CRD takes a turn, since that holds Argo CD up for all.
-	err = errors.Join(s.InstallParts(l.ctx, sandbox.PullModel, sandbox.Subscriptions), s.East.ApplyCRDs(l.ctx, databases), s.West.ApplyCRDs(l.ctx, databases))
+	err = errors.Join(s.East.ApplyCRDs(l.ctx, databases), s.West.ApplyCRDs(l.ctx, databases))
 	enabled := scenario.Play(l.ctx, func(t scenario.T) { scenario.Fleet{T: t, Sandbox: s}.Enable(s.East, s.West) })
 	return s, errors.Join(err, want(enabled, "the add-on was not enabled"))
 }

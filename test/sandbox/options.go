@@ -25,6 +25,9 @@ type Options struct {
 	ManagerFlags []string
 	// OneManager saves the CPU time of the standby, and of keeping the heap small.
 	OneManager bool
+	// Served are the parts whose CRDs are there from the start. A late CRD has the manager start its controllers anew, and
+	// Argo CD read the whole OpenAPI schema again and see nothing else meanwhile.
+	Served []*Part
 }
 
 // ManagerDeployment names the installed manager.

@@ -29,18 +29,6 @@ func (s *Sandbox) StartPart(ctx context.Context, part *Part) error {
 	return start.(func() error)()
 }
 
-// InstallParts serves the CRDs of parts that may be started later. Once Argo CD watches a cluster, each new CRD there
-// makes it read the whole OpenAPI schema again, and see nothing else meanwhile.
-func (s *Sandbox) InstallParts(ctx context.Context, parts ...*Part) error {
-	var installs errgroup.Group
-	for _, part := range parts {
-		for _, c := range []*Cluster{s.Hub, s.East, s.West} {
-			installs.Go(func() error { return part.install(ctx, c) })
-		}
-	}
-	return installs.Wait()
-}
-
 func (c *Cluster) kill(names ...string) {
 	for _, name := range names {
 		if p := c.Process(name); p != nil {
@@ -58,6 +46,11 @@ func (s *Sandbox) eachPart(step func(*Part) error) (err error) {
 }
 
 func (c *Cluster) startParts(ctx context.Context) error {
+	for _, part := range c.sandbox.options.Served {
+		if err := part.install(ctx, c); err != nil {
+			return err
+		}
+	}
 	return c.sandbox.eachPart(func(part *Part) error { return part.startOn(ctx, c) })
 }
 
