@@ -34,7 +34,7 @@ func CleanupName(spec v1alpha1.FailoverCleanupSpec, round int) string {
 // first release has no kind.
 func (w *Workload) Describes(cleanup *v1alpha1.FailoverCleanup) bool {
 	spec := cleanup.Spec
-	spec.Approval, spec.Kind = nil, cmp.Or(spec.Kind, w.Kind())
+	spec.Approval, spec.FinalStatus, spec.Kind = nil, nil, cmp.Or(spec.Kind, w.Kind())
 	if spec != w.CleanupSpec() || cleanup.Namespace != w.Namespace {
 		return false
 	}
@@ -55,7 +55,19 @@ func Open(cleanups []*v1alpha1.FailoverCleanup) *v1alpha1.FailoverCleanup {
 	return nil
 }
 
-// InventoryName names a FailoverCleanup's WorkloadInventories, which stand in the clusters' namespaces.
+// RestoreStatus gives a FailoverCleanup that came from a hub backup its status again, and reports whether it did.
+// Whatever the copy says, the clean-up is then finished.
+func RestoreStatus(cleanup *v1alpha1.FailoverCleanup) bool {
+	if cleanup.Spec.FinalStatus == nil || cleanup.Status.Phase != "" {
+		return false
+	}
+	if cleanup.Status = *cleanup.Spec.FinalStatus.DeepCopy(); !cleanup.Status.Phase.Finished() {
+		cleanup.Status.Phase = v1alpha1.PhaseWithdrawn
+	}
+	return true
+}
+
+// InventoryName names a FailoverCleanup's WorkloadInventories and its KeepRequest, which stand in the clusters' namespaces.
 func InventoryName(namespace, cleanup string) string { return cleanup + "." + namespace }
 
 // InventoryOwner is the reverse of InventoryName.

@@ -109,6 +109,9 @@ type FailoverCleanupSpec struct {
 	WorkloadID string `json:"workloadID"`
 	// Approval lets a clean-up in phase NeedsApproval go on.
 	Approval *Approval `json:"approval,omitempty"`
+	// FinalStatus is a copy of the status of a clean-up that deleted something and has ended, since a hub backup drops
+	// the status. A FailoverCleanup that is restored with it is a record, and causes nothing.
+	FinalStatus *FailoverCleanupStatus `json:"finalStatus,omitempty"`
 }
 
 // Approval is a person's consent to one preview and one set of reasons.
@@ -152,6 +155,8 @@ type FailoverCleanupStatus struct {
 	MethodReason string `json:"methodReason,omitempty"`
 	// Fallback is what an earlier step showed that rules out method PlacementDecision.
 	Fallback string `json:"fallback,omitempty"`
+	// KeepData is how long the manager keeps snapshots, unless the DRPlacementControl says otherwise.
+	KeepData *metav1.Duration `json:"keepData,omitempty"`
 	// Probe numbers the latest question to the agent. It is the time of asking, in milliseconds.
 	Probe int64 `json:"probe,omitempty"`
 	// Deletions counts the deletions that this clean-up has seen through.

@@ -32,6 +32,14 @@ const (
 	RemoveAnnotation = GroupName + "/remove"
 	// AcknowledgedAnnotation on a FailoverCleanup says that a person has dealt with its note NotRestored or RelocationCalledOff.
 	AcknowledgedAnnotation = GroupName + "/acknowledged"
+	// KeepDataAnnotation on a DRPlacementControl says how long snapshots of its old copies are kept, as 168h or 7d. 0 keeps none.
+	KeepDataAnnotation = GroupName + "/keep-data"
+	// RestoredFromLabel marks a PVC that was restored from a kept snapshot, which it names. No clean-up deletes such a PVC.
+	RestoredFromLabel = GroupName + "/restored-from"
+	// KeptLabel marks the VolumeSnapshots and SavedCopies that an agent made. Its value tells one move from another.
+	KeptLabel = GroupName + "/kept"
+	// ExpiresAnnotation on those holds the time, as in RFC 3339, from which the agent deletes them. Change it to keep one longer.
+	ExpiresAnnotation = GroupName + "/expires"
 
 	// GrantName names the ManifestWork that lends a cluster's agent the right to delete.
 	GrantName = "failover-cleanup-grant"
@@ -47,7 +55,8 @@ var GroupVersion = schema.GroupVersion{Group: GroupName, Version: "v1alpha1"}
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &FailoverCleanup{}, &FailoverCleanupList{}, &OrphanedWorkload{}, &OrphanedWorkloadList{},
-		&WorkloadInventory{}, &WorkloadInventoryList{})
+		&WorkloadInventory{}, &WorkloadInventoryList{}, &WorkloadMove{}, &WorkloadMoveList{}, &KeepRequest{}, &KeepRequestList{},
+		&SavedCopy{}, &SavedCopyList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -26,6 +26,8 @@ type Record struct {
 	// StandingApproval names the reasons that the DRPlacementControl's annotation approved.
 	// +listType=set
 	StandingApproval []string `json:"standingApproval,omitempty"`
+	// Kept is what can be brought back.
+	Kept *Kept `json:"kept,omitempty"`
 }
 
 // RecordedObject is one object of a deletion.

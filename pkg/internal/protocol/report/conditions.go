@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -8,7 +9,7 @@ import (
 
 // workloadOf gives the roster id that a condition is about, if it is about one.
 func workloadOf(conditionType string) (id string, ok bool) {
-	for _, prefix := range []string{orphanPrefix, retainedPrefix, waitingPrefix} {
+	for _, prefix := range []string{orphanPrefix, retainedPrefix, waitingPrefix, movingPrefix} {
 		if id, ok = strings.CutPrefix(conditionType, prefix); ok {
 			return id, true
 		}
@@ -19,7 +20,7 @@ func workloadOf(conditionType string) (id string, ok bool) {
 // isAgents reports whether the agent writes conditions of this type.
 func isAgents(conditionType string) bool {
 	_, ok := workloadOf(conditionType)
-	return ok || conditionType == OrphansFound || conditionType == Degraded || conditionType == irregularPlurals
+	return ok || slices.Contains([]string{OrphansFound, Degraded, irregularPlurals, dataKept, snapshotsDue}, conditionType)
 }
 
 // Changed gives the ids whose reports differ between two versions of a status.

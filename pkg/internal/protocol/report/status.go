@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/roster"
@@ -44,6 +46,10 @@ type Cluster struct {
 	Underived []roster.Gap
 	// Resources holds the resource of each custom kind that the agent looks in.
 	Resources map[schema.GroupKind]string
+	// Moves has the word on each open move, by its id.
+	Moves map[string]Move
+	// Holdings is nil while the agent has not listed its snapshots. What the hub has then stands.
+	Holdings *Holdings
 }
 
 // unknown says why an orphan could go unseen, if one could.
@@ -107,6 +113,9 @@ func Merge(current []metav1.Condition, seen Cluster, now time.Time) (merged []me
 	if plurals, needed := seen.pluralsCondition(); needed {
 		merged = append(merged, stamp(plurals))
 	}
+	for _, condition := range ptr.Deref(seen.Holdings, HoldingsIn(current)).conditions() {
+		merged = append(merged, stamp(condition))
+	}
 	merged = append(merged, workloads...)
 	return merged, changed || len(merged) != len(current)
 }
@@ -123,7 +132,7 @@ func (c Cluster) workloadConditions(current []metav1.Condition) []metav1.Conditi
 			if strings.HasPrefix(condition.Type, orphanPrefix) {
 				condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, c.BlindReason, "See OrphansFound."
 			}
-			if _, ok := workloadOf(condition.Type); ok && !strings.HasPrefix(condition.Type, waitingPrefix) {
+			if _, ok := workloadOf(condition.Type); ok && !strings.HasPrefix(condition.Type, waitingPrefix) && !strings.HasPrefix(condition.Type, movingPrefix) {
 				conditions = append(conditions, condition)
 			}
 		}
@@ -135,15 +144,26 @@ func (c Cluster) workloadConditions(current []metav1.Condition) []metav1.Conditi
 	for _, w := range ranked[:min(len(ranked), maxWorkloads)] {
 		next := w.Conditions(w.ID)
 		for _, condition := range next {
-			size += conditionOverhead + len(condition.Type) + len(condition.Reason) + len(condition.Message)
+			size += sizeOf(condition)
 		}
 		if size > maxStatusBytes {
 			break
 		}
 		conditions = append(conditions, next...)
 	}
+	for _, id := range slices.Sorted(maps.Keys(c.Moves)) {
+		condition := c.Moves[id].condition(id)
+		if size += sizeOf(condition); size > maxStatusBytes {
+			break
+		}
+		conditions = append(conditions, condition)
+	}
 	slices.SortFunc(conditions, func(a, b metav1.Condition) int { return cmp.Compare(a.Type, b.Type) })
 	return conditions
+}
+
+func sizeOf(condition metav1.Condition) int {
+	return conditionOverhead + len(condition.Type) + len(condition.Reason) + len(condition.Message)
 }
 
 func (c Cluster) orphans() []string {

@@ -45,10 +45,19 @@ type Roster struct {
 	Others []Listed `json:"others,omitempty"`
 	// Staying are the workloads that Ramen is moving away, and that have not departed yet. The agent only says what Ramen waits for.
 	Staying []Listed `json:"staying,omitempty"`
+	// Moves are the open moves from or to this cluster. The agent says how far each has come.
+	Moves []OpenMove `json:"moves,omitempty"`
 	// Kinds are the learnt kinds, as Kind.group, that the agent is given for this roster and its inventories.
 	Kinds []string `json:"kinds,omitempty"`
 	// Gaps are the first few DRPCs that may have an old copy on this cluster, and whose workloads the hub cannot name.
 	Gaps []Gap `json:"gaps,omitempty"`
+}
+
+// OpenMove is a move that has not ended.
+type OpenMove struct {
+	ID string `json:"id"`
+	// VRG is the workload's VolumeReplicationGroup, as namespace/name.
+	VRG string `json:"vrg"`
 }
 
 // Gap is a protected workload whose orphans cannot be looked for.
@@ -159,6 +168,7 @@ func (r *Roster) Encode(into *corev1.ConfigMap) error {
 	for _, listed := range [][]Listed{r.Others, r.Staying} {
 		slices.SortFunc(listed, func(a, b Listed) int { return cmp.Compare(a.ID, b.ID) })
 	}
+	slices.SortFunc(r.Moves, func(a, b OpenMove) int { return cmp.Compare(a.ID, b.ID) })
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -204,5 +214,6 @@ func Decode(from *corev1.ConfigMap) (*Roster, error) {
 		}
 		seen[entry.ID] = true
 	}
+	r.Moves = slices.DeleteFunc(r.Moves, func(m OpenMove) bool { return !idPattern.MatchString(m.ID) })
 	return &r, nil
 }

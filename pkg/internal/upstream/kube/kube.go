@@ -101,3 +101,9 @@ func OptsOut(annotations map[string]string) bool {
 	value, set := annotations[v1alpha1.SkipAnnotation]
 	return set && value != "false"
 }
+
+// AsksForApproval reads the mode annotation, and takes a mode that it does not know for the careful one.
+func AsksForApproval(annotations map[string]string) bool {
+	mode, set := annotations[v1alpha1.ModeAnnotation]
+	return set && mode != "automatic"
+}

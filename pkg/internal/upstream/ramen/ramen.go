@@ -60,10 +60,13 @@ func IsRelocating(drpc *DRPC) bool {
 
 // RelocatesNow reports whether Ramen is at work on the very relocation that the DRPC's spec asks for.
 func RelocatesNow(drpc *DRPC) bool {
-	// The status's own observedGeneration moves only with the phase.
+	return IsRelocation(drpc) && drpc.Status.Phase == ramenv1.Relocating && isCurrent(drpc) && !IsPaused(drpc) && drpc.DeletionTimestamp == nil
+}
+
+// isCurrent also asks a condition, since the status's own observedGeneration moves only with the phase.
+func isCurrent(drpc *DRPC) bool {
 	available := meta.FindStatusCondition(drpc.Status.Conditions, ramenv1.ConditionAvailable)
-	isCurrent := drpc.Status.ObservedGeneration == drpc.Generation || available != nil && available.ObservedGeneration == drpc.Generation
-	return IsRelocation(drpc) && drpc.Status.Phase == ramenv1.Relocating && isCurrent && !IsPaused(drpc) && drpc.DeletionTimestamp == nil
+	return drpc.Status.ObservedGeneration == drpc.Generation || available != nil && available.ObservedGeneration == drpc.Generation
 }
 
 // RelocatesAwayFrom reports whether the DRPC still asks for a relocation to another cluster.

@@ -68,3 +68,8 @@ func FreeVRG(cluster string, vrg *v1alpha1.GroupState) string {
 	return fmt.Sprintf(" On %s, a lost hub's AppliedManifestWork owns VolumeReplicationGroup %s, so Ramen cannot delete that VRG until OCM evicts the work. "+
 		"To end the wait, run `kubectl delete --context %s appliedmanifestwork %s`.", cluster, vrg.Name, phrase.Shell(cluster), phrase.Shell(vrg.LostWork))
 }
+
+// CompletesBesideOldCopy reports a VRG, which may be nil, whose failover Ramen would complete while the old pods still run.
+func CompletesBesideOldCopy(vrg *v1alpha1.GroupState) bool {
+	return vrg != nil && len(vrg.VolSync) > 0 && !vrg.StopsCapturing
+}
