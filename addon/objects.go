@@ -27,21 +27,26 @@ const (
 
 // agentObjects are what a managed cluster gets. They are filled in as Go values, so no configuration is ever parsed as YAML.
 type agentObjects struct {
-	crd            *unstructured.Unstructured
-	account        *corev1.ServiceAccount
-	clusterRole    *rbacv1.ClusterRole
-	clusterBinding *rbacv1.ClusterRoleBinding
-	role           *rbacv1.Role
-	binding        *rbacv1.RoleBinding
-	deployment     *appsv1.Deployment
+	crd, savedCopies *unstructured.Unstructured
+	account          *corev1.ServiceAccount
+	clusterRole      *rbacv1.ClusterRole
+	clusterBinding   *rbacv1.ClusterRoleBinding
+	role             *rbacv1.Role
+	binding          *rbacv1.RoleBinding
+	deployment       *appsv1.Deployment
 }
 
 func readAgentObjects() (agentObjects, error) {
 	var o agentObjects
 	err := errors.Join(
 		decode("crds/cleanup.open-cluster-management.io_orphanedworkloads.yaml", &o.crd),
+		decode("crds/cleanup.open-cluster-management.io_savedcopies.yaml", &o.savedCopies),
 		decode("agent/agent.yaml", &o.account, &o.clusterRole, &o.clusterBinding, &o.role, &o.binding, &o.deployment),
 	)
+	if err == nil {
+		// Without its CRD, what was saved would go with the add-on.
+		o.savedCopies.SetAnnotations(map[string]string{addonv1alpha1.DeletionOrphanAnnotationKey: ""})
+	}
 	return o, err
 }
 
@@ -57,7 +62,7 @@ func decode(path string, documents ...any) error {
 func (o agentObjects) forCluster(cluster string, addOn *addonv1alpha1.ManagedClusterAddOn, image string) agentObjects {
 	namespace := cmp.Or(addOn.Spec.InstallNamespace, defaultNamespace) //nolint:staticcheck // It is what clusteradm sets.
 	o = agentObjects{
-		o.crd, o.account.DeepCopy(), o.clusterRole.DeepCopy(), o.clusterBinding.DeepCopy(), o.role.DeepCopy(), o.binding.DeepCopy(), o.deployment.DeepCopy(),
+		o.crd, o.savedCopies, o.account.DeepCopy(), o.clusterRole.DeepCopy(), o.clusterBinding.DeepCopy(), o.role.DeepCopy(), o.binding.DeepCopy(), o.deployment.DeepCopy(),
 	}
 	o.account.Namespace, o.role.Namespace, o.binding.Namespace, o.deployment.Namespace = namespace, namespace, namespace, namespace
 	o.clusterBinding.Subjects[0].Namespace, o.binding.Subjects[0].Namespace = namespace, namespace
@@ -82,7 +87,7 @@ func (o agentObjects) allowReading(resource schema.GroupResource) {
 }
 
 func (o agentObjects) list() []runtime.Object {
-	objects := []runtime.Object{o.crd.DeepCopy(), o.account, o.clusterRole, o.clusterBinding, o.role, o.binding, o.deployment}
+	objects := []runtime.Object{o.crd.DeepCopy(), o.savedCopies.DeepCopy(), o.account, o.clusterRole, o.clusterBinding, o.role, o.binding, o.deployment}
 	if o.account.Namespace == defaultNamespace {
 		return objects
 	}

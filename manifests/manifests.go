@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds this folder's YAML, under the same paths.
 //
-//go:embed kustomization.yaml crds hub agent
+//go:embed kustomization.yaml crds hub agent verify-approver
 var Files embed.FS

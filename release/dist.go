@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 )
@@ -69,19 +70,32 @@ func (r release) dist(ctx context.Context, platforms []string) error {
 func (r release) pack(ctx context.Context, system, architecture string) ([]byte, error) {
 	binary, err := r.compile(ctx, system, architecture)
 	licence, licenceErr := os.ReadFile("LICENSE")
-	if err := errors.Join(err, licenceErr); err != nil {
+	optional, optionalErr := optionalManifests()
+	if err := errors.Join(err, licenceErr, optionalErr); err != nil {
 		return nil, err
 	}
 	suffix := map[string]string{"windows": ".exe"}[system]
-	files, err := tarOf([]file{
+	files, err := tarOf(append([]file{
 		{name: name + suffix, mode: 0o755, data: binary},
 		{name: plugin + suffix, mode: 0o755, link: name + suffix},
 		{name: "kubectl_complete-failover_cleanup", mode: 0o755, data: []byte(pluginCompletion)},
 		{name: "LICENSE", mode: 0o644, data: licence},
-	})
+	}, optional...))
 	var packed bytes.Buffer
 	compressor := gzip.NewWriter(&packed)
 	_, writeErr := compressor.Write(files)
 	err = errors.Join(err, writeErr, compressor.Close())
 	return packed.Bytes(), err
+}
+
+// optionalManifests gives the Policies and the alerts, which the binary does not install.
+func optionalManifests() (files []file, err error) {
+	for _, folder := range []string{"policies", "manifests/monitoring"} {
+		names, _ := fs.Glob(os.DirFS("."), folder+"/*.yaml")
+		for _, name := range names {
+			data, readErr := os.ReadFile(name)
+			files, err = append(files, file{name: name, mode: 0o644, data: data}), errors.Join(err, readErr)
+		}
+	}
+	return files, err
 }

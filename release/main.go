@@ -24,7 +24,7 @@ func main() {
 	flag.StringVar(&r.version, "version", "unknown", "the version to stamp")
 	flag.StringVar(&r.out, "out", "dist", "the folder to write to")
 	push := flag.String("push", "", "where to push the image, in place of writing an archive")
-	platforms := flag.String("platforms", "", "what to pack for, as os/arch,… (default: Linux, and this machine)")
+	platforms := flag.String("platforms", "", "what to pack for, as os/arch,… (default: this machine)")
 	flag.Parse()
 
 	err := errors.New("usage: release [flags] image|dist|reference")
@@ -32,7 +32,7 @@ func main() {
 	case "image":
 		err = r.image(ctx, *push)
 	case "dist":
-		list := strings.Split(cmp.Or(*platforms, "linux/amd64,linux/arm64,"+runtime.GOOS+"/"+runtime.GOARCH), ",")
+		list := strings.Split(cmp.Or(*platforms, runtime.GOOS+"/"+runtime.GOARCH), ",")
 		slices.Sort(list)
 		err = r.dist(ctx, slices.Compact(list))
 	case "reference":

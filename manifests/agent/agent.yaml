@@ -53,6 +53,19 @@ rules:
 - apiGroups: [cleanup.open-cluster-management.io]
   resources: [orphanedworkloads]
   verbs: [list, watch, create, patch, delete, deletecollection]
+# Keeping an old copy's data. The right to delete a snapshot is lent by name, when that one is due.
+- apiGroups: [""]
+  resources: [persistentvolumes]
+  verbs: [list]
+- apiGroups: [snapshot.storage.k8s.io]
+  resources: [volumesnapshotclasses]
+  verbs: [list]
+- apiGroups: [snapshot.storage.k8s.io]
+  resources: [volumesnapshots]
+  verbs: [list, create]
+- apiGroups: [cleanup.open-cluster-management.io]
+  resources: [savedcopies]
+  verbs: [list, create, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -6,6 +6,25 @@ spec:
   groups:
   - name: failover-cleanup
     rules:
+    - alert: FailoverCleanupNeedsApproval
+      expr: max by (namespace, workload, cleanup, cluster, reason) (failover_cleanup_open_cleanup{phase="NeedsApproval"}) > 0
+      labels:
+        severity: warning
+      annotations:
+        summary: The move of {{ $labels.namespace }}/{{ $labels.workload }} waits for an approval.
+        description: >-
+          Its old copy on {{ $labels.cluster }} is not deleted until someone approves {{ $labels.reason }}.
+          Run `failover-cleanup explain {{ $labels.cleanup }} -n {{ $labels.namespace }}`.
+    - alert: FailoverCleanupWorkloadRunsNowhere
+      expr: max by (namespace, workload, move, cluster) (failover_cleanup_open_move_runs_nowhere) > 0
+      for: 5m
+      labels:
+        severity: critical
+      annotations:
+        summary: '{{ $labels.namespace }}/{{ $labels.workload }} has run on neither cluster for five minutes.'
+        description: >-
+          Its old copy has stopped or is out of reach, and no pod is ready on {{ $labels.cluster }}.
+          Run `failover-cleanup moves {{ $labels.move }} -n {{ $labels.namespace }}` to see what it waits for.
     - alert: FailoverCleanupStuck
       expr: max(failover_cleanup_oldest_open_seconds) > 900
       labels:
@@ -32,12 +51,14 @@ spec:
           Ramen can do nothing for that workload meanwhile. Read the manager's log. Do not delete the decision by hand:
           that makes Argo CD delete the old copy, whatever the verdict.
     - alert: FailoverCleanupNotRestored
-      expr: sum by (cluster) (failover_cleanup_workloads{phase="Waiting", reason="NotRestored"}) > 0
+      expr: max by (namespace, workload, cleanup, cluster) (failover_cleanup_open_cleanup{reason="NotRestored"}) > 0
       labels:
         severity: critical
       annotations:
-        summary: A relocated workload lacks objects that were deleted on its old cluster.
-        description: Ramen did not restore all that ran on {{ $labels.cluster }}. Run `failover-cleanup status` to see what is missing.
+        summary: Relocated workload {{ $labels.namespace }}/{{ $labels.workload }} lacks objects that were deleted on its old cluster.
+        description: >-
+          Ramen did not restore all that ran on {{ $labels.cluster }}.
+          Run `failover-cleanup explain {{ $labels.cleanup }} -n {{ $labels.namespace }}` to see what is missing, and how to bring it back.
     - alert: FailoverCleanupRelocationCalledOff
       expr: sum by (cluster) (failover_cleanup_workloads{phase="Withdrawn", reason="RelocationCalledOff"}) > 0
       labels:

@@ -24,3 +24,5 @@ spec:
   endpoints:
   - port: metrics
     interval: 30s
+    # A workload's series carry its own namespace, and not the manager's.
+    honorLabels: true

@@ -97,7 +97,7 @@ func (a *approval) choose(cmd *cobra.Command, args []string) ([]*v1alpha1.Failov
 	if byName := len(args) > 0; byName == (a.cluster != "") || byName == (len(a.reasons) > 0) {
 		return nil, errors.New("give either NAME, or both --cluster and --reason")
 	}
-	hub, err := a.kube.wholeSnapshot(cmd.Context(), index.Cleanups)
+	hub, err := a.kube.wholeSnapshot(cmd.Context(), index.Cleanups, a.namespace())
 	if err != nil {
 		return nil, err
 	}

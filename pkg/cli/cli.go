@@ -55,8 +55,9 @@ func Main() int {
 func NewCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "failover-cleanup",
-		Short: "Find and remove the workloads that a disaster-recovery failover leaves behind",
-		Long: `Find and remove the workloads that a disaster-recovery failover leaves behind.
+		Short: "Finish disaster-recovery failovers and relocations quickly, and keep what they would lose",
+		Long: `Finish the failovers and relocations of Ramen and ODF: remove the old copy that a move leaves behind,
+end the polls that it waits on, and keep snapshots of the writes that it would lose.
 
 Start with "check" before a disaster, or "scan" after one: they need nothing installed and change
 nothing. With the add-on installed, "status" says whether you can fail over again, and what to do.`,
@@ -86,7 +87,8 @@ nothing. With the add-on installed, "status" says whether you can fail over agai
 		}
 	}
 	add("prepare", "At any time:", checkCommand(hub), gatherCommand(hub))
-	add("diagnose", "After a failover:", scanCommand(hub), statusCommand(hub), explainCommand(hub), approveCommand(hub), historyCommand(hub))
+	add("diagnose", "During and after a move:", scanCommand(hub), statusCommand(hub), explainCommand(hub), approveCommand(hub),
+		movesCommand(hub), historyCommand(hub), restoreCommand(hub))
 	add("install", "On the hub:", installCommand(hub), uninstallCommand(hub))
 	add(serverGroup, "Servers:", managerCommand(hub), agentCommand(hub))
 	root.AddCommand(versionCommand())

@@ -6,18 +6,21 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/print"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
-	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 // connection is kubectl's flags for reaching a cluster.
@@ -44,7 +47,11 @@ func (c connection) configFor(kubeContext string) (*rest.Config, error) {
 }
 
 func (c connection) client() (client.Client, *rest.Config, error) {
-	config, err := c.config()
+	return c.clientFor(*c.flags.Context)
+}
+
+func (c connection) clientFor(kubeContext string) (client.Client, *rest.Config, error) {
+	config, err := c.configFor(kubeContext)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,22 +60,54 @@ func (c connection) client() (client.Client, *rest.Config, error) {
 	return hubClient, config, err
 }
 
-func (c connection) snapshot(ctx context.Context, parts index.Part) (*snapshot.Hub, error) {
-	config, err := c.config()
-	if err != nil {
-		return nil, err
-	}
-	return snapshot.ReadHub(ctx, snapshot.Live{Config: config}, parts)
+// tenantParts is what the roles failover-cleanup:viewer and failover-cleanup:approver can read.
+const tenantParts = index.Cleanups | index.Moves | index.DRPCs
+
+// hubState is a hub as the user may read it.
+type hubState struct {
+	*snapshot.Hub
+	// isTenants is set when only the clean-ups, the moves and the DRPCs were read.
+	isTenants bool
 }
 
-// wholeSnapshot fails where snapshot would be incomplete.
-func (c connection) wholeSnapshot(ctx context.Context, parts index.Part) (*snapshot.Hub, error) {
-	state, err := c.snapshot(ctx, parts)
-	if err == nil && len(state.Problems) > 0 {
-		err = errors.New(phrase.List(state.Problems))
+// snapshot reads those parts of the hub. For a user who names a namespace, and may not list ManagedClusters, it reads
+// what a tenant can of that one.
+func (c connection) snapshot(ctx context.Context, parts index.Part, namespace string) (state hubState, err error) {
+	hubClient, config, err := c.client()
+	if err != nil {
+		return state, err
+	}
+	source := snapshot.Live{Config: config}
+	if namespace != "" && apierrors.IsForbidden(hubClient.List(ctx, &clusterv1.ManagedClusterList{}, client.Limit(1))) {
+		if parts&index.Workloads != 0 {
+			parts |= tenantParts
+		}
+		source.Namespace, state.isTenants, parts = namespace, true, parts&tenantParts
+	}
+	state.Hub, err = snapshot.ReadHub(ctx, source, parts)
+	if err == nil && namespace == "" && slices.ContainsFunc(state.Problems, isForbidden) {
+		state.Problems[len(state.Problems)-1] += "; if your rights are for one namespace, name it with -n"
 	}
 	return state, err
 }
+
+func isForbidden(problem string) bool { return strings.Contains(problem, "is forbidden") }
+
+// wholeSnapshot fails where snapshot would be incomplete. It can do without the KeepRequests, which a role that was
+// written for an earlier release lacks.
+func (c connection) wholeSnapshot(ctx context.Context, parts index.Part, namespace string) (hubState, error) {
+	state, err := c.snapshot(ctx, parts, namespace)
+	if err != nil {
+		return state, err
+	}
+	if problems := kube.Filter(state.Problems, func(problem string) bool { return !strings.HasPrefix(problem, "cannot list keeprequests.") }); len(problems) > 0 {
+		return state, errors.New(strings.Join(problems[max(len(problems)-maxProblems, 0):], "\n"))
+	}
+	return state, nil
+}
+
+// maxProblems keeps an error short for a user who has no rights at all.
+const maxProblems = 4
 
 // namespaceFlag adds -A. These commands look in all namespaces unless -n names one, since FailoverCleanups
 // stand beside Argo CD and not in the administrator's own namespace.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/kept"
 )
 
 // choiceValue is a flag that takes one of a few words.
@@ -53,4 +55,22 @@ func (d *positiveDuration) Set(value string) error {
 	}
 	*d = positiveDuration(parsed)
 	return nil
+}
+
+// dayDuration is a flag that takes a duration in hours or in days, or 0.
+type dayDuration time.Duration
+
+func (d *dayDuration) String() string {
+	if *d == 0 {
+		return "0"
+	}
+	return time.Duration(*d).String()
+}
+
+func (d *dayDuration) Type() string { return "duration" }
+
+func (d *dayDuration) Set(value string) error {
+	parsed, err := kept.ParseDuration(value)
+	*d = dayDuration(parsed)
+	return err
 }

@@ -36,13 +36,16 @@ The manager runs in namespace failover-cleanup, unless -n names another that exi
 	choice(cmd, "mode", "", "the manager's mode", modes...)
 	choice(cmd, "method", "", "\"application\" never adds a PlacementDecision", "auto", "application")
 	expiry := flags.Duration("expire-after", 0, "how long a finished FailoverCleanup is kept (default 90 days if it deleted something, else 7)")
+	flags.Bool("hasten-moves", true, hastenUsage)
+	flags.Var(new(dayDuration), "keep-data", keepDataUsage)
+	flags.BoolVar(&options.VerifyApprover, "verify-approver", false, "add an admission policy under which an approval's \"by\" must be the user who writes it")
 	apply := flags.Bool("apply", false, "apply the manifests to the hub")
 	dryRun := flags.Bool("dry-run", false, "print what --apply would change on the hub, and change nothing")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("expire-after") && *expiry <= 0 {
 			return fmt.Errorf("--expire-after is %s: it must be more than zero", *expiry)
 		}
-		for _, name := range []string{"mode", "method", "expire-after"} {
+		for _, name := range []string{"mode", "method", "expire-after", "hasten-moves", "keep-data"} {
 			if flag := flags.Lookup(name); flag.Changed {
 				options.ManagerFlags = append(options.ManagerFlags, install.Flag{Name: name, Value: flag.Value.String()})
 			}
@@ -50,6 +53,9 @@ The manager runs in namespace failover-cleanup, unless -n names another that exi
 		// An unset shell variable must not pass for an upgrade.
 		if flags.Changed("image") && options.Image == "" {
 			return errors.New("--image is empty: name an image, or leave the flag out to keep the installed one")
+		}
+		if flags.Changed("verify-approver") && !options.VerifyApprover {
+			return errors.New("install removes nothing; to end the check, run `kubectl delete validatingadmissionpolicybinding,validatingadmissionpolicy failover-cleanup-approver`")
 		}
 		options.Namespace = *kube.flags.Namespace
 		if err := options.Validate(); err != nil {
@@ -97,7 +103,8 @@ func uninstallCommand(kube connection) *cobra.Command {
 		Use:   "uninstall",
 		Short: "End all clean-ups safely, and remove the add-on from the hub and its clusters",
 		Long: `Stop the manager, undo each clean-up without starting a deletion, disable the add-on on every cluster,
-and remove what install made. The FailoverCleanups go too, so their history is first saved to a file.`,
+and remove what install made. The FailoverCleanups and WorkloadMoves go too, so they are first saved to a file.
+Kept snapshots and saved manifests stay on their clusters, and no longer expire.`,
 		Example: "  failover-cleanup uninstall --context hub",
 		Args:    cobra.NoArgs,
 	}

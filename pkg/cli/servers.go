@@ -22,6 +22,9 @@ import (
 const (
 	serverGroup  = "servers"
 	recordExpiry = 90 * 24 * time.Hour
+
+	hastenUsage   = "end the polls that failovers and relocations wait on; in manual mode, Argo CD's deletion of the old copy is hastened only if you give this flag"
+	keepDataUsage = "keep snapshots of each old copy's PVCs for this long, such as 168h or 7d; 0 keeps none"
 )
 
 var modes = []string{"automatic", "manual", "report"}
@@ -64,9 +67,11 @@ func managerCommand(kube connection) *cobra.Command {
 	mode := choice(cmd, "mode", "", "whether clean-ups go ahead, wait for approval, or are only reported", modes...)
 	method := choice(cmd, "method", "", "\"application\" never adds a PlacementDecision", "auto", "application")
 	flags := cmd.Flags()
-	flags.DurationVar(&options.Cleanup.Expiry, "expire-after", 7*24*time.Hour, "how long a finished FailoverCleanup is kept; unless this is given, one that deleted something is kept for 90 days")
+	flags.DurationVar(&options.Cleanup.Expiry, "expire-after", 7*24*time.Hour, "how long a finished FailoverCleanup is kept; unless this is given, one that deleted something, and a WorkloadMove, is kept for 90 days")
 	flags.BoolVar(&options.Cleanup.LearnKinds, "learn-kinds", true, "let agents list the custom kinds that protected workloads are made of")
-	flags.BoolVar(&options.RefreshSets, "prompt-applicationsets", true, "refresh an ApplicationSet that lacks an Application for a decided cluster")
+	flags.BoolVar(&options.RefreshSets, "prompt-applicationsets", true, "refresh an ApplicationSet that lacks an Application for a decided cluster, or whose workload has moved")
+	flags.BoolVar(&options.Hasten, "hasten-moves", true, hastenUsage)
+	flags.Var((*dayDuration)(&options.Cleanup.KeepData), "keep-data", keepDataUsage)
 	flags.BoolVar(&options.Guard, "guard-policies", true, "keep Argo CD from pruning ACM's copies of Policies")
 	flags.StringVar(&options.AgentImage, "agent-image", "", "the agent's image (default $AGENT_IMAGE)")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "act only while holding the Lease; turn it off only for a lone manager")
@@ -86,7 +91,7 @@ func managerCommand(kube connection) *cobra.Command {
 		if options.Cleanup.RecordExpiry = recordExpiry; flags.Changed("expire-after") {
 			options.Cleanup.RecordExpiry = options.Cleanup.Expiry
 		}
-		options.Namespace = namespace
+		options.Namespace, options.HastenInManualMode = namespace, options.Hasten && flags.Changed("hasten-moves")
 		options.Cleanup.Manual, options.Cleanup.ReportOnly = mode.value == "manual", mode.value == "report"
 		options.Cleanup.AlwaysApplication = method.value == "application"
 		return manager.Run(ctx, config, options)
@@ -105,6 +110,7 @@ func deadlineFlags(cmd *cobra.Command, deadlines *removal.Deadlines) {
 	add(&deadlines.ApplicationSet, "applicationset-timeout", "how long an ApplicationSet has to adopt an old copy, and later to delete it")
 	add(&deadlines.Abort, "abort-timeout", "how long an abort keeps our PlacementDecision for an ApplicationSet controller that is silent")
 	add(&deadlines.Stalled, "stalled-after", "how long a deletion may take before it gets the note DeletionStalled")
+	add(&deadlines.Snapshot, "snapshot-timeout", "how long a snapshot has to become ready")
 	add(&deadlines.Confirmation, "confirmation-timeout", "how long the agent has to confirm that a deleted copy is gone")
 }
 

@@ -33,6 +33,7 @@ func statusCommand(kube connection) *cobra.Command {
 		Long: `Show the open clean-ups by cluster and reason, what else keeps a workload from failing over, and what
 the add-on does not cover. The answer is Yes only when every peer is Available, every DRPlacementControl is
 PeerReady and none has Protected false, no clean-up is open, and no agent reports an orphan.
+A tenant, whose rights are for the one namespace that -n names, is told what that namespace shows.
 
 It exits with 0 whatever the answer, and with 2 if this is no hub or part of it could not be read.
 With --wait it prints progress on standard error, and exits with 0 at Yes and 1 if the time runs out.`,
@@ -47,9 +48,12 @@ With --wait it prints progress on standard error, and exits with 0 at Yes and 1 
 			return fmt.Errorf("--wait is %s: it cannot be negative", *patience)
 		}
 		look := func(ctx context.Context) (status.Status, error) {
-			hub, err := kube.snapshot(ctx, fleetParts)
+			hub, err := kube.snapshot(ctx, fleetParts, namespace())
 			if err != nil {
 				return status.Status{}, err
+			}
+			if hub.isTenants {
+				return status.ForTenant(hub.View(), hub.Problems), nil
 			}
 			return status.Of(hub.View(), hub.Problems, namespace()), nil
 		}
@@ -66,7 +70,7 @@ With --wait it prints progress on standard error, and exits with 0 at Yes and 1 
 			return err
 		case len(fleet.Incomplete) > 0:
 			return exitCode(exitError)
-		case cmd.Flag("wait").Changed && !fleet.CanFailOver:
+		case cmd.Flag("wait").Changed && !fleet.IsClear():
 			return exitCode(exitTimedOut)
 		}
 		return nil
@@ -83,7 +87,7 @@ func follow(cmd *cobra.Command, fleet status.Status, patience time.Duration, loo
 			cmd.PrintErrln(time.Now().Format(time.TimeOnly), line)
 		}
 	}
-	if fleet.CanFailOver {
+	if fleet.IsClear() {
 		return fleet, nil
 	}
 	tell(print.Progress(fleet))
@@ -99,7 +103,7 @@ func follow(cmd *cobra.Command, fleet status.Status, patience time.Duration, loo
 			fleet, failure = next, nil
 			tell(print.Progress(fleet))
 		}
-		return fleet.CanFailOver, ctx.Err()
+		return fleet.IsClear(), ctx.Err()
 	})
 	return fleet, cmp.Or(cmd.Context().Err(), failure)
 }
@@ -117,7 +121,7 @@ Of a DRPlacementControl with no open clean-up, it says whether that can fail ove
 	namespace, out := kube.namespaceFlag(cmd), outputFlag(cmd)
 	all := cmd.Flags().Bool("all", false, "list the checks that passed, too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		hub, err := kube.wholeSnapshot(cmd.Context(), fleetParts|index.Works)
+		hub, err := kube.wholeSnapshot(cmd.Context(), fleetParts|index.Works|index.KeepRequests, namespace())
 		if err != nil {
 			return err
 		}
@@ -125,19 +129,22 @@ Of a DRPlacementControl with no open clean-up, it says whether that can fail ove
 		if err != nil {
 			return err
 		}
-		page := kube.page(cmd)
+		page, explain, explainDRPC := kube.page(cmd), status.Explain, status.ExplainDRPC
+		if hub.isTenants {
+			explain, explainDRPC = status.ExplainForTenant, status.ExplainDRPCForTenant
+		}
 		if drpc != nil {
-			protection := status.ExplainDRPC(hub.View(), drpc)
+			protection := explainDRPC(hub.View(), drpc)
 			return out.write(protection, page, func() { page.Protection(protection) })
 		}
-		explanation := status.Explain(hub.View(), cleanup)
+		explanation := explain(hub.View(), cleanup)
 		return out.write(explanation, page, func() { page.Explanation(explanation, *all) })
 	}
 	return cmd
 }
 
 func (c connection) completeCleanups(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if hub, err := c.snapshot(cmd.Context(), index.Cleanups); err == nil {
+	if hub, err := c.snapshot(cmd.Context(), index.Cleanups, *c.flags.Namespace); err == nil {
 		for _, cleanup := range kube.ByKey(index.All[*v1alpha1.FailoverCleanup](hub)) {
 			if !slices.Contains(args, cleanup.Name) {
 				names = append(names, cleanup.Name)

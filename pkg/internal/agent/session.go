@@ -22,6 +22,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/answers"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/cache"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/keeper"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/orders"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/agent/reports"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
@@ -40,6 +41,7 @@ type session struct {
 	questions   *cache.Store[answers.Question]
 	reporter    *reports.Reporter
 	answerer    *answers.Answerer
+	keeper      *keeper.Keeper
 }
 
 type decodedRoster struct {
@@ -63,6 +65,7 @@ func newSession(a *agent, hub *rest.Config, name string) (*session, error) {
 	}
 	return &session{
 		agent: a, rosters: core.ConfigMaps(name), addOns: addOns.ManagedClusterAddOns(name),
+		keeper:      keeper.New(untyped.Resource(v1alpha1.GroupVersion.WithResource("keeprequests")).Namespace(name), a.clients, a.cache, a.wake.Send),
 		inventories: untyped.Resource(v1alpha1.GroupVersion.WithResource("workloadinventories")).Namespace(name),
 		roster:      cache.NewStore[decodedRoster](a.wake.Send), status: cache.NewStore[addOnStatus](a.wake.Send), questions: cache.NewStore[answers.Question](a.wake.Send),
 	}, nil
@@ -84,6 +87,7 @@ func (s *session) run(ctx context.Context) {
 	go s.questions.Keep(ctx, func(ctx context.Context) error {
 		return cache.Follow(ctx, s.questions, s.inventories, "", answers.Trim)
 	})
+	go s.keeper.Run(ctx)
 	s.reporter, s.answerer = reports.New(ctx, s.addOns, s.clients), answers.New(s.inventories, s.executor, s.wake.Send)
 
 	var pace pacer
@@ -122,7 +126,7 @@ func (s *session) pass(ctx context.Context) error {
 	if syncing || errors.Is(statusErr, cache.ErrSyncing) || errors.Is(questionsErr, cache.ErrSyncing) {
 		return nil
 	}
-	w, view := s.cache.WatchFor(s.allQuestions(append(list.All(), list.Staying...), questions)), cache.View{}
+	w, view := s.cache.WatchFor(s.allQuestions(list, questions)), cache.View{}
 	if w != nil {
 		if view = w.View(); view.Syncing && view.Problem() == "" {
 			return nil
@@ -131,7 +135,7 @@ func (s *session) pass(ctx context.Context) error {
 	if seen.Blind == "" {
 		seen = s.reporter.Survey(view, list, current.conditions)
 	}
-	seen.Resources, seen.Underived = view.Resources, list.Gaps
+	seen.Resources, seen.Underived, seen.Holdings = view.Resources, list.Gaps, s.keeper.Holdings()
 	s.setProblem(cmp.Or(seen.Problem(), statusErr))
 	var writes errgroup.Group
 	if conditions, changed := report.Merge(current.conditions, seen, time.Now()); changed && len(statuses) > 0 {
@@ -157,8 +161,13 @@ func (s *session) readRoster() (list *roster.Roster, seen report.Cluster, syncin
 	return roster.New(), seen, syncing
 }
 
-func (s *session) allQuestions(listed []roster.Listed, questions []*answers.Question) []v1alpha1.Question {
+func (s *session) allQuestions(list *roster.Roster, questions []*answers.Question) []v1alpha1.Question {
+	listed := append(list.All(), list.Staying...)
 	all := make([]v1alpha1.Question, 0, len(listed)+len(questions))
+	if len(list.Moves) > 0 {
+		// A move needs the VRGs, the PVCs and their pods, which any question brings.
+		all = append(all, v1alpha1.Question{})
+	}
 	for _, entry := range listed {
 		all = append(all, entry.Question)
 	}

@@ -23,6 +23,8 @@ type Volumes struct {
 	PVCs, Templates []string
 	// Finished is set on a Pod or Job that has ended.
 	Finished bool
+	// ReadySince is when a pod became ready, as a Unix time, and 0 while it is not.
+	ReadySince int64
 }
 
 // BodyOf gives the object's Body, or an empty one if it has none of that type.
@@ -112,11 +114,17 @@ type volumeHolder struct {
 	} `json:"metadata"`
 	Spec   volumeSpec `json:"spec"`
 	Status struct {
-		Phase      string             `json:"phase"`
-		Active     int32              `json:"active"`
-		Succeeded  int32              `json:"succeeded"`
-		Conditions []argocd.Condition `json:"conditions"`
+		Phase      string      `json:"phase"`
+		Active     int32       `json:"active"`
+		Succeeded  int32       `json:"succeeded"`
+		Conditions []condition `json:"conditions"`
 	} `json:"status"`
+}
+
+type condition struct {
+	Type   string      `json:"type"`
+	Status string      `json:"status"`
+	Since  metav1.Time `json:"lastTransitionTime"`
 }
 
 func readVolumes(decode func(any) error) (any, error) {
@@ -127,9 +135,14 @@ func readVolumes(decode func(any) error) (any, error) {
 	status := whole.Status
 	volumes := &Volumes{Volume: whole.Spec.VolumeName}
 	volumes.Finished = status.Phase == "Succeeded" || status.Phase == "Failed" || status.Succeeded > 0 && status.Active == 0 ||
-		slices.ContainsFunc(status.Conditions, func(c argocd.Condition) bool {
+		slices.ContainsFunc(status.Conditions, func(c condition) bool {
 			return c.Status == "True" && (c.Type == "Complete" || c.Type == "Failed")
 		})
+	for _, c := range status.Conditions {
+		if status.Phase == "Running" && c.Type == "Ready" && c.Status == "True" && !c.Since.IsZero() {
+			volumes.ReadySince = c.Since.Unix()
+		}
+	}
 	for _, template := range whole.Spec.ClaimTemplates {
 		volumes.Templates = append(volumes.Templates, template.Metadata.Name)
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
@@ -41,6 +42,8 @@ type Object struct {
 	Replication bool
 	// Skip is our own mark, and DoNotDelete the one that a Subscription's agent obeys.
 	Skip, DoNotDelete bool
+	// Restored is set, with Skip, on a PVC that was restored from a kept snapshot.
+	Restored bool
 	// MeantToStay is set by any tool's keep mark, even one that the tool would not obey as it is written.
 	MeantToStay bool
 	FromHelm    bool
@@ -138,6 +141,9 @@ func (o *Object) readMarks(from *metav1.ObjectMeta, labelKeys []string) {
 	o.MeantToStay = o.Keep || subscription.HelmKeeps(annotations) || strings.EqualFold(annotations[subscription.KeepAnnotation], "true")
 	o.FromHelm, o.DeleteProtected = annotations[subscription.ReleaseAnnotation] != "", kubevirt.IsDeleteProtected(kube.KindOf(o.Ref), from.Labels)
 	o.Hook, o.Skip, o.Replication = argocd.IsHook(annotations), kube.OptsOut(annotations), ramen.Made(from.Labels)
+	if o.Restored = o.Is(kube.PVC) && from.Labels[v1alpha1.RestoredFromLabel] != ""; o.Restored {
+		o.Skip = true
+	}
 	if !from.CreationTimestamp.IsZero() {
 		o.CreatedUnix = from.CreationTimestamp.Unix()
 	}

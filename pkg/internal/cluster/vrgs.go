@@ -110,3 +110,16 @@ func (c *Cluster) worksOf(o *Object) (works []*Object) {
 	}
 	return works
 }
+
+// PodsUnder gives the pods that use a VRG's PVCs, and have not finished. The VRG may be nil.
+func (c *Cluster) PodsUnder(vrg *ramen.VRG) (pods []*Object) {
+	for _, pvc := range c.ProtectedBy(vrg) {
+		pods = append(pods, kube.Filter(c.PodsOf(pvc), func(pod *Object) bool { return !BodyOf[Volumes](pod).Finished })...)
+	}
+	return pods
+}
+
+// HoldsData reports a PVC that is the workload's own, and not one that replication has made for a moment.
+func (c *Cluster) HoldsData(pvc *Object) bool {
+	return !pvc.Replication || pvc.HeldForMirroring || pvc.HeldForFinalSync || c.IsDestination(pvc)
+}

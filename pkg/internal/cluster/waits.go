@@ -47,6 +47,8 @@ func (c *Cluster) waitFor(vrg *ramen.VRG, pvc *Object) string {
 		return "is being deleted, and is held by finalizer " + strings.Join(ptr.Deref(pvc.finalizers, nil), " and ")
 	case c.IsVolSyncs(vrg, pvc) && !c.FinalSyncAwaits(vrg, pvc):
 		return ""
+	case pvc.Restored:
+		return "was restored from a snapshot, and so is never deleted; keep the VRG from selecting it, or delete it"
 	case pvc.Skip:
 		return "has not been deleted, since it has the annotation " + v1alpha1.SkipAnnotation
 	}

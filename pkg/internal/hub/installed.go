@@ -12,10 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
 
-// The framework that deploys the agent reads these too.
-var frameworkKinds = []index.Kind{
+// uncachedKinds are the views, and what the framework that deploys the agent reads.
+var uncachedKinds = []index.Kind{
+	{GroupVersionKind: ocm.ViewKind, Feature: index.Views},
 	{GroupVersionKind: addonv1alpha1.SchemeGroupVersion.WithKind("ClusterManagementAddOn"), Feature: index.Base},
 	{GroupVersionKind: addonv1alpha1.SchemeGroupVersion.WithKind("AddOnDeploymentConfig"), Feature: index.Base},
 }
@@ -24,7 +26,7 @@ var frameworkKinds = []index.Kind{
 func Discover(server discovery.DiscoveryInterface) (has index.Feature, missing []string, err error) {
 	served := map[schema.GroupVersion][]metav1.APIResource{}
 	var lacks index.Feature
-	for _, kind := range slices.Concat(index.Kinds, frameworkKinds) {
+	for _, kind := range slices.Concat(index.Kinds, uncachedKinds) {
 		version := kind.GroupVersion()
 		if _, asked := served[version]; !asked {
 			list, err := server.ServerResourcesForGroupVersion(version.String())

@@ -80,7 +80,7 @@ func trivial(before, after client.Object) bool {
 func (c *Cache) WatchWorkloads(react func(Reading, Change, Queue)) []source.Source {
 	sources := []source.Source{c.WatchSettings(react)}
 	for _, kind := range cachedKinds(c.Has) {
-		if kind.Part == index.Workloads {
+		if kind.Part&index.Workloads != 0 {
 			sources = append(sources, c.Watch(kind.New(), react))
 		}
 	}

@@ -127,9 +127,9 @@ func noFailoverRecorded(c *Case) Result {
 func manualMode(c *Case) Result {
 	var why string
 	switch {
-	case asksForApproval(c.DRPC.Annotations):
+	case kube.AsksForApproval(c.DRPC.Annotations):
 		why = "DRPlacementControl " + kube.Key(c.DRPC) + " has the annotation " + v1alpha1.ModeAnnotation
-	case c.Old.Cluster != nil && asksForApproval(c.Old.Cluster.Annotations):
+	case c.Old.Cluster != nil && kube.AsksForApproval(c.Old.Cluster.Annotations):
 		why = "ManagedCluster " + c.Old.Name + " has the annotation " + v1alpha1.ModeAnnotation
 	case c.Manual:
 		why = "The manager runs with --mode=manual"
@@ -137,10 +137,4 @@ func manualMode(c *Case) Result {
 		return Pass
 	}
 	return Fail("%s. Read the preview, then run %s.", why, c.Approve())
-}
-
-// asksForApproval takes a mode that it does not know for the careful one.
-func asksForApproval(annotations map[string]string) bool {
-	mode, set := annotations[v1alpha1.ModeAnnotation]
-	return set && mode != "automatic"
 }

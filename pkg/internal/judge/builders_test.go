@@ -68,7 +68,18 @@ func load(t rapid.TB, name string) *facts {
 	f.OldCopy.Kinds = []string{"ConfigMap", "Deployment.apps", "PersistentVolumeClaim"}
 	date(f.OldCopy, &early)
 	date(f.HomeCopy, &failover)
+	answerKeeping(&f, v1alpha1.Kept{})
 	return &f
+}
+
+// answerKeeping has the agent answer what the verdict asks it to keep, if that is anything.
+func answerKeeping(f *facts, answer v1alpha1.Kept) {
+	if v := judge.Workload(*f); !v.Keep.IsNothing() {
+		f.Keeping = &v1alpha1.KeepRequest{
+			Spec:   v1alpha1.KeepRequestSpec{Digest: v.Digest, For: metav1.Duration{Duration: v.Keep.For}, PVCs: v.Keep.PVCs, VRG: v.Keep.VRG, Objects: v.Keep.Objects},
+			Status: v1alpha1.KeepRequestStatus{Done: true, Kept: answer},
+		}
+	}
 }
 
 func date(answer judge.Answer, created *metav1.Time) {

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
@@ -44,6 +46,10 @@ type Facts struct {
 	Refused     bool
 	// ListedBefore is what the last preview would have deleted.
 	ListedBefore []kube.Ref
+
+	// KeepData is the manager's setting, and Keeping the clean-up's KeepRequest, if it has one.
+	KeepData time.Duration
+	Keeping  *v1alpha1.KeepRequest
 
 	Manual            bool
 	AlwaysApplication bool

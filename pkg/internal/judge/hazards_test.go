@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -133,6 +134,11 @@ var hazards = []hazard{
 	{push, "Metro-DR by its peer classes", "SynchronousReplication", holds, func(f *facts) { f.Policy.Status.Sync.PeerClasses = make([]ramenv1.PeerClass, 1) }},
 	{push, "a synchronous VRG", "SynchronousReplication", holds, func(f *facts) { f.OldCopy.Group.Synchronous = true }},
 	{push, "a relocation", "NoFailoverRecorded", holds, relocated},
+	{push, "a duration that cannot be read", "DataNotKept", holds, annotated(v1alpha1.KeepDataAnnotation, "a week")},
+	{push, "a snapshot that failed", "DataNotKept", holds, func(f *facts) {
+		f.KeepData = time.Hour
+		answerKeeping(f, v1alpha1.Kept{Volumes: []v1alpha1.KeptVolume{{Namespace: "shop", PVC: "shop-data", Result: v1alpha1.ResultMissed, Why: "no room"}}})
+	}},
 	{push, "manual mode", "ManualMode", holds, func(f *facts) { f.Manual = true }},
 	{push, "manual mode on the DRPC", "ManualMode", holds, annotated(v1alpha1.ModeAnnotation, "manual")},
 	{push, "a mistyped mode on the cluster", "ManualMode", holds, func(f *facts) { f.Old.Cluster.Annotations = map[string]string{v1alpha1.ModeAnnotation: "Manuel"} }},
@@ -144,6 +150,9 @@ var hazards = []hazard{
 	{subscribed, "no list", "PullModel", holds, func(f *facts) { f.OldCopy.Deployer.Listed = false }},
 	{subscribed, "no Subscription at home", "NoLiveCopy", stops, func(f *facts) { f.HomeCopy.Deployer = nil }},
 	{discoveredCase, "no standing approval", "DiscoveredApplication", holds, annotated(v1alpha1.ApproveAnnotation, "")},
+	{discoveredCase, "manifests that were not saved", "DataNotKept", holds, func(f *facts) {
+		answerKeeping(f, v1alpha1.Kept{Manifests: &v1alpha1.KeptManifests{Why: "too large"}})
+	}},
 	{discoveredCase, "a home whose VRG is not primary", "NoLiveCopy", stops, func(f *facts) { f.HomeCopy.Group.Role = v1alpha1.RoleSecondary }},
 	{discoveredCase, "Ramen's own clean-up", "RamenIsCleaning", stops, func(f *facts) { f.OldCopy.Group.CleaningVMs = true }},
 	{discoveredCase, "a pod whose owner cannot be read", "OwnerUnknown", holds,
@@ -174,7 +183,9 @@ func TestEachHazardGivesItsReasonsAndNoOther(t *testing.T) {
 	}
 	for _, h := range hazards {
 		f := load(t, h.in)
-		h.cause(f)
+		if h.cause(f); f.Keeping != nil {
+			answerKeeping(f, f.Keeping.Status.Kept)
+		}
 		verdict := judge.Workload(*f)
 		approved := verdict.Permit(&v1alpha1.Approval{Digest: verdict.Digest}) != nil
 		if reasons(verdict) != h.reasons || verdict.Stops != h.stops || verdict.Allows(nil) || verdict.Allows(&v1alpha1.Approval{Digest: "stale"}) ||

@@ -31,6 +31,7 @@ type Verdict struct {
 	RestsOnPreview, Polls bool
 
 	Plan   lists.List
+	Keep   Keep
 	Method v1alpha1.Method
 	// MethodReason says why the method is Application.
 	MethodReason string
@@ -38,6 +39,7 @@ type Verdict struct {
 	Digest  string
 	current bool
 	moving  bool
+	keeping *v1alpha1.KeepRequest
 }
 
 // Workload judges the old copy of one workload.
@@ -66,6 +68,7 @@ func Workload(f Facts) Verdict {
 	if v.Plan.Whole && len(v.Pending) == 0 {
 		v.Digest = v.digest(f.ID)
 	}
+	v.Keep, v.keeping = c.toKeep(), f.Keeping
 	v.current, v.moving = f.Current(), f.Moving
 	return v
 }

@@ -84,6 +84,7 @@ var pushUnknowns = []func(*facts){
 func TestAFactThatIsUnknownNeverLetsADeletionStart(t *testing.T) {
 	check := func(t rapid.TB, f *facts) {
 		annotated(v1alpha1.ApproveAnnotation, "ClusterScopedResource,UnreplicatedVolume,SynchronousReplication,DiscoveredApplication")(f)
+		answerKeeping(f, v1alpha1.Kept{})
 		if verdict := judge.Workload(*f); verdict.Permit(nil) != nil {
 			t.Fatalf("got %+v", verdict)
 		}

@@ -36,13 +36,21 @@ const (
 	DeleteHooks             = "DeleteHooks"
 	CaptureStillToCome      = "CaptureStillToCome"
 	RamenHasFinished        = "RamenHasFinished"
+	DataNotKept             = "DataNotKept"
+	OldCopyIsNewer          = "OldCopyIsNewer"
 )
 
 // WorkloadUnknown is the reason, given with no verdict, of a clean-up whose workload the hub cannot derive for now.
 const WorkloadUnknown = report.WorkloadUnknown
 
-// Queued is the note on a clean-up that waits for its turn.
-const Queued = "Queued"
+// The notes that the state machine gives.
+const (
+	// Queued waits for its turn, and Keeping for its snapshots.
+	Queued  = "Queued"
+	Keeping = "Keeping"
+	// ApprovalIgnored has an approval whose digest is not the present one.
+	ApprovalIgnored = "ApprovalIgnored"
+)
 
 // The notes that a verdict may have.
 const (
@@ -143,7 +151,7 @@ const (
 var shared = []Rule{
 	{Verdict: blocked, Reason: TestFailover, Check: testFailover, Stops: true, Disaster: true,
 		PassMessage: "The failover is real, not a test", Remedy: "Finish or revert the test failover"},
-	{Verdict: blocked, Reason: "OldCopyIsNewer", Check: oldCopyIsNewer, Stops: true, NeedsLiveCopy: true, Disaster: true,
+	{Verdict: blocked, Reason: OldCopyIsNewer, Check: oldCopyIsNewer, Stops: true, NeedsLiveCopy: true, Disaster: true,
 		PassMessage: "The home has the later writes", Remedy: "Set Failover to this cluster again"},
 	{Verdict: blocked, Reason: "MoveAskedTooSoon", Check: moveAskedTooSoon, Stops: true, Disaster: true,
 		PassMessage: "No move to the old cluster was asked for", Remedy: "Set the DRPlacementControl back"},
@@ -190,6 +198,8 @@ var shared = []Rule{
 		PassMessage: "The old VRG is there", Remedy: "Check the home's data, then approve"},
 	{Verdict: approval, Reason: UnreplicatedVolume, Check: unreplicatedVolume, ReadsPlan: true,
 		PassMessage: "Every volume is replicated", Remedy: "Save the data, then approve"},
+	{Verdict: approval, Reason: DataNotKept, Check: dataNotKept,
+		PassMessage: "What is to be kept can be", Remedy: "Mend the snapshots, or approve"},
 	{Verdict: approval, Reason: report.NewerThanFailover, Check: newerThanFailover, Disaster: true,
 		PassMessage: "Nothing is newer than the failover", Remedy: "Check the new objects, then approve"},
 	{Verdict: approval, Reason: ClusterScopedResource, Check: clusterScoped, ReadsPlan: true,

@@ -8,6 +8,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/lists"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/kept"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
@@ -109,6 +110,9 @@ func unreplicatedVolume(c *Case) Result {
 	}
 	if len(sentences) == 0 {
 		return Pass
+	}
+	if keepFor := c.KeepFor(); keepFor > 0 && outcome == Failed {
+		sentences = append(sentences, "A snapshot is taken before the deletion, and kept for "+kept.InWords(keepFor)+" from then.")
 	}
 	return Result{Outcome: outcome, Message: strings.Join(sentences, " ") + " Save what you need, then run " + c.Approve() + "."}
 }

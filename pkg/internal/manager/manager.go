@@ -26,15 +26,19 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/cleanup"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/enablelabel"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/grant"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/hasten"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/moverecords"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/policyguard"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/roster"
 )
 
 // Options are the manager's flags.
 type Options struct {
-	Cleanup                       cleanup.Options
-	RefreshSets, Guard            bool
+	Cleanup            cleanup.Options
+	RefreshSets, Guard bool
+	// Hasten ends the polls that moves wait on. HastenInManualMode is set when a person asked for that by name.
+	Hasten, HastenInManualMode    bool
 	AgentImage                    string
 	LeaderElect                   bool
 	Namespace                     string
@@ -123,6 +127,9 @@ func serve(ctx context.Context, hubConfig *rest.Config, has index.Feature, optio
 	if options.RefreshSets && has.Has(index.ArgoCD) {
 		err = errors.Join(err, appsetrefresh.Add(mgr, cache, options.Cleanup.ReportOnly))
 	}
+	if has.Has(index.Ramen) {
+		err = errors.Join(err, addMoves(mgr, cache, options))
+	}
 	if options.Guard && has.Has(index.ArgoCD|index.Governance) {
 		err = errors.Join(err, policyguard.Add(mgr, cache, options.Cleanup.ReportOnly))
 	}
@@ -130,4 +137,18 @@ func serve(ctx context.Context, hubConfig *rest.Config, has index.Feature, optio
 		return fmt.Errorf("setting up the controllers: %w", err)
 	}
 	return mgr.Start(ctx)
+}
+
+func addMoves(mgr manager.Manager, cache *hub.Cache, options Options) error {
+	cleanups := options.Cleanup
+	err := moverecords.Add(mgr, cache, moverecords.Options{
+		Expiry: cleanups.RecordExpiry, KeepData: cleanups.KeepData, SnapshotTimeout: cleanups.Deadlines.Snapshot, ReportOnly: cleanups.ReportOnly,
+	})
+	// With no views to end, an early refresh would only stop the old copy sooner, and lengthen the downtime.
+	if err != nil || !options.Hasten || cleanups.ReportOnly || !cache.Has.Has(index.Views) {
+		return err
+	}
+	return hasten.Add(mgr, cache, hasten.Options{
+		Refresh: options.RefreshSets, Manual: cleanups.Manual, Insist: options.HastenInManualMode, KeepData: cleanups.KeepData,
+	})
 }

@@ -21,6 +21,8 @@ type Deadlines struct {
 	Stalled time.Duration
 	// Confirmation is how long the agent has to agree that the old copy is gone.
 	Confirmation time.Duration
+	// Snapshot is how long a snapshot has to become ready.
+	Snapshot time.Duration
 }
 
 // DefaultDeadlines gives the defaults of the manager's flags.
@@ -34,5 +36,6 @@ func DefaultDeadlines() Deadlines {
 		Abort:          10 * time.Second,
 		Stalled:        30 * time.Second,
 		Confirmation:   15 * time.Second,
+		Snapshot:       5 * time.Minute,
 	}
 }

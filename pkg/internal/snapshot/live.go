@@ -36,7 +36,11 @@ func (n Need) resource() schema.GroupVersionResource {
 }
 
 // Live is an API server. It is only ever read, a page at a time.
-type Live struct{ Config *rest.Config }
+type Live struct {
+	Config *rest.Config
+	// Namespace, if set, is the only one that is read.
+	Namespace string
+}
 
 // Read implements Source. A resource that the server does not have is empty; one that it refuses is unreadable.
 func (l Live) Read(ctx context.Context, into load.Reader, needs []Need) (unreadable []string, err error) {
@@ -53,7 +57,7 @@ func (l Live) Read(ctx context.Context, into load.Reader, needs []Need) (unreada
 			return nil, err
 		}
 	}
-	objects := lister{into: into, whole: whole, metadata: partial}
+	objects := lister{namespace: l.Namespace, into: into, whole: whole, metadata: partial}
 	for _, need := range needs {
 		switch err := objects.list(ctx, need); {
 		case err == nil, apierrors.IsNotFound(err):
@@ -93,9 +97,10 @@ func everything(server discovery.DiscoveryInterface) (needs []Need, unreadable [
 
 // lister asks for metadata alone wherever that is enough.
 type lister struct {
-	into     load.Reader
-	whole    dynamic.Interface
-	metadata metadata.Interface
+	namespace string
+	into      load.Reader
+	whole     dynamic.Interface
+	metadata  metadata.Interface
 }
 
 func (l lister) list(ctx context.Context, need Need) error {
@@ -105,9 +110,9 @@ func (l lister) list(ctx context.Context, need Need) error {
 	}
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		if l.into.Whole(need.Kind.GroupKind(), need.Name) {
-			return l.whole.Resource(need.resource()).List(ctx, options)
+			return l.whole.Resource(need.resource()).Namespace(l.namespace).List(ctx, options)
 		}
-		return l.metadata.Resource(need.resource()).List(ctx, options)
+		return l.metadata.Resource(need.resource()).Namespace(l.namespace).List(ctx, options)
 	})
 	pages.PageBufferSize = 1
 	return pages.EachListItem(ctx, options, func(item runtime.Object) error { return l.visit(ctx, need, item) })

@@ -6,9 +6,11 @@ import (
 	"context"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/cluster"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 )
 
@@ -48,4 +50,22 @@ func (c *Cache) WatchFor(questions []v1alpha1.Question) *Watches {
 	}
 	c.current.Store(w)
 	return w
+}
+
+// Whole gives the cluster as the watches show it now, or nil while they do not show all of it.
+func (c *Cache) Whole() *cluster.Cluster {
+	if w := c.Current(); w != nil {
+		if view := w.View(); !view.Syncing && view.Problem() == "" {
+			return view.Cluster
+		}
+	}
+	return nil
+}
+
+// ResourceOf gives the resource of a kind that is watched.
+func (c *Cache) ResourceOf(kind schema.GroupKind) (resource schema.GroupVersionResource, served bool) {
+	if w := c.Current(); w != nil {
+		return w.ResourceOf(kind)
+	}
+	return resource, false
 }

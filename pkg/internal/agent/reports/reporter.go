@@ -26,6 +26,7 @@ type Reporter struct {
 	// annotated names the Applications whose last report had Annotated.
 	annotated map[string]bool
 	settling  settling
+	moves     map[string]report.Move
 }
 
 // New gives a Reporter, which keeps the cluster's OrphanedWorkloads until ctx ends.
@@ -41,11 +42,12 @@ func (r *Reporter) Annotated() map[string]bool { return r.annotated }
 // Survey looks for each workload on the roster.
 func (r *Reporter) Survey(view cache.View, list *roster.Roster, reported []metav1.Condition) report.Cluster {
 	listed := list.All()
-	if len(listed)+len(list.Staying) == 0 {
+	if len(listed)+len(list.Staying)+len(list.Moves) == 0 {
 		r.records.want(nil, false)
 		return report.Cluster{}
 	}
 	if blind := view.Problem(); blind != "" {
+		r.moves = nil
 		return report.Cluster{Blind: blind, BlindReason: report.KindUnreadable}
 	}
 	seen, onHub, annotated := report.Cluster{Absent: view.Absent}, report.AnnotatedIDs(reported), map[string]bool{}
@@ -70,7 +72,8 @@ func (r *Reporter) Survey(view cache.View, list *roster.Roster, reported []metav
 	for _, entry := range list.Staying {
 		seen.Workloads = append(seen.Workloads, report.Workload{ID: entry.ID, Application: entry.Application, Report: report.Report{Waits: waits(view, entry)}})
 	}
-	r.annotated, r.settling = annotated, stillSettling
+	seen.Moves = surveyMoves(view.Cluster, list.Moves, r.moves, reported, time.Now())
+	r.annotated, r.settling, r.moves = annotated, stillSettling, seen.Moves
 	r.records.want(found, true)
 	return seen
 }

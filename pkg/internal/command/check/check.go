@@ -37,6 +37,15 @@ type Workload struct {
 	// Resources is what would be deleted, and Retained what would stay.
 	Resources []kube.Ref `json:"resources"`
 	Retained  []kube.Ref `json:"retained"`
+	// Kept is left out where nothing would be.
+	Kept Kept `json:"kept,omitzero"`
+}
+
+// Kept is what could be brought back after a failover, and for how long.
+type Kept struct {
+	PVCs      []kube.Ref `json:"pvcs,omitempty"`
+	Manifests bool       `json:"manifests"`
+	Seconds   int64      `json:"seconds"`
 }
 
 // AllReady reports whether no workload would need a person.

@@ -34,7 +34,7 @@ func (c *checker) foresee(drpc *ramen.DRPC) (result Workload, ok bool) {
 		today, _ := orphans.DeriveFor(c.in.Hub, p)
 		afterwards, _ := orphans.DeriveFor(c.in.Hub, failedOver(p))
 		for _, live := range today {
-			verdict, judged := c.drill(live, afterwards)
+			verdict, judged := c.drill(live, afterwards, &result.Kept)
 			if !judged {
 				return result, false
 			}
@@ -65,7 +65,7 @@ func failedOver(p workload.Protection) workload.Protection {
 }
 
 // drill judges the live copy as if it had been left behind, and as if the new home had just what the present one deploys.
-func (c *checker) drill(live *workload.Workload, afterwards []*workload.Workload) (verdict judge.Verdict, ok bool) {
+func (c *checker) drill(live *workload.Workload, afterwards []*workload.Workload, kept *Kept) (verdict judge.Verdict, ok bool) {
 	name, home := live.Home.Name, c.in.Clusters[live.Home.Name]
 	at := slices.IndexFunc(afterwards, func(w *workload.Workload) bool {
 		return w.Kind() == live.Kind() && w.ApplicationSet == live.ApplicationSet && w.Question.Application == live.HomeQuestion.Application
@@ -89,8 +89,14 @@ func (c *checker) drill(live *workload.Workload, afterwards []*workload.Workload
 		c.evictable.Insert(name, live.Old.Name)
 	}
 	c.warnAbout(live, &present, liveCopy)
-	verdict = judge.Workload(facts)
-	verdict.Reasons = slices.Concat(foreseeable(verdict), inARelocation(facts), afterTheTool(facts))
+	facts.KeepData = c.settings.keepData
+	if verdict = judge.Workload(facts); !verdict.Keep.IsNothing() {
+		var pvcs []kube.Ref
+		pvcs, facts.Keeping = c.settings.storage[name].foresee(home, verdict.Keep)
+		*kept = Kept{PVCs: kube.Sorted(append(kept.PVCs, pvcs...)), Manifests: len(verdict.Keep.Objects) > 0, Seconds: int64(verdict.Keep.For.Seconds())}
+		verdict = judge.Workload(facts)
+	}
+	verdict.Reasons = slices.Concat(foreseeable(verdict), inARelocation(facts), afterTheTool(facts), afterRamen(facts))
 	return verdict, true
 }
 
@@ -107,6 +113,16 @@ func inARelocation(f judge.Facts) []v1alpha1.Reason {
 		f.OldCopy.Group.Role = v1alpha1.RoleFinalSync
 	}
 	return only(judge.Workload(f), judge.OnlyRunningCopy, judge.CaptureStillToCome)
+}
+
+// afterRamen gives the reason of a copy that Ramen does not wait for. With VolSync, older Ramen completes while that runs.
+func afterRamen(f judge.Facts) []v1alpha1.Reason {
+	if !f.Kind.Traits().Restored || !f.OldCopy.Known() || !ramen.CompletesBesideOldCopy(f.OldCopy.Group) {
+		return nil
+	}
+	completed := *f.Workload
+	f.Workload, completed.DRPC = &completed, ramen.AsCompleted(f.DRPC)
+	return only(judge.Workload(f), judge.RamenHasFinished)
 }
 
 // afterTheTool gives the reason of a protected PVC that is marked to be kept, and that Ramen would then wait for.

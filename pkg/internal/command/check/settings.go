@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,6 +14,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/kept"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot/load"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
@@ -20,8 +22,11 @@ import (
 
 // Settings is how the manager and the klusterlets are set up.
 type Settings struct {
-	mode    string
-	stopped bool
+	mode     string
+	stopped  bool
+	keepData time.Duration
+	// storage has what each cluster's snapshots depend on.
+	storage map[string]*storage
 	// patient holds the clusters whose eviction period is longer than the default, and allPatient is set if the hub says so.
 	patient    sets.Set[string]
 	allPatient bool
@@ -29,7 +34,7 @@ type Settings struct {
 
 // Read reads all that a check needs, and these parts of the hub besides.
 func Read(ctx context.Context, hub snapshot.Source, clusters map[string]snapshot.Source, more index.Part) (*scan.Input, *Settings, error) {
-	s := &Settings{patient: sets.New[string]()}
+	s := &Settings{patient: sets.New[string](), storage: map[string]*storage{}}
 	hub = alsoReading{Source: hub, read: s.readManager, need: snapshot.Need{
 		Kind: appsv1.SchemeGroupVersion.WithKind("Deployment"), Resource: "deployments", Name: v1alpha1.AddOnName + "-manager",
 	}}
@@ -37,7 +42,8 @@ func Read(ctx context.Context, hub snapshot.Source, clusters map[string]snapshot
 		read: ifLengthened(func() { s.allPatient = true })}
 	sources := map[string]snapshot.Source{}
 	for name, source := range clusters {
-		sources[name] = alsoReading{Source: source, need: snapshot.Need{Kind: ocm.KlusterletKind.WithVersion("v1")},
+		s.storage[name] = newStorage()
+		sources[name] = alsoReading{Source: s.storage[name].reading(source), need: snapshot.Need{Kind: ocm.KlusterletKind.WithVersion("v1")},
 			read: ifLengthened(func() { s.patient.Insert(name) })}
 	}
 	in, err := scan.Read(ctx, hub, sources, index.Workloads|index.Works|index.AddOns|more)
@@ -65,8 +71,12 @@ func (s *Settings) readManager(o *load.Object) error {
 		// A flag and its value may be one word or two, and the last counts.
 		words := strings.Fields(strings.ReplaceAll(strings.Join(container.Args, " "), "=", " "))
 		for i := 1; i < len(words); i++ {
-			if words[i-1] == "--mode" {
+			switch words[i-1] {
+			case "--mode":
 				s.mode = strings.ToLower(words[i])
+			case "--keep-data":
+				// A manager with a wrong duration does not start.
+				s.keepData, _ = kept.ParseDuration(words[i])
 			}
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // mark matches the annotations that say who tracks, owns or keeps an object.
 var mark = regexp.MustCompile(`^([\w.-]+\.)?(argoproj\.io|helm\.sh|open-cluster-management\.io|ramendr\.openshift\.io)/`)
 
-// withoutSecrets gives an object as JSON, with nothing of a Secret but its metadata. It works on plain maps, since a
+// withoutSecrets gives an object as JSON, with nothing of a Secret but its metadata, and no passwordFields. It works on plain maps, since a
 // Secret may be inside any kind, such as a ManifestWork.
 func withoutSecrets(o *load.Object) (data []byte, err error) {
 	if data = o.JSON; data == nil {
@@ -50,6 +50,34 @@ func keepNamesOfRelease(release map[string]any) {
 	}
 }
 
+// passwordFields names, under the field that holds them, what commonly has passwords and no rule reads.
+var passwordFields = map[string][]string{
+	"env":                  {"value"},
+	"helm":                 {"values", "valuesObject", "parameters", "fileParameters"},
+	"plugin":               {"parameters"},
+	"jsonnet":              {"extVars", "tlas"},
+	"kustomize":            {"patches"},
+	"packageOverrides":     {"value"},
+	"cloudInitNoCloud":     cloudInitFields,
+	"cloudInitConfigDrive": cloudInitFields,
+}
+
+var cloudInitFields = []string{"userData", "userDataBase64", "networkData", "networkDataBase64"}
+
+// leaveOut drops fields from an object, or from each of a list.
+func leaveOut(fields []string, from any) {
+	switch from := from.(type) {
+	case []any:
+		for _, item := range from {
+			leaveOut(fields, item)
+		}
+	case map[string]any:
+		for _, field := range fields {
+			delete(from, field)
+		}
+	}
+}
+
 func scrub(value any) {
 	switch value := value.(type) {
 	case []any:
@@ -69,6 +97,9 @@ func scrubObject(object map[string]any) {
 	if isSecret {
 		delete(object, "data")
 		delete(object, "stringData")
+	}
+	for field, value := range object {
+		leaveOut(passwordFields[field], value)
 	}
 	metadata, _ := object["metadata"].(map[string]any)
 	annotations, _ := metadata["annotations"].(map[string]any)

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 )
@@ -15,7 +18,7 @@ import (
 func (h History) WriteCSV(out io.Writer) error {
 	rows := [][]string{{
 		"time", "cleanup", "drPlacementControl", "kind", "cluster", "application", "method", "outcome", "reasons", "approvedBy", "approvedAt", "note",
-		"standingApproval", "objectGroup", "objectKind", "objectNamespace", "objectName", "objectUID", "volume",
+		"standingApproval", "objectGroup", "objectKind", "objectNamespace", "objectName", "objectUID", "volume", "snapshot", "keptUntil",
 	}}
 	for _, d := range h.Deletions {
 		objects := d.Objects
@@ -23,17 +26,20 @@ func (h History) WriteCSV(out io.Writer) error {
 			objects = []v1alpha1.RecordedObject{{}}
 		}
 		for _, o := range objects {
-			rows = append(rows, asText(
-				timestamp(d.Time), d.Cleanup, d.DRPlacementControl, string(d.Kind), d.Cluster, d.Application, string(d.Method), d.Outcome,
-				strings.Join(d.ReasonNames(), " "), d.ApprovedBy, timestamp(d.ApprovedAt), d.Note,
+			snapshot := d.SnapshotOf(o.UID)
+			rows = append(rows, AsText(
+				Timestamp(d.Time), d.Cleanup, d.DRPlacementControl, string(d.Kind), d.Cluster, d.Application, string(d.Method), d.Outcome,
+				strings.Join(d.ReasonNames(), " "), d.ApprovedBy, Timestamp(d.ApprovedAt), d.Note,
 				strings.Join(d.StandingApproval, " "), o.Group, o.Kind, o.Namespace, o.Name, string(o.UID), o.Volume,
+				snapshot.Snapshot, Timestamp(ptr.Deref(snapshot.Until, metav1.Time{}).UTC()),
 			))
 		}
 	}
 	return csv.NewWriter(out).WriteAll(rows)
 }
 
-func timestamp(at time.Time) string {
+// Timestamp is empty for a time that is not known.
+func Timestamp(at time.Time) string {
 	if at.IsZero() {
 		return ""
 	}
@@ -43,8 +49,8 @@ func timestamp(at time.Time) string {
 // formula matches where a spreadsheet would see one begin. In many locales it splits a row at semicolons, quoted or not.
 var formula = regexp.MustCompile(`(^|;)([ "]*[=+\-@＝＋－＠])`)
 
-// asText puts an apostrophe before each formula, and escapes control codes and line breaks.
-func asText(cells ...string) []string {
+// AsText puts an apostrophe before each formula, and escapes control codes and line breaks.
+func AsText(cells ...string) []string {
 	for i, cell := range cells {
 		cells[i] = formula.ReplaceAllString(phrase.Plain(cell), "$1'$2")
 	}

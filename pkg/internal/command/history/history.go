@@ -6,7 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
@@ -35,6 +39,8 @@ type Deletion struct {
 	// StandingApproval names the reasons that the DRPC's annotation approved.
 	StandingApproval []string                  `json:"standingApproval"`
 	Objects          []v1alpha1.RecordedObject `json:"objects"`
+	// Kept is left out where nothing was to be kept.
+	Kept *v1alpha1.Kept `json:"kept,omitempty"`
 }
 
 // The outcomes of a deletion. A record is written before it, and so says only what was to go.
@@ -52,8 +58,9 @@ type Filter struct {
 	Since, Until       time.Time
 }
 
-func (f Filter) allows(cleanup *v1alpha1.FailoverCleanup, at time.Time) bool {
-	inPlace := cmp.Or(f.Namespace, cleanup.Namespace) == cleanup.Namespace && cmp.Or(f.Cluster, cleanup.Spec.Cluster) == cleanup.Spec.Cluster
+// Allows reports whether a record passes.
+func (f Filter) Allows(namespace, cluster string, at time.Time) bool {
+	inPlace := cmp.Or(f.Namespace, namespace) == namespace && cmp.Or(f.Cluster, cluster) == cluster
 	return inPlace && !at.Before(f.Since) && (f.Until.IsZero() || at.Before(f.Until))
 }
 
@@ -63,7 +70,7 @@ func Of(cleanups []*v1alpha1.FailoverCleanup, filter Filter) History {
 	for _, cleanup := range kube.ByKey(cleanups) {
 		records := recordsOf(cleanup)
 		for i, record := range records {
-			if filter.allows(cleanup, record.Time.Time) {
+			if filter.Allows(cleanup.Namespace, cleanup.Spec.Cluster, record.Time.Time) {
 				h.Deletions = append(h.Deletions, deletionOf(cleanup, record, i == len(records)-1))
 			}
 		}
@@ -96,7 +103,7 @@ func deletionOf(cleanup *v1alpha1.FailoverCleanup, record v1alpha1.Record, isLas
 	d := Deletion{
 		Time: record.Time.UTC(), Cleanup: kube.Key(cleanup), DRPlacementControl: spec.DRPlacementControl,
 		Kind: cmp.Or(spec.Kind, v1alpha1.KindApplicationSet), Cluster: spec.Cluster, Application: spec.Application,
-		Method: record.Method, Outcome: Unconfirmed,
+		Method: record.Method, Outcome: Unconfirmed, Kept: record.Kept,
 		Reasons:          append([]v1alpha1.Reason{}, record.Reasons...),
 		StandingApproval: append([]string{}, record.StandingApproval...),
 		Objects:          append([]v1alpha1.RecordedObject{}, record.Objects...),
@@ -108,7 +115,7 @@ func deletionOf(cleanup *v1alpha1.FailoverCleanup, record v1alpha1.Record, isLas
 		d.Outcome = UnderWay
 	}
 	if approval := record.Approval; approval != nil {
-		if d.ApprovedBy, d.Note = approval.By, approval.Note; approval.At != nil {
+		if d.ApprovedBy, d.Note = cmp.Or(approval.By, judge.Unnamed), approval.Note; approval.At != nil {
 			d.ApprovedAt = approval.At.UTC()
 		}
 	}
@@ -122,4 +129,14 @@ func (d Deletion) ReasonNames() []string {
 		names[i] = reason.Reason
 	}
 	return names
+}
+
+// SnapshotOf gives what was kept of a PVC, or nothing.
+func (d Deletion) SnapshotOf(pvc types.UID) v1alpha1.KeptVolume {
+	for _, volume := range ptr.Deref(d.Kept, v1alpha1.Kept{}).Volumes {
+		if volume.UID == pvc && volume.Result == v1alpha1.ResultKept {
+			return volume
+		}
+	}
+	return v1alpha1.KeptVolume{}
 }

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -82,7 +83,9 @@ func apply(ctx context.Context, hub client.Client, o *unstructured.Unstructured,
 }
 
 func checkPrerequisites(ctx context.Context, hub client.Client, o *unstructured.Unstructured) error {
-	if _, err := hub.IsObjectNamespaced(o); meta.IsNoMatchError(err) {
+	if _, err := hub.IsObjectNamespaced(o); meta.IsNoMatchError(err) && strings.HasPrefix(o.GetKind(), "ValidatingAdmissionPolicy") {
+		return errors.New("--verify-approver needs Kubernetes 1.30 (OpenShift 4.17) or later")
+	} else if meta.IsNoMatchError(err) {
 		return fmt.Errorf("this cluster has no kind %s, so it is no OCM or ACM hub; check --context", o.GetKind())
 	} else if err != nil || o.GetNamespace() == "" || o.GetNamespace() == DefaultNamespace {
 		return err

@@ -151,13 +151,13 @@ func TestTheHistoryIsSavedAndOverwritesNothing(t *testing.T) {
 	path, said := filepath.Join(t.TempDir(), "history.json"), ""
 	progress := func(object, outcome string, _ ...string) { said = object + " " + outcome }
 	deleted := []*v1alpha1.FailoverCleanup{{Status: v1alpha1.FailoverCleanupStatus{History: []v1alpha1.Record{{Approval: &v1alpha1.Approval{By: "ann"}}}}}}
-	if err := errors.Join(saveHistory(nil, path, progress), saveHistory(deleted, path, progress)); err != nil {
+	if err := errors.Join(saveHistory(nil, nil, path, progress), saveHistory(deleted, nil, path, progress)); err != nil {
 		t.Fatal(err)
 	}
-	if data, _ := os.ReadFile(path); !strings.Contains(string(data), `"approvedBy": "ann"`) || said != "the history of 1 deletion saved in "+path {
+	if data, _ := os.ReadFile(path); !strings.Contains(string(data), `"approvedBy": "ann"`) || said != "the history of 1 deletion and 0 moves saved in "+path {
 		t.Errorf("it said %q, and saved %s", said, data)
 	}
-	if err := saveHistory(deleted, path, progress); !errors.Is(err, fs.ErrExist) {
+	if err := saveHistory(deleted, nil, path, progress); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("saving again gave %v", err)
 	}
 }

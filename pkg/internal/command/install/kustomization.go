@@ -11,8 +11,14 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/manifests"
 )
 
-// shippedObjects builds the embedded kustomization, in the order of its resources.
-func shippedObjects() ([]*unstructured.Unstructured, error) {
+// The embedded kustomizations.
+const (
+	baseFolder     = "/"
+	approverFolder = "/verify-approver"
+)
+
+// shippedObjects builds one of them, in the order of its resources.
+func shippedObjects(folder string) ([]*unstructured.Unstructured, error) {
 	files := filesys.MakeFsInMemory()
 	err := fs.WalkDir(manifests.Files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -24,7 +30,7 @@ func shippedObjects() ([]*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, "/")
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, folder)
 	if err != nil {
 		return nil, err
 	}

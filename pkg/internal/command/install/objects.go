@@ -34,6 +34,8 @@ type Options struct {
 	Namespace string
 	// ArgoCDNamespaces are added to the installed ones, in which a clean-up may be under way.
 	ArgoCDNamespaces []string
+	// VerifyApprover adds the admission policy under which an approval must name whoever writes it.
+	VerifyApprover bool
 }
 
 // Flag is one of the manager's flags, without its dashes.
@@ -68,7 +70,12 @@ func Objects(options Options, present Present) ([]*unstructured.Unstructured, er
 	if len(argoCDNamespaces) == 0 {
 		argoCDNamespaces = []string{DefaultArgoCDNamespace}
 	}
-	shipped, err := shippedObjects()
+	shipped, err := shippedObjects(baseFolder)
+	if err == nil && (options.VerifyApprover || present.verifiesApprover) {
+		var policy []*unstructured.Unstructured
+		policy, err = shippedObjects(approverFolder)
+		shipped = append(shipped, policy...)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the embedded manifests: %w", err)
 	}
@@ -132,7 +139,7 @@ func (f Flag) setIn(args []string) []string {
 			result = append(result, args[i])
 			continue
 		}
-		if !hasValue {
+		if !hasValue && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--") {
 			i++
 		}
 		if !slices.Contains(result, wanted) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,6 +23,7 @@ const managerName = v1alpha1.AddOnName + "-manager"
 type Present struct {
 	namespace        string
 	argoCDNamespaces []string
+	verifiesApprover bool
 	// manager is the Deployment, and addOn the ClusterManagementAddOn. Either may be nil.
 	manager, addOn *unstructured.Unstructured
 }
@@ -56,6 +58,8 @@ func Find(ctx context.Context, hub client.Reader) (present Present, err error) {
 	if len(managers.Items) == 1 {
 		present.manager, present.namespace = &managers.Items[0], managers.Items[0].GetNamespace()
 	}
+	// On a hub that has no such kind, or to a user who may not read it, there is no policy to keep.
+	present.verifiesApprover = hub.Get(ctx, client.ObjectKey{Name: v1alpha1.AddOnName + "-approver"}, &admissionv1.ValidatingAdmissionPolicy{}) == nil
 	addOn := &unstructured.Unstructured{}
 	addOn.SetGroupVersionKind(addonv1alpha1.SchemeGroupVersion.WithKind("ClusterManagementAddOn"))
 	addOn.SetName(v1alpha1.AddOnName)

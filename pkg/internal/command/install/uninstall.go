@@ -19,9 +19,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/moves"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/cleanup"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/snapshot"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 )
@@ -39,7 +41,7 @@ func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, histo
 	if err := stop(ctx, hub, manager, progress); err != nil {
 		return err
 	}
-	state, err := snapshot.ReadHub(ctx, live, index.Workloads|index.AddOns|index.Cleanups)
+	state, err := snapshot.ReadHub(ctx, live, index.Workloads|index.AddOns|index.Cleanups|index.Moves|index.KeepRequests)
 	if err != nil {
 		return err
 	}
@@ -47,7 +49,7 @@ func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, histo
 		return fmt.Errorf("the manager is stopped, but its clean-ups cannot be ended: %s", phrase.List(state.Problems))
 	}
 	// Before the undoing, which lets a FailoverCleanup that is being deleted go.
-	if err := saveHistory(index.All[*v1alpha1.FailoverCleanup](state), historyFile, progress); err != nil {
+	if err := saveHistory(index.All[*v1alpha1.FailoverCleanup](state), index.All[*v1alpha1.WorkloadMove](state), historyFile, progress); err != nil {
 		return fmt.Errorf("the manager is stopped, but its history cannot be saved; run uninstall again with another --history-file: %w", err)
 	}
 	if err := cleanup.UndoAll(ctx, hub, state); err != nil {
@@ -58,6 +60,7 @@ func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, histo
 			return fmt.Errorf("disabling the add-on on %s: %w", addOn.Namespace, err)
 		}
 		progress("the add-on on "+addOn.Namespace, "disabled")
+		tellOfSnapshots(addOn, progress)
 	}
 	for _, o := range slices.Backward(objects) {
 		if err := remove(ctx, hub, o, progress); err != nil {
@@ -67,10 +70,27 @@ func Uninstall(ctx context.Context, hub client.Client, live snapshot.Live, histo
 	return nil
 }
 
-func saveHistory(cleanups []*v1alpha1.FailoverCleanup, path string, progress Progress) error {
-	past := history.Of(cleanups, history.Filter{})
-	if len(past.Deletions) == 0 {
-		progress("the history", "has no deletion, so no file is written")
+// tellOfSnapshots names what stays behind, since nothing will expire it.
+func tellOfSnapshots(addOn *ocm.AddOn, progress Progress) {
+	if held := report.HoldingsIn(addOn.Status.Conditions); held.Snapshots > 0 {
+		progress(phrase.Count(int(held.Snapshots), "snapshot")+" on "+addOn.Namespace, "kept, and no longer expired", append(phrase.Strings(held.Names),
+			"To list them all: kubectl get --context "+phrase.Shell(addOn.Namespace)+" volumesnapshots,savedcopies -A -l "+v1alpha1.KeptLabel)...)
+	}
+}
+
+// savedHistory is the history command's JSON, and the moves command's.
+type savedHistory struct {
+	history.History
+	moves.List
+}
+
+func saveHistory(cleanups []*v1alpha1.FailoverCleanup, records []*v1alpha1.WorkloadMove, path string, progress Progress) error {
+	past := savedHistory{
+		History: history.Of(cleanups, history.Filter{}),
+		List:    moves.Of(records, "", history.Filter{}),
+	}
+	if len(past.Deletions)+len(past.Moves) == 0 {
+		progress("the history", "has no deletion and no move, so no file is written")
 		return nil
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // The user names the file.
@@ -82,7 +102,7 @@ func saveHistory(cleanups []*v1alpha1.FailoverCleanup, path string, progress Pro
 	if err := errors.Join(encoder.Encode(past), file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	progress("the history of "+phrase.Count(len(past.Deletions), "deletion"), "saved in "+phrase.Plain(path))
+	progress("the history of "+phrase.Count(len(past.Deletions), "deletion")+" and "+phrase.Count(len(past.Moves), "move"), "saved in "+phrase.Plain(path))
 	return nil
 }
 

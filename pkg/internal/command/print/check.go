@@ -3,10 +3,12 @@ package print
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/check"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/kept"
 )
 
 // Check writes what a move of each workload would come to, and with all its lists too.
@@ -40,8 +42,23 @@ func (p *Page) Check(result *check.Result, all bool) {
 		if all {
 			p.Line("  Would be deleted: %s.", cmp.Or(strings.Join(phrase.Strings(w.Resources), ", "), "nothing"))
 			p.Line("  Would stay: %s.", cmp.Or(strings.Join(phrase.Strings(w.Retained), ", "), "nothing"))
+			p.Line("  Would be kept: %s.", keptInWords(w))
 		}
 	}
 	p.section("Warnings", result.Warnings)
 	p.section("Incomplete: this is not the whole picture", result.Incomplete)
+}
+
+func keptInWords(w check.Workload) string {
+	var parts []string
+	if len(w.Kept.PVCs) > 0 {
+		parts = append(parts, "a snapshot of "+strings.Join(phrase.Strings(w.Kept.PVCs), ", "))
+	}
+	if w.Kept.Manifests {
+		parts = append(parts, "the manifests")
+	}
+	if len(parts) == 0 {
+		return "nothing"
+	}
+	return strings.Join(parts, " and ") + ", for " + kept.InWords(time.Duration(w.Kept.Seconds)*time.Second)
 }

@@ -44,6 +44,7 @@ func (p *Page) Explanation(e status.Explanation, all bool) {
 	if len(e.Checks) > 0 {
 		p.checks(e.Checks, all)
 	}
+	p.notSeen(e.NotSeen)
 }
 
 func when(at time.Time) string {
@@ -79,6 +80,9 @@ func (p *Page) fields(fields [][2]string, deletions []history.Deletion) {
 		}
 	}
 	p.table("  ", rows)
+	for _, d := range deletions {
+		p.kept(d.Cluster, d.DRPlacementControl, d.Kept)
+	}
 }
 
 // checks shows a check that did not fail by what it states, since its reason names the failure.
@@ -160,9 +164,11 @@ func (p *Page) Protection(d status.Protection) {
 	answer := cell{"cannot fail over", red}
 	if d.CanFailOver {
 		answer = cell{"can fail over", green}
+	} else if d.Cause == "" {
+		answer = cell{"Ramen says that it can fail over", yellow}
 	}
 	p.cells(cell{d.DRPlacementControl, bold}, plain(" has no open clean-up, and "), answer)
-	if !d.CanFailOver {
+	if d.Cause != "" {
 		p.Line("  %s: %s", d.Cause, d.Message)
 	}
 	for _, note := range d.Notes {
@@ -174,6 +180,7 @@ func (p *Page) Protection(d status.Protection) {
 	}
 	p.heading("Details")
 	p.fields([][2]string{{"Kind", string(d.Kind)}, {"Home", d.Home}, {"Peer", d.Peer}}, d.Deletions)
+	p.notSeen(d.NotSeen)
 }
 
 // Approval writes just what an approval of this clean-up would cover: its digest is of these reasons and objects.
@@ -182,4 +189,8 @@ func (p *Page) Approval(cleanup *v1alpha1.FailoverCleanup) {
 	p.reasons(cleanup.Status.Reasons)
 	p.objects("Will be deleted from", cleanup.Spec.Cluster, cleanup.Status.Preview.Resources, cleanup.Status.Preview.Retained)
 	p.unlisted(cleanup.Spec.Kind, cleanup.Spec.Cluster, cleanup.Status.Preview.Resources)
+}
+
+func (p *Page) notSeen(what []string) {
+	p.section("Not seen, for lack of rights outside this namespace", what)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/status"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
@@ -39,13 +41,23 @@ func (p *Page) Status(s status.Status) {
 		p.Line("  %s %s: %s", gap.Kind, few(gap.Names, 3), gap.Why)
 	}
 	p.more(len(s.NotCovered))
+	var kept []string
+	for _, k := range s.Kept {
+		kept = append(kept, fmt.Sprintf("%s: %s, of %s in all", k.Cluster, phrase.Count(int(k.Snapshots), "snapshot"), resource.NewQuantity(k.Bytes, resource.BinarySI)))
+	}
+	p.section("Kept from old copies", kept)
+	p.notSeen(s.NotSeen)
 	p.section("Incomplete: this is not the whole picture", s.Incomplete)
 	if len(s.Groups) > 0 {
 		p.heading("Next")
-		p.command("explain", s.Groups[0].Cleanups[0])
+		var scope []string
+		if len(s.NotSeen) > 0 {
+			scope = []string{"-n", path.Dir(s.Groups[0].Cleanups[0])}
+		}
+		p.command(append([]string{"explain", s.Groups[0].Cleanups[0]}, scope...)...)
 		for _, group := range s.Groups {
 			if group.Phase == v1alpha1.PhaseNeedsApproval {
-				p.command("approve", "--cluster", group.Cluster, "--reason", strings.Join(group.FirstReasons, ","))
+				p.command(append([]string{"approve", "--cluster", group.Cluster, "--reason", strings.Join(group.FirstReasons, ",")}, scope...)...)
 				break
 			}
 		}
@@ -59,6 +71,8 @@ func (p *Page) answer(s status.Status) {
 		answer = cell{"Unknown.", yellow}
 	case s.CanFailOver:
 		answer = cell{"Yes.", green}
+	case s.IsClear():
+		answer = cell{"Yes, as far as this namespace shows.", yellow}
 	case s.Protected+len(s.Groups)+len(s.Obstacles) == 0:
 		answer = cell{"Nothing is protected.", yellow}
 	}

@@ -30,5 +30,6 @@ func (p *Page) History(h history.History) {
 		for _, o := range d.Objects {
 			p.Line("  %s%s", o.Resource, prefixed(", volume ", o.Volume))
 		}
+		p.kept(d.Cluster, d.DRPlacementControl, d.Kept)
 	}
 }

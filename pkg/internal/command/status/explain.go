@@ -45,6 +45,8 @@ type Explanation struct {
 	Retained   []kube.Ref         `json:"retained"`
 	ApprovedBy string             `json:"approvedBy"`
 	Deletions  []history.Deletion `json:"deletions"`
+	// NotSeen says what a tenant could not read.
+	NotSeen []string `json:"notSeen,omitempty"`
 }
 
 // Check is one rule's outcome.
@@ -74,8 +76,8 @@ func Explain(hub index.View, cleanup *v1alpha1.FailoverCleanup) Explanation {
 	case status.Phase == v1alpha1.PhaseDeleting || status.Phase == v1alpha1.PhaseCleaned:
 		e.fromRecords(status.Preview, slices.ContainsFunc(status.History, func(r v1alpha1.Record) bool { return r.Relocation }))
 	case status.Phase.Finished():
-	case facts == nil:
-		e.Causes = append(e.Causes, holding(status.Reasons)...)
+	case facts == nil, facts.Keeping == nil && (judge.Verdict{Reasons: status.Reasons}).Has(judge.DataNotKept):
+		e.fromStatus(cleanup)
 	default:
 		e.fromVerdict(judgeAfresh(hub, cleanup, facts), cleanup.Spec.Approval)
 	}
@@ -99,7 +101,7 @@ func describe(cleanup *v1alpha1.FailoverCleanup) Explanation {
 		e.PreviewedAt = timeOf(status.Preview.TakenAt)
 	}
 	for _, reason := range status.Reasons {
-		if reason.Verdict == "" {
+		if reason.Verdict == "" && reason.Reason != judge.ApprovalIgnored {
 			e.Notes = append(e.Notes, reason.Message)
 		}
 	}
@@ -131,9 +133,9 @@ func (e *Explanation) fromVerdict(verdict judge.Verdict, approval *v1alpha1.Appr
 	approved := verdict.Standing
 	switch {
 	case approval != nil && approval.Digest == verdict.Digest:
-		e.ApprovedBy, approved = approval.By, slices.Concat(approved, verdict.Reasons)
+		e.ApprovedBy, approved = cmp.Or(approval.By, judge.Unnamed), slices.Concat(approved, verdict.Reasons)
 	case approval != nil && verdict.Complete():
-		e.Notes = append(e.Notes, "The approval by "+approval.By+" has lapsed: the preview or the reasons have changed since.")
+		e.Notes = append(e.Notes, "The approval by "+cmp.Or(approval.By, judge.Unnamed)+" has lapsed: the preview or the reasons have changed since.")
 		fallthrough
 	default:
 		e.Causes = append(e.Causes, verdict.Reasons...)
@@ -148,6 +150,24 @@ func (e *Explanation) fromVerdict(verdict judge.Verdict, approval *v1alpha1.Appr
 	})
 	if e.Previewed = verdict.Plan.Whole; e.Previewed {
 		e.Resources, e.Retained = append(e.Resources, verdict.Plan.Refs()...), append(e.Retained, verdict.Plan.Stay...)
+	}
+}
+
+// fromStatus shows the verdict as the manager last wrote it.
+func (e *Explanation) fromStatus(cleanup *v1alpha1.FailoverCleanup) {
+	status := cleanup.Status
+	if approval := cleanup.Spec.Approval; approval != nil && approval.Digest == status.Digest {
+		e.ApprovedBy = cmp.Or(approval.By, judge.Unnamed)
+	} else {
+		e.Causes = append(e.Causes, holding(status.Reasons)...)
+	}
+	for _, note := range status.Reasons {
+		if note.Reason == judge.ApprovalIgnored {
+			e.Notes = append(e.Notes, note.Message)
+		}
+	}
+	if e.Previewed = status.Digest != "" && status.Preview != nil; e.Previewed {
+		e.Resources, e.Retained = append(e.Resources, status.Preview.Resources...), append(e.Retained, status.Preview.Retained...)
 	}
 }
 

@@ -24,6 +24,8 @@ type Protection struct {
 	// Notes say why no clean-up is open.
 	Notes     []string           `json:"notes"`
 	Deletions []history.Deletion `json:"deletions"`
+	// NotSeen says what a tenant could not read. CanFailOver is then never true.
+	NotSeen []string `json:"notSeen,omitempty"`
 	// Unseen is set when Ramen waits for an old copy that no agent reports, which a scan may explain.
 	Unseen bool `json:"-"`
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/command/scan"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/readiness"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
@@ -35,6 +36,26 @@ type Status struct {
 	Obstacles  []Obstacle `json:"obstacles"`
 	NotCovered []Gap      `json:"notCovered"`
 	Incomplete []string   `json:"incomplete"`
+	// Kept holds the clusters that keep snapshots of old copies.
+	Kept []Kept `json:"kept,omitempty"`
+	// NotSeen says what a tenant could not read. CanFailOver is then never true.
+	NotSeen []string `json:"notSeen,omitempty"`
+}
+
+// Kept counts one cluster's snapshots. Bytes is the sum of their restore sizes.
+type Kept struct {
+	Cluster   string `json:"cluster"`
+	Snapshots int64  `json:"snapshots"`
+	Bytes     int64  `json:"bytes"`
+}
+
+// IsClear reports that nothing which could be seen stands in the way.
+func (s *Status) IsClear() bool {
+	return s.Protected > 0 && s.Ready == s.Protected && len(s.Groups)+len(s.Obstacles)+len(s.Incomplete) == 0
+}
+
+func newStatus(problems []string) Status {
+	return Status{Groups: []Group{}, NotPeerReady: []string{}, Obstacles: []Obstacle{}, NotCovered: []Gap{}, Incomplete: append([]string{}, problems...)}
 }
 
 // Obstacle is workloads that cannot fail over to one cluster for one cause, though they have no open clean-up.
@@ -56,7 +77,7 @@ type Gap struct {
 
 // Of sums up the workloads in a namespace, or in all if that is empty.
 func Of(hub index.View, problems []string, namespace string) Status {
-	s := Status{Groups: []Group{}, NotPeerReady: []string{}, Obstacles: []Obstacle{}, NotCovered: []Gap{}, Incomplete: append([]string{}, problems...)}
+	s := newStatus(problems)
 	if len(problems) == 0 && !scan.IsHub(hub) {
 		s.Incomplete = append(s.Incomplete, "this cluster was asked, but "+scan.NotAHub+"; check --context")
 	}
@@ -81,16 +102,36 @@ func Of(hub index.View, problems []string, namespace string) Status {
 		s.findStrayOrphans(hub)
 	}
 	s.findCalledOff(hub, inScope)
+	for _, addOn := range kube.ByKey(index.All[*ocm.AddOn](hub)) {
+		if h := report.HoldingsIn(addOn.Status.Conditions); h.Snapshots > 0 {
+			s.Kept = append(s.Kept, Kept{Cluster: addOn.Namespace, Snapshots: h.Snapshots, Bytes: h.Bytes})
+		}
+	}
+	s.sortGroups()
+	s.CanFailOver = s.IsClear()
+	return s
+}
+
+func (s *Status) sortGroups() {
 	slices.SortFunc(s.Groups, func(a, b Group) int {
 		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(urgency(a.Phase), urgency(b.Phase)), cmp.Compare(a.Reason, b.Reason))
 	})
-	s.CanFailOver = s.Protected > 0 && s.Ready == s.Protected && len(s.Groups)+len(s.Obstacles)+len(s.Incomplete) == 0
-	return s
 }
 
 // judge counts one DRPC, and gives the clusters on which it needs an agent.
 func (s *Status) judge(hub index.View, drpc *ramen.DRPC) (clusters []string) {
 	r := readinessOf(hub, drpc)
+	s.countDRPC(drpc, r)
+	for _, gap := range r.Gaps {
+		s.gap("DRPlacementControl", gap.DRPC, gap.Message)
+	}
+	for _, w := range r.Workloads {
+		clusters = append(clusters, w.Old.Name, w.Home.Name)
+	}
+	return clusters
+}
+
+func (s *Status) countDRPC(drpc *ramen.DRPC, r readiness.Readiness) {
 	switch s.Protected++; r.Cause {
 	case "":
 		s.Ready++
@@ -102,13 +143,6 @@ func (s *Status) judge(hub index.View, drpc *ramen.DRPC) (clusters []string) {
 			s.NotPeerReady = append(s.NotPeerReady, kube.Key(drpc))
 		}
 	}
-	for _, gap := range r.Gaps {
-		s.gap("DRPlacementControl", gap.DRPC, gap.Message)
-	}
-	for _, w := range r.Workloads {
-		clusters = append(clusters, w.Old.Name, w.Home.Name)
-	}
-	return clusters
 }
 
 func readinessOf(hub index.View, drpc *ramen.DRPC) readiness.Readiness {
@@ -116,7 +150,7 @@ func readinessOf(hub index.View, drpc *ramen.DRPC) readiness.Readiness {
 }
 
 func cleanupsOf(hub index.View, drpc *ramen.DRPC) []*v1alpha1.FailoverCleanup {
-	return kube.ByKey(index.Find[*v1alpha1.FailoverCleanup](hub, index.DRPC(kube.Key(drpc))))
+	return hub.CleanupsOf(kube.Key(drpc))
 }
 
 // findCalledOff catches a relocation that was called off by deleting its DRPC, which no longer speaks for it.

@@ -71,7 +71,7 @@ func TestTheAnswerIsYesOnlyWhenNothingStandsInTheWay(t *testing.T) {
 		"east Blocked OptedOut":                   Of(hubOf(t, cleanup("a", id, "{phase: Blocked, reasons: [{reason: Queued}, {reason: OptedOut, verdict: Blocked}]}")), nil, ""),
 		"so it is not the hub":                    Of(read(t, "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"), nil, ""),
 		"cannot list":                             Of(hubOf(t, ""), []string{"cannot list"}, ""),
-		"{false 0 0 0 [] [] [] [] []}":            Of(hubOf(t, ""), nil, "mistyped"),
+		"{false 0 0 0 [] [] [] [] [] [] []}":      Of(hubOf(t, ""), nil, "mistyped"),
 		"The old copy on east is gone": Of(hubOf(t, cleanup("a", id, "{phase: Cleaned}"), notPeerReady, notPeerReady,
 			"progression: Completed", "progression: Cleaning Up"), nil, ""),
 	} {

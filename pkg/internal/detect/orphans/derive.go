@@ -28,6 +28,7 @@ type Hub interface {
 	HasWork(cluster, name string) bool
 	// Inventory gives a FailoverCleanup's WorkloadInventory for a cluster.
 	Inventory(cluster string, cleanup *v1alpha1.FailoverCleanup) *v1alpha1.WorkloadInventory
+	KeepRequest(cleanup *v1alpha1.FailoverCleanup) *v1alpha1.KeepRequest
 	// Cleanups gives all the FailoverCleanups with this workload id.
 	Cleanups(id string) []*v1alpha1.FailoverCleanup
 }

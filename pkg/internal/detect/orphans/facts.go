@@ -52,6 +52,13 @@ func ForCleanup(hub Hub, cleanup *v1alpha1.FailoverCleanup, learnKinds bool) (*j
 	if history := cleanup.Status.History; cleanup.Status.Phase == v1alpha1.PhaseDeleting && len(history) > 0 && history[len(history)-1].Relocation {
 		f.Moving = true
 	}
+	if keepData := cleanup.Status.KeepData; keepData != nil {
+		f.KeepData = keepData.Duration
+	}
+	// With nothing to keep there is no request, and a fresh reading need not ask for one.
+	if f.Kind.Traits().Restored || f.KeepFor() > 0 {
+		f.Keeping = hub.KeepRequest(cleanup)
+	}
 	addAnswers(hub, &f, cleanup, learnKinds)
 	return &f, nil
 }

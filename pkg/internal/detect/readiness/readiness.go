@@ -3,6 +3,7 @@
 package readiness
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -52,11 +53,8 @@ func Of(hub orphans.Hub, drpc *ramen.DRPC, cleanups []*v1alpha1.FailoverCleanup)
 		r.Kind = r.Workloads[0].Kind()
 	}
 	peers := peersOf(hub, drpc)
-	if open := workload.Open(cleanups); open != nil {
-		return r.held(CleanupOpen, open.Spec.Cluster, "Clean-up %s has not ended.", kube.Key(open))
-	}
-	if calledOff := kube.ByKey(kube.Filter(cleanups, IsCalledOff)); len(calledOff) > 0 {
-		return r.held(CalledOff, calledOff[0].Spec.Cluster, "%s", calledOff[0].Status.Reasons[0].Message)
+	if r = r.byCleanups(cleanups); r.Cause != "" {
+		return r
 	}
 	for _, peer := range peers {
 		if r.Peer = peer; !ocm.ClusterAvailable(hub.Cluster(peer)) {
@@ -69,7 +67,7 @@ func Of(hub orphans.Hub, drpc *ramen.DRPC, cleanups []*v1alpha1.FailoverCleanup)
 			return r.held(OrphanReported, w.Old.Name, "%s", NoCleanup(w.Old.Name))
 		}
 	}
-	describe := fmt.Sprintf("Read its conditions with `kubectl describe drplacementcontrol -n %s %s`.", phrase.Shell(drpc.Namespace), phrase.Shell(drpc.Name))
+	describe := howToRead(drpc)
 	cluster, waits := r.waits(hub)
 	switch {
 	case waits != "":
@@ -85,6 +83,39 @@ func Of(hub orphans.Hub, drpc *ramen.DRPC, cleanups []*v1alpha1.FailoverCleanup)
 		return r.held(PeerUnavailable, "", "DRPolicy %s is missing, or names no second cluster. %s", drpc.Spec.DRPolicyRef.Name, describe)
 	case ramen.Unprotected(drpc):
 		return r.held(NotProtected, r.Peer, "DRPlacementControl %s is not Protected, so %s may lack its data. %s", kube.Key(drpc), r.Peer, describe)
+	}
+	return r
+}
+
+func howToRead(drpc *ramen.DRPC) string {
+	return fmt.Sprintf("Read its conditions with `kubectl describe drplacementcontrol -n %s %s`.", phrase.Shell(drpc.Namespace), phrase.Shell(drpc.Name))
+}
+
+func (r Readiness) byCleanups(cleanups []*v1alpha1.FailoverCleanup) Readiness {
+	if open := workload.Open(cleanups); open != nil {
+		return r.held(CleanupOpen, open.Spec.Cluster, "Clean-up %s has not ended.", kube.Key(open))
+	}
+	if calledOff := kube.ByKey(kube.Filter(cleanups, IsCalledOff)); len(calledOff) > 0 {
+		return r.held(CalledOff, calledOff[0].Spec.Cluster, "%s", calledOff[0].Status.Reasons[0].Message)
+	}
+	return r
+}
+
+// ByRecords judges a DRPC by what stands in its own namespace. It cannot tell that the peer is down. The latest move comes last.
+func ByRecords(drpc *ramen.DRPC, cleanups []*v1alpha1.FailoverCleanup, moves []*v1alpha1.WorkloadMove) Readiness {
+	r := Readiness{}.byCleanups(cleanups)
+	var latest v1alpha1.WorkloadMove
+	if len(moves) > 0 {
+		latest = *moves[len(moves)-1]
+	}
+	switch peer := latest.Spec.From; {
+	case r.Cause != "":
+	case !ramen.HasEnded(drpc) && latest.Status.WaitingFor != "":
+		return r.held(NotPeerReady, peer, "Ramen has not finished moving DRPlacementControl %s. %s", kube.Key(drpc), latest.Status.WaitingFor)
+	case ramen.Unsettled(drpc) != "" || !ramen.PeerReady(drpc):
+		return r.held(NotPeerReady, peer, "DRPlacementControl %s %s. %s", kube.Key(drpc), cmp.Or(ramen.Unsettled(drpc), "is not PeerReady"), howToRead(drpc))
+	case ramen.Unprotected(drpc):
+		return r.held(NotProtected, peer, "DRPlacementControl %s is not Protected, so the other cluster may lack its data. %s", kube.Key(drpc), howToRead(drpc))
 	}
 	return r
 }

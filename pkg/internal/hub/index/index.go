@@ -26,6 +26,9 @@ const HoldPrefix = "hold." + v1alpha1.GroupName + "/"
 // Ours finds every decision of a clean-up's that Ramen can see.
 const Ours = "ours"
 
+// OpenMoves finds the WorkloadMoves that have not ended.
+const OpenMoves = "open"
+
 // Set finds the Applications that an ApplicationSet controls, and its FailoverCleanups.
 func Set(namespace, name string) string { return "set:" + namespace + "/" + name }
 
@@ -54,10 +57,10 @@ func Namespace(name string) string { return "namespace:" + name }
 // Policy finds the DRPCs under a DRPolicy.
 func Policy(name string) string { return "policy:" + name }
 
-// Cluster finds the DRPolicies that include a cluster, and its FailoverCleanups and WorkloadInventories.
+// Cluster finds the DRPolicies that include a cluster, and its FailoverCleanups, WorkloadInventories and open WorkloadMoves.
 func Cluster(name string) string { return "cluster:" + name }
 
-// DRPC finds the FailoverCleanups of a DRPC, given as namespace/name.
+// DRPC finds the FailoverCleanups, WorkloadMoves and KeepRequests of a DRPC, given as namespace/name.
 func DRPC(key string) string { return "drpc:" + key }
 
 // Workload finds the FailoverCleanups with a roster id.
@@ -115,6 +118,14 @@ func ownKeys(o metav1.Object) []string {
 			DRPC(o.Spec.DRPlacementControl), Cluster(o.Spec.Cluster), Workload(o.Spec.WorkloadID), Phase(o.Status.Phase),
 			Set(o.Namespace, o.Spec.ApplicationSet), Application(o.Namespace, o.Spec.Application),
 		}
+	case *v1alpha1.WorkloadMove:
+		keys := []string{DRPC(o.Namespace + "/" + o.Spec.DRPlacementControl)}
+		if !o.Status.Phase.Ended() {
+			keys = append(keys, OpenMoves, Cluster(o.Spec.From), Cluster(o.Spec.To))
+		}
+		return keys
+	case *v1alpha1.KeepRequest:
+		return []string{DRPC(o.Spec.DRPlacementControl)}
 	case *metav1.PartialObjectMetadata:
 		return each(Tracker, policyloops.KeysOfCopy(o))
 	}

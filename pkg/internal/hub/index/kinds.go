@@ -34,6 +34,8 @@ const (
 	Backups
 	Subscriptions
 	PlacementRules
+	// Views is ACM's ManagedClusterView, which is written to and never cached.
+	Views
 )
 
 // Has reports whether all these features are among f.
@@ -52,6 +54,10 @@ const (
 	Cleanups
 	// Works is the names of the ManifestWorks.
 	Works
+	Moves
+	KeepRequests
+	// DRPCs is the part of Workloads that a tenant may read.
+	DRPCs
 )
 
 // Kind is one kind that is read on the hub.
@@ -68,7 +74,7 @@ type Kind struct {
 
 // Kinds declares all that is read on a hub. Discovery, the cache, its indexes and watches, and snapshots follow it.
 var Kinds = []Kind{
-	{GroupVersionKind: ramenv1.GroupVersion.WithKind("DRPlacementControl"), Resource: "drplacementcontrols", Blank: (*ramen.DRPC)(nil), Feature: Ramen, Part: Workloads},
+	{GroupVersionKind: ramenv1.GroupVersion.WithKind("DRPlacementControl"), Resource: "drplacementcontrols", Blank: (*ramen.DRPC)(nil), Feature: Ramen, Part: Workloads | DRPCs},
 	{GroupVersionKind: ramenv1.GroupVersion.WithKind("DRPolicy"), Resource: "drpolicies", Blank: (*ramen.Policy)(nil), Feature: Ramen, Part: Workloads},
 	{GroupVersionKind: argocd.ApplicationKind, Resource: "applications", Blank: (*argocd.Application)(nil), Feature: ArgoCD, Part: Workloads},
 	{GroupVersionKind: argocd.GroupVersion.WithKind("ApplicationSet"), Resource: "applicationsets", Blank: (*argocd.ApplicationSet)(nil), Feature: ArgoCD, Part: Workloads},
@@ -91,6 +97,8 @@ var Kinds = []Kind{
 	{GroupVersionKind: v1alpha1.GroupVersion.WithKind("WorkloadInventory"), Resource: "workloadinventories", Blank: (*v1alpha1.WorkloadInventory)(nil),
 		Feature: Base, Part: AddOns},
 	{GroupVersionKind: v1alpha1.GroupVersion.WithKind("FailoverCleanup"), Resource: "failovercleanups", Blank: (*v1alpha1.FailoverCleanup)(nil), Feature: Base, Part: Cleanups},
+	{GroupVersionKind: v1alpha1.GroupVersion.WithKind("WorkloadMove"), Resource: "workloadmoves", Blank: (*v1alpha1.WorkloadMove)(nil), Feature: Base, Part: Moves},
+	{GroupVersionKind: v1alpha1.GroupVersion.WithKind("KeepRequest"), Resource: "keeprequests", Blank: (*v1alpha1.KeepRequest)(nil), Feature: Base, Part: KeepRequests},
 	{GroupVersionKind: workv1.SchemeGroupVersion.WithKind("ManifestWork"), Resource: "manifestworks", Blank: (*ocm.Work)(nil), Feature: Base, Part: Works},
 }
 

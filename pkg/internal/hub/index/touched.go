@@ -110,6 +110,12 @@ func Holders(o metav1.Object) []types.NamespacedName {
 		var name string
 		namespace, name = workload.InventoryOwner(o.Name)
 		names = append(names, name)
+	case *v1alpha1.KeepRequest:
+		if o.Labels[v1alpha1.CleanupLabel] != "" {
+			var name string
+			namespace, name = workload.InventoryOwner(o.Name)
+			names = append(names, name)
+		}
 	}
 	var holders []types.NamespacedName
 	for _, name := range names {

@@ -8,13 +8,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
 
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/phrase"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/argocd"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
 // Trim drops from a hub object what takes room and is never read. Such an object may be patched, but not written back whole.
+// It also gives a record from a hub backup its status, so that no reader takes one for open.
 func Trim(o metav1.Object) {
 	o.SetManagedFields(nil)
 	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
@@ -25,6 +28,10 @@ func Trim(o metav1.Object) {
 		o.Status.ClusterClaims, o.Status.Allocatable, o.Status.Capacity = nil, nil, nil
 	case *ramen.DRPC:
 		o.Status.ResourceConditions.Conditions = nil
+	case *v1alpha1.FailoverCleanup:
+		workload.RestoreStatus(o)
+	case *v1alpha1.WorkloadMove:
+		workload.RestoreMoveStatus(o)
 	case *metav1.PartialObjectMetadata:
 		o.Annotations, o.Labels = only(o.Annotations, argocd.TrackingAnnotation), sharedLabels(o)
 	}

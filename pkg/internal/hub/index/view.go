@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -172,4 +173,26 @@ func (v View) Inventories(cleanup types.NamespacedName) []*v1alpha1.WorkloadInve
 // Inventory implements orphans.Hub.
 func (v View) Inventory(cluster string, cleanup *v1alpha1.FailoverCleanup) *v1alpha1.WorkloadInventory {
 	return Get[*v1alpha1.WorkloadInventory](v, cluster, workload.InventoryName(cleanup.Namespace, cleanup.Name))
+}
+
+// KeepRequest implements orphans.Hub.
+func (v View) KeepRequest(cleanup *v1alpha1.FailoverCleanup) *v1alpha1.KeepRequest {
+	return Get[*v1alpha1.KeepRequest](v, cleanup.Spec.Cluster, workload.InventoryName(cleanup.Namespace, cleanup.Name))
+}
+
+// DRPCsOf implements moves.Hub.
+func (v View) DRPCsOf(placement string) []*ramen.DRPC {
+	return Find[*ramen.DRPC](v, Placement(placement))
+}
+
+// CleanupsOf implements moves.Hub.
+func (v View) CleanupsOf(drpc string) []*v1alpha1.FailoverCleanup {
+	return kube.ByKey(Find[*v1alpha1.FailoverCleanup](v, DRPC(drpc)))
+}
+
+// MovesOf implements moves.Hub.
+func (v View) MovesOf(drpc string) []*v1alpha1.WorkloadMove {
+	return slices.SortedFunc(slices.Values(Find[*v1alpha1.WorkloadMove](v, DRPC(drpc))), func(a, b *v1alpha1.WorkloadMove) int {
+		return cmp.Or(cmp.Compare(a.Spec.Sequence, b.Spec.Sequence), cmp.Compare(a.Name, b.Name))
+	})
 }

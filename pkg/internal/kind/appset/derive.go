@@ -48,6 +48,9 @@ func (d *Details) Specimen(w *workload.Workload) *argocd.Application {
 	return cmp.Or(d.Live, Leftover(w), d.Generator.Specimen(entryFor(w.Old)))
 }
 
+// AdmitsHome reports whether the generator's filter lets Ramen's entry for the home through.
+func (d *Details) AdmitsHome(home workload.Site) bool { return d.Generator.Admits(entryFor(home)) }
+
 // entryFor is the decision entry that Ramen makes for a cluster, whose reason is the cluster's name.
 func entryFor(site workload.Site) argocd.Entry {
 	return argocd.Entry{Cluster: site.Name, Reason: site.Name, Server: ocm.Address(site.Cluster)}

@@ -24,7 +24,7 @@ func (p *pass) adopting(ctx context.Context) error {
 	}
 	verdict := p.assess(method.Listing(&p.Job))
 	switch stage := method.Stage(&p.Job); {
-	case !p.mayDelete(verdict) || verdict.Method != p.Cleanup.Status.Method:
+	case !p.mayDelete(verdict) || verdict.AwaitsKeeping() || verdict.Method != p.Cleanup.Status.Method:
 	case stage == removal.Unprepared:
 		return p.replaceable(method.Prepare(ctx, &p.Job))
 	case stage == removal.Prepared:

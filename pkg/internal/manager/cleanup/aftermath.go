@@ -86,13 +86,21 @@ func (p *pass) awaitRestore() (waits bool) {
 	home := p.Facts.Home.Name
 	if ramen.Unsettled(p.Facts.DRPC) == "" && p.Facts.HomeCopy.Known() {
 		if p.completedSince = cmp.Or(p.completedSince, p.Now()); p.Await(p.completedSince, p.Deadlines.Confirmation) {
-			p.note(judge.NotRestored, fmt.Sprintf("Ramen has relocated the workload, but %s was deleted on %s and is not on %s. Apply its manifests there. "+
-				"If it is not wanted, run %s.", phrase.List(missing), p.Facts.Old.Name, home, workload.Acknowledge(p.Cleanup)))
+			p.note(judge.NotRestored, fmt.Sprintf("Ramen has relocated the workload, but %s was deleted on %s and is not on %s. %s "+
+				"If it is not wanted, run %s.", phrase.List(missing), p.Facts.Old.Name, home, p.howToRestore(), workload.Acknowledge(p.Cleanup)))
 			return true
 		}
 	}
 	p.note(awaitingRestore, fmt.Sprintf("The old copy is gone. The clean-up ends when Ramen has restored %s on %s.", phrase.List(missing), home))
 	return true
+}
+
+func (p *pass) howToRestore() string {
+	if kept := p.Record().Kept; kept == nil || kept.Manifests == nil || kept.Manifests.Name == "" {
+		return "Apply its manifests there."
+	}
+	return fmt.Sprintf("To bring it back from the saved manifests, run `failover-cleanup restore %s --context %s --manifests --apply --to-context %s`.",
+		phrase.Shell(p.Key.Name), phrase.Shell(p.Facts.Old.Name), phrase.Shell(p.Facts.Home.Name))
 }
 
 // calledOff names the danger of a relocation that ended while PVCs that we had deleted were still held. It is empty if there is none.

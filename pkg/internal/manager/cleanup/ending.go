@@ -2,16 +2,19 @@ package cleanup
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
@@ -75,7 +78,7 @@ func (p *pass) retire(ctx context.Context) error {
 	if err := dropInventories(ctx, p.client, &p.Job); err != nil || p.Cleanup == nil {
 		return err
 	}
-	if err := hub.SetFinalizer(ctx, p.client, p.Cleanup, finalizer, false); err != nil {
+	if err := p.release(ctx); err != nil {
 		return err
 	}
 	status := &p.Cleanup.Status
@@ -85,6 +88,44 @@ func (p *pass) retire(ctx context.Context) error {
 	}
 	status.Failure, status.Reasons = nil, kube.Filter(status.Reasons, func(r v1alpha1.Reason) bool { return r.Reason != judge.StepFailed })
 	return p.expire(ctx)
+}
+
+// maxFinalStatusBytes leaves room, under etcd's limit on one object, for the status itself.
+const maxFinalStatusBytes = 450 << 10
+
+// release takes our finalizer off. A record of a deletion also gets the copy of its status that lets it into hub backups.
+func (p *pass) release(ctx context.Context) error {
+	status, final := p.Cleanup.Status, p.finalStatus()
+	if final == nil {
+		err := hub.SetFinalizer(ctx, p.client, p.Cleanup, finalizer, false)
+		p.Cleanup.Status = status
+		return err
+	}
+	patch := client.MergeFromWithOptions(p.Cleanup.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	p.Cleanup.Spec.FinalStatus = final
+	delete(p.Cleanup.Labels, ocm.NoBackupLabel)
+	controllerutil.RemoveFinalizer(p.Cleanup, finalizer)
+	return client.IgnoreNotFound(p.client.Patch(ctx, p.Cleanup, patch))
+}
+
+// finalStatus is nil where no copy is due, or it would not fit. It lacks the preview, whose list the records have.
+func (p *pass) finalStatus() *v1alpha1.FailoverCleanupStatus {
+	final := p.Cleanup.Status.DeepCopy()
+	if p.Cleanup.DeletionTimestamp != nil || len(final.History) == 0 && final.Deletions == 0 {
+		return nil
+	}
+	if copied := p.Cleanup.Spec.FinalStatus; copied != nil && copied.FinishedAt.Equal(final.FinishedAt) && p.Cleanup.Labels[ocm.NoBackupLabel] == "" {
+		return nil
+	}
+	// The first release kept no record but its preview.
+	if len(final.History) > 0 {
+		final.Preview = nil
+	}
+	final.Failure, final.Reasons = nil, kube.Filter(final.Reasons, func(r v1alpha1.Reason) bool { return r.Reason != judge.StepFailed })
+	if encoded, err := json.Marshal(final); err != nil || len(encoded) > maxFinalStatusBytes {
+		return nil
+	}
+	return final
 }
 
 func (p *pass) expire(ctx context.Context) error {

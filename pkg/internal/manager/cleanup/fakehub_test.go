@@ -71,7 +71,7 @@ func newFakeHub(t *testing.T, caseName string) *fakeHub {
 	}
 	name := func(o client.Object) []string { return []string{o.GetName()} }
 	builder := newBuilder().WithIndex(&ocm.Work{}, "metadata.name", name).WithIndex(&ocm.AddOn{}, "metadata.name", name).
-		WithStatusSubresource(&v1alpha1.FailoverCleanup{}, &v1alpha1.WorkloadInventory{}, &ocm.Decision{}, &ocm.Work{})
+		WithStatusSubresource(&v1alpha1.FailoverCleanup{}, &v1alpha1.WorkloadInventory{}, &v1alpha1.KeepRequest{}, &ocm.Decision{}, &ocm.Work{})
 	for _, kind := range index.Kinds {
 		for _, o := range saved.Find(kind.Blank, "") {
 			builder = builder.WithObjects(o.(client.Object))
@@ -137,6 +137,9 @@ func (h *fakeHub) patch(ctx context.Context, c client.WithWatch, o client.Object
 	}
 	if inventory, ok := o.(*v1alpha1.WorkloadInventory); ok && !equality.Semantic.DeepEqual(inventory.Spec, before.(*v1alpha1.WorkloadInventory).Spec) {
 		inventory.Generation++
+	}
+	if request, ok := o.(*v1alpha1.KeepRequest); ok {
+		request.Generation++
 	}
 	return c.Patch(ctx, o, patch, options...)
 }

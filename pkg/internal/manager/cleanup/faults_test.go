@@ -27,6 +27,7 @@ type flow struct {
 	aborts bool
 	// abandonsVRG has older Ramen give the VRG up in the middle of the deletion, which ends only once that is deleted too.
 	abandonsVRG bool
+	keepsData   bool
 }
 
 var (
@@ -45,13 +46,16 @@ var (
 	allFlows = append(slices.Clone(deletingFlows),
 		flow{name: "in an abort", caseName: "runbook", aborts: true},
 		flow{name: "with an abandoned VRG", caseName: "pull-model", method: v1alpha1.MethodAgent, abandonsVRG: true},
+		flow{name: "with snapshots", caseName: "runbook", method: v1alpha1.MethodPlacementDecision, keepsData: true},
 		relocationFlow)
 )
 
 func (fl flow) start(t *testing.T) *fleet {
 	f := newFleet(t, fl.caseName)
 	f.manager.AlwaysApplication = fl.method == v1alpha1.MethodApplication
-	f.abandonsVRG = fl.abandonsVRG
+	if f.abandonsVRG = fl.abandonsVRG; fl.keepsData {
+		keepsData(f.story)
+	}
 	if fl.aborts {
 		f.moment = func() {
 			if ocm.Chosen("east", f.decisions()) {

@@ -191,6 +191,12 @@ func (f *fleet) garbageIsCollected() bool {
 			return true
 		}
 	}
+	for _, request := range index.All[*v1alpha1.KeepRequest](view) {
+		if view.AddOn(request.Namespace) == nil {
+			f.must(f.Delete(f.t.Context(), request.DeepCopy()))
+			return true
+		}
+	}
 	app := f.oldApplication()
 	if app == nil || app.DeletionTimestamp != nil || len(app.OwnerReferences) != 1 || !kube.IsCleanup(app.OwnerReferences[0]) || f.cleanup() != nil {
 		return false

@@ -41,6 +41,9 @@ func (f *fleet) checkInvariants() {
 	if c := f.cleanup(); c != nil && (f.cascades() || f.deleting) && len(c.Status.History) == 0 {
 		f.t.Fatalf("a deletion is under way with no record: %+v", c.Status)
 	}
+	if f.manager.KeepData > 0 && f.cannotKeep == "" && (f.cascades() || f.deleting) && f.snapshots != 1 {
+		f.t.Fatalf("a deletion is under way, and snapshots were taken %d times", f.snapshots)
+	}
 }
 
 // checkOnRecord holds when the old copy goes: the record names all of it, and an Event has told of it.
@@ -81,7 +84,7 @@ func (f *fleet) checkNothingIsLeft() {
 		f.t.Errorf("the agent keeps %v, or goes on deleting", f.lent)
 	}
 	if c := f.cleanup(); c == nil || c.Status.Phase.Finished() {
-		if left := f.objects().reading().Inventories(f.key); len(left) > 0 || c != nil && len(c.Finalizers) > 0 {
+		if left := f.objects().reading().Inventories(f.key); len(left)+len(index.All[*v1alpha1.KeepRequest](f.objects())) > 0 || c != nil && len(c.Finalizers) > 0 {
 			f.t.Errorf("%d inventories are left, or the finalizer", len(left))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/detect/orphans"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/removal"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
@@ -60,11 +61,16 @@ func asksTheSame(a, b v1alpha1.WorkloadInventorySpec) bool {
 	return a.Probe == b.Probe && equality.Semantic.DeepEqual(a.Question, b.Question)
 }
 
-// dropInventories comes after the methods' undo, which may need an order to stay.
+// dropInventories, and the KeepRequest with them, comes after the methods' undo, which may need an order to stay.
 func dropInventories(ctx context.Context, writer client.Writer, job *removal.Job) error {
 	for _, inventory := range job.View.Inventories(job.Key) {
 		if err := writer.Delete(ctx, inventory); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting WorkloadInventory %s: %w", kube.Key(inventory), err)
+		}
+	}
+	for _, request := range index.Find[*v1alpha1.KeepRequest](job.View, index.Cleanup(job.Key.Namespace, job.Key.Name)) {
+		if err := writer.Delete(ctx, request.DeepCopy()); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting KeepRequest %s: %w", kube.Key(request), err)
 		}
 	}
 	return nil

@@ -32,6 +32,9 @@ func (p *pass) previewing(ctx context.Context) error {
 		return nil
 	}
 	verdict = p.assess(listing)
+	if p.mayDelete(verdict) && verdict.AwaitsKeeping() {
+		return p.awaitKeeping(ctx, verdict)
+	}
 	permit := verdict.Permit(p.Cleanup.Spec.Approval)
 	p.recordPreview(verdict)
 	if permit == nil || p.Options.ReportOnly {

@@ -35,7 +35,9 @@ type Options struct {
 	LearnKinds         bool
 	// Expiry is how long a finished FailoverCleanup is kept, and RecordExpiry how long one that deleted something.
 	Expiry, RecordExpiry time.Duration
-	Deadlines            removal.Deadlines
+	// KeepData is how long snapshots of an old copy are kept, unless its DRPC says otherwise. 0 keeps none.
+	KeepData  time.Duration
+	Deadlines removal.Deadlines
 }
 
 // Store is how the machine reads the hub.
@@ -137,7 +139,8 @@ func (p *pass) observe(ctx context.Context) error {
 	}
 	if p.Cleanup = cleanup.DeepCopy(); cleanup != nil {
 		p.saved = *cleanup.Status.DeepCopy()
-		if !cleanup.Status.Phase.Finished() {
+		if workload.RestoreStatus(p.Cleanup); !p.Cleanup.Status.Phase.Finished() {
+			p.noteKeepData()
 			p.Facts, p.gaps = p.factsFrom(p.reading)
 		}
 	}

@@ -35,7 +35,12 @@ func (p *pass) resting(ctx context.Context) error {
 	}
 	if p.holds(verdict) {
 		p.rest(verdict)
-		return nil
+		return p.keepAtOnce(ctx, verdict)
+	}
+	if p.methods.TraitsOf(verdict.Method).BlocksRamen && p.turns.isCrowded(p.Key) {
+		status.Fallback = fmt.Sprintf("More than %d clean-ups were waiting for their turn, and a decision takes longer.", maxWaitingForDecision)
+		p.Facts.Fallback = status.Fallback
+		verdict = p.assess(p.Facts.Listing)
 	}
 	p.show(verdict)
 	if p.queued = !p.turns.previews.enter(p.Key); p.queued {
@@ -80,6 +85,10 @@ func (p *pass) awaitNextPreview(verdict judge.Verdict) (due bool) {
 func (p *pass) rest(verdict judge.Verdict) {
 	p.show(verdict)
 	p.enter(verdict.Phase)
+	if given := p.Cleanup.Spec.Approval; given != nil && verdict.Phase == v1alpha1.PhaseNeedsApproval && given.Digest != verdict.Digest {
+		p.Cleanup.Status.Reasons = append(p.Cleanup.Status.Reasons, v1alpha1.Reason{Reason: judge.ApprovalIgnored, Message: phrase.Plain(fmt.Sprintf(
+			"The approval in the spec names digest %.40q, but the present list and reasons have digest %q. Read them, and approve that.", given.Digest, verdict.Digest))})
+	}
 	if p.wakeIn(lookAgain); verdict.Polls {
 		p.wakeIn(pollInterval)
 	}

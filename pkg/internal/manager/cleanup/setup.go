@@ -36,7 +36,8 @@ func Add(mgr manager.Manager, cache *hub.Cache, options Options) error {
 		})).
 		WatchesRawSource(cache.Watch(&v1alpha1.FailoverCleanup{}, cleanupChanged)).
 		WatchesRawSource(cache.Watch(&ocm.AddOn{}, reportChanged)).
-		WatchesRawSource(cache.Watch(&v1alpha1.WorkloadInventory{}, wakeHolders))
+		WatchesRawSource(cache.Watch(&v1alpha1.WorkloadInventory{}, wakeHolders)).
+		WatchesRawSource(cache.Watch(&v1alpha1.KeepRequest{}, wakeHolders))
 	for _, changes := range cache.WatchWorkloads(workloadChanged) {
 		b = b.WatchesRawSource(changes)
 	}

@@ -46,6 +46,10 @@ type story struct {
 	// commits counts the manager's writes that start a deletion, and refused lists the writes that admission refuses.
 	commits int
 	refused []string
+	// snapshots counts the requests that had the agent take them. It cannot for the reason in cannotKeep, or yet with keepsSlowly.
+	snapshots   int
+	cannotKeep  string
+	keepsSlowly bool
 }
 
 // step is something that happens on the hub.
@@ -210,7 +214,7 @@ func (s *story) answer() (news bool) {
 			news = true
 		}
 	}
-	return news
+	return s.keep() || news
 }
 
 func agentSees(change func(*v1alpha1.Inventory)) step {

@@ -21,6 +21,8 @@ const (
 	startPatience = 2 * time.Second
 	// maxDecisions holds whatever the delay, because Ramen can do nothing for a workload while ours exists.
 	maxDecisions = 4
+	// maxWaitingForDecision is how many may be ahead of a clean-up that is still to go by a decision.
+	maxWaitingForDecision = 20
 )
 
 // turns spaces a mass clean-up.
@@ -36,6 +38,11 @@ func newTurns(clock clock.PassiveClock, wake func(client.ObjectKey)) turns {
 
 func (t turns) enterStart(who client.ObjectKey, method removal.Traits) bool {
 	return t.starts.enter(who) && (!method.BlocksRamen || t.decisions.enter(who))
+}
+
+// isCrowded counts the previews' queue too, since that is where most wait for a decision.
+func (t turns) isCrowded(who client.ObjectKey) bool {
+	return t.previews.ahead(who)+t.starts.ahead(who)+t.decisions.ahead(who) > maxWaitingForDecision
 }
 
 // settle gives up the turns that a clean-up no longer needs. One whose step fails gives up all, so that it delays no other.

@@ -55,6 +55,16 @@ func (t *turnstile) leave(who client.ObjectKey) {
 	}
 }
 
+// ahead counts those that began to wait before this one.
+func (t *turnstile) ahead(who client.ObjectKey) int {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if at := slices.Index(t.waiting, who); at >= 0 {
+		return at
+	}
+	return len(t.waiting)
+}
+
 func (t *turnstile) stopWaiting(who client.ObjectKey) bool {
 	at := slices.Index(t.waiting, who)
 	if at >= 0 {

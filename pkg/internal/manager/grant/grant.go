@@ -46,7 +46,8 @@ func addOnChanged(view hub.Reading, change hub.Change, queue hub.Queue) {
 	before, _ := change.Before.(*ocm.AddOn)
 	after, _ := change.After.(*ocm.AddOn)
 	if before == nil || after == nil || after.DeletionTimestamp != nil || !slices.Equal(before.Finalizers, after.Finalizers) ||
-		report.PluralsIn(before.Status.Conditions) != report.PluralsIn(after.Status.Conditions) {
+		report.PluralsIn(before.Status.Conditions) != report.PluralsIn(after.Status.Conditions) ||
+		!slices.Equal(report.HoldingsIn(before.Status.Conditions).Due, report.HoldingsIn(after.Status.Conditions).Due) {
 		hub.InNamespace(view, change, queue)
 	}
 }

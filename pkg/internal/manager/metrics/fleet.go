@@ -47,7 +47,7 @@ func (f Fleet) Start(ctx context.Context) error {
 type fleetCollector func() hub.Reading
 
 func (fleetCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{workloads, unable, oldest, decision, blind} {
+	for _, desc := range []*prometheus.Desc{workloads, unable, oldest, decision, blind, openCleanup, openMove, unnamed, keptSnapshots, keptBytes} {
 		out <- desc
 	}
 }
@@ -71,6 +71,8 @@ func (read fleetCollector) Collect(out chan<- prometheus.Metric) {
 			open = append(open, cleanups...)
 		}
 	}
+	collectOpen(view.View, open, known, gauge)
+	collectKept(view.View, known, gauge)
 	gauge(oldest, greatestAge(open))
 	gauge(decision, greatestAge(index.Find[*ocm.Decision](view, index.Ours)))
 	gauge(blind, blindAgents(view))

@@ -48,14 +48,18 @@ func (l labelValues) series(why, cluster string, name v1alpha1.WorkloadKind) ser
 	return series{why: why, cluster: cluster, kind: string(name)}
 }
 
+func (l labelValues) firstReason(cleanup *v1alpha1.FailoverCleanup) string {
+	if reasons := cleanup.Status.Reasons; len(reasons) > 0 && l.reasons.Has(reasons[0].Reason) {
+		return reasons[0].Reason
+	}
+	return ""
+}
+
 // Each count has a series with empty labels that is always there, so that a sum is zero and not absent.
 func byFirstReason(cleanups []*v1alpha1.FailoverCleanup, known labelValues) map[series]float64 {
 	counts := map[series]float64{{}: 0}
 	for _, cleanup := range cleanups {
-		reason := ""
-		if reasons := cleanup.Status.Reasons; len(reasons) > 0 && known.reasons.Has(reasons[0].Reason) {
-			reason = reasons[0].Reason
-		}
+		reason := known.firstReason(cleanup)
 		if reason == judge.RelocationCalledOff && !readiness.IsCalledOff(cleanup) {
 			reason = ""
 		}

@@ -95,3 +95,15 @@ func (d *derived) get(view hub.Reading, key string) ([]candidate, []roster.Gap) 
 	d.done = view.Err() == nil
 	return d.candidates, d.gaps
 }
+
+// openMoves gives those from or to a cluster, as far as their VRG can be told.
+func (d *departures) openMoves(view hub.Reading, cluster string) (open []roster.OpenMove) {
+	for _, move := range index.Find[*v1alpha1.WorkloadMove](view, index.Cluster(cluster)) {
+		key := move.Namespace + "/" + move.Spec.DRPlacementControl
+		record, _ := d.byDRPC.LoadOrStore(key, &derived{})
+		if candidates, _ := record.(*derived).get(view, key); len(candidates) > 0 {
+			open = append(open, roster.OpenMove{ID: workload.MoveID(move), VRG: candidates[0].entry.VolumeGroup})
+		}
+	}
+	return open
+}

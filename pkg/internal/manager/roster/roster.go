@@ -62,6 +62,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	candidates, gaps := r.departures.from(view, req.Name)
 	list, unopened := observe(view.View, req.Name, candidates, r.learnKinds)
 	list.SetGaps(gaps)
+	list.Moves = r.departures.openMoves(view, req.Name)
 	current := index.Get[*corev1.ConfigMap](view, req.Name, v1alpha1.RosterName)
 	if err := view.Err(); err != nil {
 		return reconcile.Result{}, fmt.Errorf("working out the roster of %s: %w", req.Name, err)

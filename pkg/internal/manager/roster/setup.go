@@ -26,6 +26,7 @@ func Add(mgr manager.Manager, cache *hub.Cache, learnKinds bool) error {
 		WatchesRawSource(cache.Watch(&ocm.AddOn{}, hub.InNamespace)).
 		WatchesRawSource(cache.Watch(&corev1.ConfigMap{}, hub.InNamespace)).
 		WatchesRawSource(cache.Watch(&v1alpha1.FailoverCleanup{}, pinChanged)).
+		WatchesRawSource(cache.Watch(&v1alpha1.WorkloadMove{}, moveChanged)).
 		WatchesRawSource(cache.Watch(&v1alpha1.WorkloadInventory{}, questionChanged))
 	for _, changes := range cache.WatchWorkloads(r.workloadChanged) {
 		b = b.WatchesRawSource(changes)
@@ -51,6 +52,16 @@ func pinChanged(_ hub.Reading, change hub.Change, queue hub.Queue) {
 	after, _ := change.After.(*v1alpha1.FailoverCleanup)
 	if before == nil || after == nil || before.Status.Phase.Finished() != after.Status.Phase.Finished() {
 		queue.Add(hub.Request("", change.Objects()[0].(*v1alpha1.FailoverCleanup).Spec.Cluster))
+	}
+}
+
+func moveChanged(_ hub.Reading, change hub.Change, queue hub.Queue) {
+	before, _ := change.Before.(*v1alpha1.WorkloadMove)
+	after, _ := change.After.(*v1alpha1.WorkloadMove)
+	if isOpen := func(m *v1alpha1.WorkloadMove) bool { return m != nil && !m.Status.Phase.Ended() }; isOpen(before) != isOpen(after) {
+		spec := change.Objects()[0].(*v1alpha1.WorkloadMove).Spec
+		queue.Add(hub.Request("", spec.From))
+		queue.Add(hub.Request("", spec.To))
 	}
 }
 

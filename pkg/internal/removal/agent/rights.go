@@ -11,6 +11,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/kind"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/protocol/report"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/csi"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
@@ -61,7 +62,7 @@ func verbsFor(name v1alpha1.WorkloadKind, target kube.Ref, stopping bool) []stri
 	return sets.List(verbs)
 }
 
-// rules gives, for each namespace, the rights that the cluster's open orders need.
+// rules gives, for each namespace, the rights that the cluster's open orders need, and the deletion of its snapshots that are due.
 func (g Grant) rules() map[string][]rbacv1.PolicyRule {
 	rules := map[string][]rbacv1.PolicyRule{}
 	if g.AddOn == nil {
@@ -76,6 +77,13 @@ func (g Grant) rules() map[string][]rbacv1.PolicyRule {
 			}
 			rule := rbacv1.PolicyRule{APIGroups: []string{target.Group}, Resources: plurals.Of(kube.KindOf(target.Resource)), Verbs: verbs}
 			rules[target.Namespace] = addName(rules[target.Namespace], rule, target.Name)
+		}
+	}
+	// An agent has no standing right to delete a snapshot, since that would hold for anyone's.
+	for _, snapshot := range report.HoldingsIn(g.AddOn.Status.Conditions).Due {
+		if g.AddOn.DeletionTimestamp == nil {
+			rule := rbacv1.PolicyRule{APIGroups: []string{csi.Snapshots.Group}, Resources: []string{csi.Snapshots.Resource}, Verbs: []string{"delete"}}
+			rules[snapshot.Namespace] = addName(rules[snapshot.Namespace], rule, snapshot.Name)
 		}
 	}
 	return rules

@@ -1,0 +1,110 @@
+package hasten
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/manager/metrics"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
+)
+
+// nudgeAnnotation gets a new value with each nudge. Nobody reads it.
+const nudgeAnnotation = v1alpha1.GroupName + "/hasten"
+
+// promotionPatience is how long the home's view is left alone for a VRG that is on its way. A view that finds a new VRG
+// is deaf for half a minute, so it had better find one that is ready.
+const promotionPatience = 10 * time.Second
+
+func (p *pass) nudgeValue() string { return strconv.FormatInt(p.now.UnixNano(), 36) }
+
+// annotate changes nothing but our annotation, and needs no read.
+func (p *pass) annotate(ctx context.Context, o client.Object) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, nudgeAnnotation, p.nudgeValue())
+	return p.client.Patch(ctx, o, client.RawPatch(types.MergePatchType, patch))
+}
+
+func (p *pass) nudgeViews(ctx context.Context) (err error) {
+	old, home := ramen.AwaitedViews(p.DRPC)
+	// Once Ramen sees the old VRG demoted, it lets Argo CD delete the old copy.
+	if old && !p.AwaitsSnapshots(p.view, p.KeepData) && !p.isStillStopping() {
+		err = p.nudgeView(ctx, p.Old)
+	}
+	if home && !p.awaitsPromotion() {
+		err = errors.Join(err, p.nudgeView(ctx, p.Home))
+	}
+	return err
+}
+
+// isStillStopping reports a VRG that can get no further while its pods are there, and whose demotion Ramen has had time to see.
+func (p *pass) isStillStopping() bool {
+	return p.AtOld.VRG == ramen.Secondary && !p.AtOld.HasNoPods() && !ocm.Chosen(p.Old.Name, p.Decisions) && p.last["view on "+p.Old.Name].After(p.progress)
+}
+
+func (p *pass) awaitsPromotion() bool {
+	onItsWay := p.AtHome.VRG == "" || p.AtHome.VRG == ramen.Promoting
+	if !p.AtHome.Known() && p.view.AddOn(p.Home.Name) == nil || !onItsWay {
+		return false
+	}
+	left := promotionPatience - p.now.Sub(p.progress)
+	if left > 0 {
+		p.wakeIn(left)
+	}
+	return left > 0
+}
+
+func (p *pass) nudgeView(ctx context.Context, site workload.Site) error {
+	kind := "view on " + site.Name
+	if !ocm.ClusterAvailable(site.Cluster) || !p.isDue(kind, viewCadence) {
+		return nil
+	}
+	turn, waiting := p.turns[site.Name]
+	if !waiting || p.now.Sub(turn) > viewCadence.shortest*4 {
+		turn = p.budgets.reserve(site.Name, len(p.view.DRPCsOn(site.Name)), p.now)
+	}
+	if p.turns[site.Name] = turn; turn.After(p.now) {
+		p.wakeIn(turn.Sub(p.now))
+		return nil
+	}
+	delete(p.turns, site.Name)
+	p.did(kind, viewCadence)
+	view := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: site.Name, Name: ramen.ViewOf(p.VRG)}}
+	view.SetGroupVersionKind(ocm.ViewKind)
+	return counted("view", p.annotate(ctx, view))
+}
+
+// wakeOldVRG goes through Ramen's own work, and only for the version of it that was seen to ask for the demotion.
+func (p *pass) wakeOldVRG(ctx context.Context) error {
+	const kind = "vrg"
+	if !p.AwaitsDemotion() || p.AwaitsSnapshots(p.view, p.KeepData) || !ocm.ClusterAvailable(p.Old.Cluster) || !p.isDue(kind, wakeCadence) {
+		return nil
+	}
+	p.did(kind, wakeCadence)
+	work, err := hub.Fetch[ocm.Work](ctx, p.live, p.Old.Name, ramen.WorkOf(p.VRG))
+	if vrg := ramen.VRGIn(work); vrg == nil || !ramen.IsAskedToDemote(vrg) || work.DeletionTimestamp != nil {
+		return err
+	}
+	return counted(kind, p.client.Patch(ctx, work, client.RawPatch(types.JSONPatchType, ramen.AnnotateInWork(work, nudgeAnnotation, p.nudgeValue()))))
+}
+
+// counted takes an object that is absent, or has just changed, for one that needs no nudge.
+func counted(what string, err error) error {
+	switch {
+	case err == nil:
+		metrics.Nudges.WithLabelValues(what).Inc()
+	case !apierrors.IsNotFound(err) && !apierrors.IsConflict(err):
+		return fmt.Errorf("annotating the %s: %w", what, err)
+	}
+	return nil
+}
