@@ -209,7 +209,8 @@ func isBookkeeping(r *request) bool {
 	if r.by(SubscriptionAgent) {
 		return r.ObjectRef.Resource == "subscriptionstatuses" || r.ObjectRef.Resource == "secrets" && strings.HasPrefix(r.ObjectRef.Name, "sh.helm.release.")
 	}
-	return r.byAddOn() && r.ObjectRef.Resource == "orphanedworkloads"
+	isKept := r.ObjectRef.Resource == "volumesnapshots" && strings.HasPrefix(r.ObjectRef.Name, "failover-cleanup-") || r.ObjectRef.Resource == "savedcopies"
+	return r.byAddOn() && (r.ObjectRef.Resource == "orphanedworkloads" || isKept)
 }
 
 func (l *ledger) isUnderPrimary(deleted object) bool {

@@ -164,7 +164,7 @@ func TestDegradedSaysWhatToDoAndClears(t *testing.T) {
 		return f.Hub.Status().Update(t.Context(), addOn)
 	})
 	f.AwaitMessage(f.East, "Degraded", metav1.ConditionTrue, w.Old(), "failover-cleanup status")
-	f.AwaitMetric(f.Leader(), `failover_cleanup_workloads{cluster="east",kind="ApplicationSet",phase="Waiting",reason="VolumeGroupNotSecondary"}`, exactly(1))
+	f.AwaitMetric(f.Leader(), `failover_cleanup_workloads{cluster="east",kind="ApplicationSet",phase="Waiting",reason="VolumeGroupNotSecondary"}`, isOne)
 
 	w.Demote().AwaitCleaned(byDecision)
 	f.AwaitCondition(f.East, "Degraded", metav1.ConditionFalse)

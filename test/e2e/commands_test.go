@@ -97,7 +97,7 @@ func TestStatusWaitsForYes(t *testing.T) {
 	f := fleet(t)
 	w := f.Orphan(spec{Name: unique("wait")})
 	w.Await(waiting, "VolumeGroupNotSecondary")
-	f.AwaitMetric(f.Leader(), `failover_cleanup_workloads_unable_to_fail_over{cause="CleanupOpen",cluster="east",kind="ApplicationSet"}`, exactly(1))
+	f.AwaitMetric(f.Leader(), `failover_cleanup_workloads_unable_to_fail_over{cause="CleanupOpen",cluster="east",kind="ApplicationSet"}`, isOne)
 
 	cmd := exec.CommandContext(t.Context(), f.Binary(), "status", "--wait=2m", "--kubeconfig", f.Hub.Kubeconfig)
 	var answer strings.Builder

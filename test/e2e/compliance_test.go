@@ -31,7 +31,7 @@ func TestThePoliciesFollowOrphansAndABlindOrMissingAgent(t *testing.T) {
 		f.AwaitCompliance(scenario.AgentSees, "NonCompliant", "failover-cleanup-agent")
 		w.Demote().Held(waiting, "ClusterUnavailable")
 		f.AwaitText("status", status, "the agent cannot see")
-		f.AwaitMetric(f.Leader(), "failover_cleanup_blind_agents", exactly(1))
+		f.AwaitMetric(f.Leader(), "failover_cleanup_blind_agents", isOne)
 
 		role.Rules, role.ResourceVersion = rules, ""
 		f.Must(f.East.Update(t.Context(), role))

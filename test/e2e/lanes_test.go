@@ -15,7 +15,7 @@ import (
 func options() sandbox.Options {
 	return sandbox.Options{
 		Renderers: true, RaceDetector: *raceProduct, ArgoCDResync: scenario.ArgoCDResync, OneManager: true,
-		Served: []*sandbox.Part{sandbox.PullModel, sandbox.Subscriptions},
+		Served: []*sandbox.Part{sandbox.PullModel, sandbox.Subscriptions, sandbox.Snapshots},
 		ManagerFlags: []string{
 			"--step-timeout=1m", "--preview-timeout=1m", "--comparison-timeout=1m", "--applicationset-timeout=1m", "--abort-timeout=1m",
 			"--confirmation-timeout=1m", "--stalled-after=3s",

@@ -119,7 +119,7 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func exactly(n float64) func(float64) bool { return func(value float64) bool { return value == n } }
+func isOne(value float64) bool             { return value == 1 }
 func atLeast(n float64) func(float64) bool { return func(value float64) bool { return value >= n } }
 
 func messages(cleanup *v1alpha1.FailoverCleanup) string { return fmt.Sprint(cleanup.Status.Reasons) }

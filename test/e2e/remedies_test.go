@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 
@@ -16,8 +17,7 @@ import (
 // These are the ends of the fates in which Ramen and the add-on wait for each other. Each follows the printed remedy.
 
 // neverPolls keeps Argo CD from acting on an emptied decision before the hub is lost.
-const neverPolls = `spec: {generators: [{clusterDecisionResource: {configMapRef: acm-placement, requeueAfterSeconds: 3600,
-  labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}}]}`
+var neverPolls = scenario.PollsEvery(time.Hour)
 
 // optIn ends the opt-out that kept the add-on from mending a workload before its owner could err.
 func optIn(w *scenario.Workload) {

@@ -25,27 +25,28 @@ type Program struct {
 
 // The programs.
 var (
-	ArgoCD            = Program{"argocd", "argocd", "./argocd", 6}
-	Redis             = Program{"redis", "argocd", "./redis", 1}
-	Etcd              = Program{"etcd", "argocd", "go.etcd.io/etcd/server/v3", 1}
-	APIServer         = Program{"kube-apiserver", "argocd", "k8s.io/kubernetes/cmd/kube-apiserver", 2}
-	ControllerManager = Program{"kube-controller-manager", "argocd", "k8s.io/kubernetes/cmd/kube-controller-manager", 2}
-	Kubectl           = Program{"kubectl", "argocd", "k8s.io/kubernetes/cmd/kubectl", 1}
-	Propagator        = Program{"governance-policy-propagator", "policy", "open-cluster-management.io/governance-policy-propagator", 2}
-	PolicyFramework   = Program{"governance-policy-framework-addon", "policy", "open-cluster-management.io/governance-policy-framework-addon", 1}
-	ConfigPolicy      = Program{"config-policy-controller", "policy", "open-cluster-management.io/config-policy-controller", 1}
-	Clusteradm        = Program{"clusteradm", "policy", "./clusteradm", 1}
-	Helm              = Program{"helm", "argocd", "helm.sh/helm/v3/cmd/helm", 1}
-	Kustomize         = Program{"kustomize", "argocd", "sigs.k8s.io/kustomize/kustomize/v5", 1}
-	Subscription      = Program{"subscription", "subscription", ".", 3}
-	ControllerGen     = Program{"controller-gen", "tools", "sigs.k8s.io/controller-tools/cmd/controller-gen", 1}
+	ArgoCD             = Program{"argocd", "argocd", "./argocd", 6}
+	Redis              = Program{"redis", "argocd", "./redis", 1}
+	Etcd               = Program{"etcd", "argocd", "go.etcd.io/etcd/server/v3", 1}
+	APIServer          = Program{"kube-apiserver", "argocd", "k8s.io/kubernetes/cmd/kube-apiserver", 2}
+	ControllerManager  = Program{"kube-controller-manager", "argocd", "k8s.io/kubernetes/cmd/kube-controller-manager", 2}
+	Kubectl            = Program{"kubectl", "argocd", "k8s.io/kubernetes/cmd/kubectl", 1}
+	Propagator         = Program{"governance-policy-propagator", "policy", "open-cluster-management.io/governance-policy-propagator", 2}
+	PolicyFramework    = Program{"governance-policy-framework-addon", "policy", "open-cluster-management.io/governance-policy-framework-addon", 1}
+	ConfigPolicy       = Program{"config-policy-controller", "policy", "open-cluster-management.io/config-policy-controller", 1}
+	Clusteradm         = Program{"clusteradm", "policy", "./clusteradm", 1}
+	Helm               = Program{"helm", "argocd", "helm.sh/helm/v3/cmd/helm", 1}
+	Kustomize          = Program{"kustomize", "argocd", "sigs.k8s.io/kustomize/kustomize/v5", 1}
+	Subscription       = Program{"subscription", "subscription", ".", 3}
+	SnapshotController = Program{"snapshot-controller", "snapshotter", "github.com/kubernetes-csi/external-snapshotter/v8/cmd/snapshot-controller", 1}
+	ControllerGen      = Program{"controller-gen", "tools", "sigs.k8s.io/controller-tools/cmd/controller-gen", 1}
 )
 
 // Core is what every sandbox runs, in the order that shares most of the compiling.
 var Core = []Program{ArgoCD, Redis, Etcd, APIServer, ControllerManager, Kubectl, Clusteradm, ControllerGen}
 
 // Optional programs are built when a scenario first starts them, or by `make programs`.
-var Optional = []Program{Helm, Kustomize, Propagator, PolicyFramework, ConfigPolicy, Subscription}
+var Optional = []Program{Helm, Kustomize, Propagator, PolicyFramework, ConfigPolicy, Subscription, SnapshotController}
 
 // Build builds those of the programs that are not in the cache yet.
 func Build(ctx context.Context, programs ...Program) error {

@@ -28,6 +28,8 @@ var backedUp = [][2]string{
 	{"argoproj.io/v1alpha1", "ApplicationSet"},
 	{"argoproj.io/v1alpha1", "Application"},
 	{"cleanup.open-cluster-management.io/v1alpha1", "FailoverCleanup"},
+	{"cleanup.open-cluster-management.io/v1alpha1", "WorkloadMove"},
+	{"cleanup.open-cluster-management.io/v1alpha1", "KeepRequest"},
 	{"ramendr.openshift.io/v1alpha1", "DRPlacementControl"},
 }
 

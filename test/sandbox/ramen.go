@@ -42,6 +42,9 @@ func (s *Sandbox) RamenVersions() []standin.RamenVersion {
 // SetViewInterval says how often Ramen's views are polled, in place of standin.ShortViewInterval.
 func (s *Sandbox) SetViewInterval(interval time.Duration) { s.ramen.views.Set(interval) }
 
+// TakeViewLateness gives the longest that a view's poll has waited for its cluster's one worker since the last call.
+func (s *Sandbox) TakeViewLateness() time.Duration { return s.ramen.views.TakeLateness() }
+
 func (s *Sandbox) prepareRamen() (err error) {
 	s.ramen.storage = standin.NewStorage()
 	if s.ramen.real, err = findRamen(); err != nil || !s.RealRamen() {
@@ -57,7 +60,8 @@ func (s *Sandbox) installRamenHub(ctx context.Context) error {
 	if s.RealRamen() {
 		return s.Hub.ApplyCRDs(ctx, s.ramen.real.hub.crds)
 	}
-	return s.Hub.InstallCRDs(ctx, RamenHubCRDs)
+	views := BareCRD(standin.ViewKind.Group, standin.ViewKind.Version, standin.ViewKind.Kind, "managedclusterviews")
+	return errors.Join(s.Hub.InstallCRDs(ctx, RamenHubCRDs), s.Hub.ApplyCRDs(ctx, views))
 }
 
 func (s *Sandbox) startRamenHub(ctx context.Context) error {

@@ -65,6 +65,9 @@ func (w *Workload) PlannedMoves(pvc string) {
 	w.awaitRunningWith(w.West, pvc, "written on east")
 	w.AwaitProtectedOn(w.West)
 	w.write(w.West, pvc, "written on west")
+	if slices.Contains(approved, "CaptureStillToCome") {
+		w.AwaitCaptureSince(w.West, time.Now())
+	}
 
 	back := w.Reversed()
 	w.FailOver(w.East)
@@ -132,10 +135,10 @@ func (w *Workload) approveUntil(phase ramenv1.DRState) (reasons []string) {
 			if w.approveIfAsked(&c) {
 				reasons = append(reasons, ReasonNames(c.Status.Reasons)...)
 			}
-			// That approval says to save the manifests, and to apply them if they are not restored.
+			// That approval warns that objects may not be restored, and the note says how to bring them back.
 			isMissed := slices.ContainsFunc(c.Status.Reasons, func(r v1alpha1.Reason) bool { return r.Reason == "NotRestored" })
 			if isMissed && slices.Contains(reasons, "CaptureStillToCome") {
-				w.Apply(w.Home(), w.Manifests())
+				w.Command("", "restore", c.Name, "--context", w.From().Name, "--manifests", "--apply", "--to-context", w.Home().Name)
 			}
 		}
 		// A restored hub may be PeerReady with the old copy still there.

@@ -86,6 +86,7 @@ func (p *vrgPass) asSource(ctx context.Context, pvc *selectedPVC) error {
 	// From 4.18 a relocation needs the PVC deleted, so Ramen takes off what would keep the deployer from doing that.
 	handsBack := p.inFinalSync() && pvc.since(CephFS418)
 	return p.own(ctx, pvc, replicationSource, replicationDestination, func() {
+		p.carrySubscriptionMarks(pvc)
 		if handsBack || pvc.since(CephFS421) {
 			controllerutil.AddFinalizer(pvc, VolSyncProtection)
 		}
@@ -99,6 +100,17 @@ func (p *vrgPass) asSource(ctx context.Context, pvc *selectedPVC) error {
 			metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, doNotDelete, "true")
 		}
 	})
+}
+
+// carrySubscriptionMarks puts back on a promoted PVC what its source had. Without that, the Subscription would take it for someone else's.
+func (p *vrgPass) carrySubscriptionMarks(pvc *selectedPVC) {
+	const hosting = subscriptionMarks + "hosting-subscription"
+	path := p.path("hosts/" + pvc.Namespace + "/" + pvc.Name)
+	if host := pvc.Annotations[hosting]; host != "" {
+		p.Store.put(path, []byte(host))
+	} else if host, saved := p.Store.get(path); saved {
+		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, hosting, string(host))
+	}
 }
 
 func (p *vrgPass) listAsSource(pvc *selectedPVC) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -108,10 +109,13 @@ func (r RamenCluster) sync(ctx context.Context, name key) error {
 	default:
 		err = p.asSecondary(ctx)
 	}
-	if status.ObservedGeneration = p.vrg.Generation; err != nil || equality.Semantic.DeepEqual(before, status) {
-		return err
+	if status.ObservedGeneration = p.vrg.Generation; err == nil && !equality.Semantic.DeepEqual(before, status) {
+		return r.Cluster.Status().Update(ctx, p.vrg)
 	}
-	return r.Cluster.Status().Update(ctx, p.vrg)
+	if due, captures := p.nextCapture(); err == nil && captures {
+		return again(max(time.Until(due), time.Second))
+	}
+	return err
 }
 
 func (p *vrgPass) isPrimary() bool { return p.vrg.Spec.ReplicationState == ramenv1.Primary }
@@ -129,6 +133,11 @@ func (p *vrgPass) asPrimary(ctx context.Context) error {
 	whole, err := p.restore(ctx)
 	if err != nil {
 		return err
+	}
+	if due, captures := p.nextCapture(); captures && time.Now().After(due) {
+		if err := p.captureObjects(ctx); err != nil {
+			return err
+		}
 	}
 	lastWritesSent, err := p.sendCephFS(ctx)
 	if err := errors.Join(err, p.promoteRBD(ctx)); err != nil {

@@ -72,7 +72,7 @@ type RamenHub struct {
 
 // Start runs the stand-in until ctx ends.
 func (r *RamenHub) Start(ctx context.Context) {
-	loop(ctx, "ramen", r.sync, on(r.Hub, &ramenv1.DRPlacementControl{}, itself),
+	loop(ctx, "ramen", r.sync, on(r.Hub, &ramenv1.DRPlacementControl{}, itself), on(r.Hub, kube.Untyped(ViewKind, "", ""), drpcOfView),
 		on(r.Hub, &clusterv1beta1.PlacementDecision{}, func(_ context.Context, decision client.Object) []key {
 			// Scenarios name a DRPC after its Placement.
 			return []key{{Namespace: decision.GetNamespace(), Name: decision.GetLabels()[clusterv1beta1.PlacementLabel]}}
@@ -163,8 +163,31 @@ func (r *RamenHub) site(ctx context.Context, drpc *ramenv1.DRPlacementControl, n
 		return s, err
 	}
 	poll, _ := r.polls.LoadOrStore(s.group.UID, &statusPoll{seen: *s.group.Status.DeepCopy()})
-	s.group.Status, s.nextPoll = poll.(*statusPoll).read(s.group.Status, r.Views.Get())
-	return s, nil
+	marks, err := r.viewMarks(ctx, drpc, s)
+	s.group.Status, s.nextPoll = poll.(*statusPoll).read(s.group.Status, r.Views.Get(), marks)
+	return s, err
+}
+
+const (
+	drpcNameAnnotation      = "drplacementcontrol.ramendr.openshift.io/drpc-name"
+	drpcNamespaceAnnotation = "drplacementcontrol.ramendr.openshift.io/drpc-namespace"
+)
+
+func drpcOfView(_ context.Context, view client.Object) []key {
+	return []key{{Namespace: view.GetAnnotations()[drpcNamespaceAnnotation], Name: view.GetAnnotations()[drpcNameAnnotation]}}
+}
+
+// viewMarks gives the annotations of a VRG's view, which it makes. At the short interval nobody could hasten one, and there are none.
+func (r *RamenHub) viewMarks(ctx context.Context, drpc *ramenv1.DRPlacementControl, s site) (string, error) {
+	if r.Views.Get() <= ShortViewInterval {
+		return "", nil
+	}
+	view := kube.Untyped(ViewKind, s.name, s.group.Name+"-"+s.group.Namespace+"-vrg-mcv")
+	if there, err := exists(ctx, r.Hub.Cache, view); there || err != nil {
+		return fmt.Sprint(view.GetAnnotations()), err
+	}
+	view.SetAnnotations(map[string]string{drpcNameAnnotation: drpc.Name, drpcNamespaceAnnotation: drpc.Namespace})
+	return fmt.Sprint(view.GetAnnotations()), client.IgnoreAlreadyExists(r.Hub.Create(ctx, view))
 }
 
 // statusPoll is what a view would show of a VRG's status. It costs nothing while that stays the same.
@@ -172,14 +195,19 @@ type statusPoll struct {
 	seen ramenv1.VolumeReplicationGroupStatus
 	// due is when the view is next polled, if the status has changed.
 	due time.Time
+	// marks is the view's annotations. Any change of them has it read at once.
+	marks string
 }
 
 // read gives the status that the hub sees, and how long it is until it sees a newer one.
-func (s *statusPoll) read(now ramenv1.VolumeReplicationGroupStatus, interval time.Duration) (ramenv1.VolumeReplicationGroupStatus, time.Duration) {
+func (s *statusPoll) read(now ramenv1.VolumeReplicationGroupStatus, interval time.Duration, marks string) (ramenv1.VolumeReplicationGroupStatus, time.Duration) {
 	if s.due.IsZero() && !equality.Semantic.DeepEqual(s.seen, now) {
 		s.due = time.Now().Truncate(interval).Add(interval)
 	}
-	wait := max(time.Until(s.due), 0)
+	wait := min(max(time.Until(s.due), 0), interval)
+	if marks != s.marks {
+		s.marks, wait = marks, 0
+	}
 	if wait == 0 {
 		s.seen, s.due = now, time.Time{}
 	}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -123,7 +124,15 @@ func (p *vrgPass) captureOnDemotion(ctx context.Context) error {
 	return p.captureObjects(ctx)
 }
 
-// captureObjects comes once for a primary, where Ramen captures again at each interval.
+// nextCapture gives the end of a primary's interval. Newer Ramen stops capturing for a final sync.
+func (p *vrgPass) nextCapture() (due time.Time, captures bool) {
+	protection, last := p.vrg.Spec.KubeObjectProtection, p.vrg.Status.KubeObjectProtection.CaptureToRecoverFrom
+	if !p.isPrimary() || protection == nil || protection.CaptureInterval == nil || last == nil || p.version == PlainRamen || p.version == NewerRamen && p.inFinalSync() {
+		return due, false
+	}
+	return last.StartTime.Add(protection.CaptureInterval.Duration), true
+}
+
 func (p *vrgPass) captureObjects(ctx context.Context) error {
 	began := metav1.Now()
 	objects, err := capture(ctx, p.Cluster, namespacesOf(p.vrg), p.vrg.Spec.KubeObjectProtection.KubeObjectSelector)

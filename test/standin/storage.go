@@ -62,7 +62,9 @@ func (d Driver) provision(ctx context.Context, name key) error {
 	err := d.Cluster.Cache.Get(ctx, client.ObjectKeyFromObject(wanted), &corev1.PersistentVolume{})
 	switch {
 	case apierrors.IsNotFound(err):
-		err = client.IgnoreAlreadyExists(d.Cluster.Create(ctx, wanted))
+		if err = d.populate(ctx, &pvc, wanted); err == nil {
+			err = client.IgnoreAlreadyExists(d.Cluster.Create(ctx, wanted))
+		}
 	case err == nil && isOverdue(&pvc):
 		// The binder may have met the PVC before its PV, and would look again only after 15 s.
 		err = client.IgnoreNotFound(d.Cluster.Merge(ctx, &pvc, fmt.Sprintf(`metadata: {annotations: {%s: "%d"}}`, bindAgain, time.Now().Unix())))

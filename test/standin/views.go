@@ -32,7 +32,7 @@ const (
 var ViewKind = schema.FromAPIVersionAndKind("view.open-cluster-management.io/v1beta1", "ManagedClusterView")
 
 // ViewInterval is how often views are polled: ShortViewInterval until it is set.
-type ViewInterval struct{ nanoseconds atomic.Int64 }
+type ViewInterval struct{ nanoseconds, latest atomic.Int64 }
 
 // Get gives the interval.
 func (v *ViewInterval) Get() time.Duration {
@@ -41,6 +41,15 @@ func (v *ViewInterval) Get() time.Duration {
 
 // Set holds from each view's next poll.
 func (v *ViewInterval) Set(interval time.Duration) { v.nanoseconds.Store(int64(interval)) }
+
+// TakeLateness gives the longest that a poll has waited in the queue since the last call.
+func (v *ViewInterval) TakeLateness() time.Duration { return time.Duration(v.latest.Swap(0)) }
+
+func (v *ViewInterval) noteLateness(late time.Duration) {
+	for seen := v.latest.Load(); int64(late) > seen && !v.latest.CompareAndSwap(seen, int64(late)); {
+		seen = v.latest.Load()
+	}
+}
 
 type viewStatus struct {
 	Conditions []metav1.Condition         `json:"conditions"`
@@ -66,10 +75,13 @@ type Views struct {
 	Interval *ViewInterval
 
 	writes flowcontrol.RateLimiter
+	// due has the time of each view's next poll.
+	due map[key]time.Time
 }
 
 // Start runs the stand-in until ctx ends. Like ACM's agent it has one worker, and any change of a view wakes it.
 func (v *Views) Start(ctx context.Context) {
+	v.due = map[key]time.Time{}
 	loopWithWorkers(ctx, "views-"+v.Name, 1, v.poll, on(v.Hub, kube.Untyped(ViewKind, "", ""), inNamespace(v.Name)))
 }
 
@@ -80,6 +92,10 @@ func (v *Views) poll(ctx context.Context, name key) error {
 		return client.IgnoreNotFound(err)
 	}
 	interval := cmp.Or(time.Duration(asked.Spec.Scope.UpdateIntervalSeconds)*time.Second, v.Interval.Get())
+	if due, polled := v.due[name]; polled {
+		v.Interval.noteLateness(time.Since(due))
+		delete(v.due, name)
+	}
 	// ACM counts the interval from the condition's last flip, not from its last read.
 	if last := meta.FindStatusCondition(asked.Status.Conditions, viewProcessing); last != nil {
 		if left := interval - time.Since(last.LastTransitionTime.Time); left > 0 {
@@ -99,6 +115,7 @@ func (v *Views) poll(ctx context.Context, name key) error {
 			return client.IgnoreNotFound(err)
 		}
 	}
+	v.due[name] = time.Now().Add(interval)
 	return again(interval)
 }
 

@@ -141,6 +141,13 @@ func (s *Storage) remove(v Volume) {
 	})
 }
 
+// clone gives a new volume the bytes that another has now.
+func (s *Storage) clone(from, to Volume) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.images[to] = &image{data: s.image(from).data}
+}
+
 // send makes a volume VolSync's source for a PVC.
 func (s *Storage) send(v Volume, pvc key) {
 	s.change(v, func(i *image) {

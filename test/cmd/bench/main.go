@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,12 +25,14 @@ type sizes struct {
 	rounds, longRounds        int
 	rejoining, newSets, flood int
 	clusters, protected       int
-	settled                   time.Duration
+	// phases is how many workloads of each kind are moved, and many how many fail over at once.
+	phases, many int
+	settled      time.Duration
 }
 
 var (
-	short = sizes{rounds: 7, longRounds: 3, rejoining: 40, newSets: 10, clusters: 500, protected: 60, settled: 20 * time.Second}
-	full  = sizes{rounds: 15, longRounds: 3, rejoining: 200, newSets: 40, flood: 2000, clusters: 3500, protected: 600, settled: 2 * time.Minute}
+	short = sizes{rounds: 7, longRounds: 3, rejoining: 40, newSets: 10, clusters: 500, protected: 60, phases: 3, many: 30, settled: 20 * time.Second}
+	full  = sizes{rounds: 15, longRounds: 3, rejoining: 200, newSets: 40, flood: 2000, clusters: 3500, protected: 600, phases: 5, many: 100, settled: 2 * time.Minute}
 )
 
 type bench struct {
@@ -43,11 +46,19 @@ type section struct {
 	steps []func(bench)
 }
 
+// served gives the parts whose CRDs a section needs.
+func (s section) served() []*sandbox.Part {
+	return map[string][]*sandbox.Part{"moves": {sandbox.PullModel, sandbox.Subscriptions}, "keeping": {sandbox.PullModel, sandbox.Snapshots}}[s.name]
+}
+
+var ways = flag.String("ways", "ours,floor,stock", "the ways of section moves; one that is left out shows as 0s")
+
 func sections(size sizes) []section {
 	all := []section{
 		{"one", []func(bench){bench.oneWorkload}}, {"delivered", []func(bench){bench.delivered}},
 		{"rejoin", rejoinSteps(size.longRounds, bareRunbook, byDecision, byApplication)}, {"pull", rejoinSteps(size.longRounds, byScript, byAgent)},
 		{"disaster", []func(bench){bench.disaster}}, {"commands", []func(bench){bench.commands}},
+		{"keeping", []func(bench){bench.keeping}}, {"moves", movesSteps(strings.Split(*ways, ","))}, {"many", manySteps()},
 		{"agent", []func(bench){bench.agent}}, {"fleet", []func(bench){bench.fleet}},
 	}
 	if size == full {
@@ -58,7 +69,7 @@ func sections(size sizes) []section {
 
 func main() {
 	fullSize := flag.Bool("full", false, "use the full sizes, which takes about an hour and a half on two cores")
-	only := flag.String("only", ".", "run only the sections that match: one, delivered, rejoin, pull, disaster, commands, agent, fleet, waits, flood")
+	only := flag.String("only", ".", "run only the sections that match: one, delivered, rejoin, pull, disaster, commands, keeping, moves, many, agent, fleet, waits, flood")
 	informer := flag.String("informer", "", "internal: be the plain informer, on this kubeconfig")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -85,7 +96,7 @@ func run(ctx context.Context, size sizes, chosen *regexp.Regexp) error {
 	fmt.Printf("%d cores, shared by every program.\n%-62s %-14s %-14s %s\n", runtime.NumCPU(), "", "OURS", "BASELINE", "GOAL")
 	for _, section := range matching {
 		for _, step := range section.steps {
-			err := sandbox.Temporary(ctx, sandbox.Options{}, func(s *sandbox.Sandbox) bool {
+			err := sandbox.Temporary(ctx, sandbox.Options{Served: section.served()}, func(s *sandbox.Sandbox) bool {
 				return scenario.Play(ctx, func(t scenario.T) { step(bench{scenario.Fleet{T: t, Sandbox: s}, size}) })
 			})
 			if err != nil {

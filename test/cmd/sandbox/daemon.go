@@ -104,7 +104,8 @@ func serve(ctx context.Context) error {
 	defer s.Stop()
 	ready := scenario.Play(ctx, func(t scenario.T) {
 		f := scenario.Fleet{T: t, Sandbox: s}
-		f.Must(errors.Join(s.StartPart(ctx, sandbox.PullModel), s.StartPart(ctx, sandbox.Subscriptions), os.WriteFile(file("repositories"), []byte(s.Repositories+"\n"), 0o600)))
+		f.Use(sandbox.PullModel, sandbox.Subscriptions, sandbox.Snapshots)
+		f.Must(os.WriteFile(file("repositories"), []byte(s.Repositories+"\n"), 0o600))
 		f.Enable(s.East, s.West)
 		f.Must(errors.Join(s.StartPropagator(ctx), s.StartGovernance(ctx, s.East), s.StartGovernance(ctx, s.West), os.WriteFile(file("ready"), nil, 0o600)))
 	})

@@ -50,7 +50,7 @@ func demo(ctx context.Context) error {
 	}
 	fmt.Println("Starting a hub and the clusters east and west. Kubernetes, Argo CD and the policy programs are real.")
 	fmt.Printf("OCM is %s. Ramen is %s. The kubelet and storage are stand-ins.\n", part("OCM_ASSETS"), part("RAMEN_ASSETS"))
-	return sandbox.Temporary(ctx, sandbox.Options{ArgoCDResync: scenario.ArgoCDResync}, func(s *sandbox.Sandbox) bool {
+	return sandbox.Temporary(ctx, sandbox.Options{ArgoCDResync: scenario.ArgoCDResync, Served: []*sandbox.Part{sandbox.Snapshots}}, func(s *sandbox.Sandbox) bool {
 		act := func(title string, play func(scenario.Fleet)) bool {
 			fmt.Printf("\n%s\n", title)
 			return scenario.Play(ctx, func(t scenario.T) {
@@ -62,9 +62,11 @@ func demo(ctx context.Context) error {
 		return act("1. Orphans after a failover", func(f scenario.Fleet) { scenario.Story(f, "shop") }) &&
 			act("2. The pull model", func(f scenario.Fleet) { scenario.PullAct(f, "cart") }) &&
 			act("3. A discovered application", func(f scenario.Fleet) { scenario.DiscoveredAct(f, "ledger") }) &&
-			act("4. Compliance", func(f scenario.Fleet) { scenario.ComplianceAct(f, "till") }) &&
-			act("5. The three-minute wait", func(f scenario.Fleet) { scenario.RefreshAct(f, "news") }) &&
-			act("6. The policy prune loop", func(f scenario.Fleet) {
+			act("4. One relocation without the add-on's help, and one with it", func(f scenario.Fleet) { scenario.HastenAct(f, "slow", "quick") }) &&
+			act("5. The write that a failover lost", func(f scenario.Fleet) { scenario.KeepAct(f, "orders") }) &&
+			act("6. Compliance", func(f scenario.Fleet) { scenario.ComplianceAct(f, "till") }) &&
+			act("7. The three-minute wait", func(f scenario.Fleet) { scenario.RefreshAct(f, "news") }) &&
+			act("8. The policy prune loop", func(f scenario.Fleet) {
 				f.Must(f.StartPropagator(ctx))
 				scenario.PolicyAct(f, "common")
 			})

@@ -1,0 +1,233 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
+	"github.com/failover-cleanup/failover-cleanup/test/scenario"
+	"github.com/failover-cleanup/failover-cleanup/test/standin"
+)
+
+// The three ways in which workloads are moved.
+const (
+	stock = "stock"
+	ours  = "ours"
+	// floor is stock with every poll at one second.
+	floor = "floor"
+)
+
+// What is measured of each move.
+const (
+	failoverToPod   = "failover, until the new pod runs"
+	returnToReady   = "from the old cluster's return to PeerReady"
+	relocationToPod = "relocation, until the new pod runs"
+	downtime        = "a relocation's downtime"
+)
+
+const (
+	argoCDPoll = 180 * time.Second
+	// startGap keeps two cores from being what is measured.
+	startGap = 4 * time.Second
+)
+
+type movedKind struct {
+	name string
+	spec scenario.Spec
+	// waitsForArgoCD is set where the goals ask for more.
+	waitsForArgoCD bool
+}
+
+var movedKinds = []movedKind{
+	{name: "push", waitsForArgoCD: true}, {name: "pull", spec: scenario.Spec{Pull: true}, waitsForArgoCD: true},
+	{name: "subscription", spec: scenario.Spec{Subscribed: &scenario.Subscribed{}}}, {name: "discovered", spec: scenario.Spec{Discovered: true}},
+}
+
+// moveTimes has, by way and then by kind and figure, a time for each phase of the polls.
+type moveTimes map[string]map[[2]string][]time.Duration
+
+func movesSteps(ways []string) (steps []func(bench)) {
+	times := moveTimes{}
+	for i, way := range ways {
+		steps = append(steps, func(b bench) {
+			if !b.RealRamen() {
+				fmt.Println("Section moves is left out: it needs RAMEN_ASSETS.")
+				return
+			}
+			if times[way] = b.movesBy(way); i == len(ways)-1 {
+				times.show()
+			}
+		})
+	}
+	return steps
+}
+
+func (b bench) movable(name string, spec scenario.Spec, way string) *scenario.Workload {
+	poll := argoCDPoll
+	if way == floor {
+		poll = time.Second
+	}
+	spec.Name, spec.Set, spec.LateSet = name, scenario.PollsEvery(poll), true
+	spec.Deployment = "spec: {template: {metadata: {labels: {" + standin.SlowToStop + ": 'true'}}, spec: {terminationGracePeriodSeconds: 10}}}"
+	if spec.Discovered {
+		spec.DRPC = "{metadata: {annotations: {" + v1alpha1.ApproveAnnotation + ": 'DiscoveredApplication,OnlyRunningCopy'}}, spec: {kubeObjectProtection: {captureInterval: 1m}}}"
+	}
+	return b.Workload(spec)
+}
+
+// prepare runs the add-on only for our own way.
+func (b bench) prepare(way string) {
+	if way == ours {
+		b.Enable(b.East, b.West)
+	} else {
+		b.StopManagers()
+	}
+}
+
+// spreadPolls gives each workload's polls another phase. The ith workload's move starts at starts(i), and has phase(i) of each poll left.
+func (b bench) spreadPolls(all []*scenario.Workload, way string, phase func(i int) float64, starts func(i int) time.Duration) {
+	if way == floor {
+		return
+	}
+	b.SetViewInterval(standin.ACMViewInterval)
+	var nudges sync.WaitGroup
+	for i, w := range all {
+		at := func(poll time.Duration) time.Duration {
+			return (starts(i) + time.Duration(phase(i)*float64(poll))) % poll
+		}
+		nudges.Go(func() {
+			time.Sleep(standin.ACMViewInterval + at(standin.ACMViewInterval))
+			w.ReadViews()
+		})
+		// Ours does not wait for Argo CD's poll, whatever its phase.
+		if way == stock && w.Subscribed == nil && !w.Discovered {
+			nudges.Go(func() {
+				time.Sleep(at(argoCDPoll))
+				b.Refresh(w.Name)
+			})
+		}
+	}
+	if way == stock {
+		time.Sleep(argoCDPoll)
+	} else {
+		time.Sleep(2 * standin.ACMViewInterval)
+	}
+	nudges.Wait()
+}
+
+// movesBy relocates workloads of each kind to west, loses west, fails them over, and brings west back.
+func (b bench) movesBy(way string) map[[2]string][]time.Duration {
+	b.prepare(way)
+	b.Use(sandbox.PullModel, sandbox.Subscriptions)
+	var all []*scenario.Workload
+	for phase := range b.phases {
+		for _, kind := range movedKinds {
+			all = append(all, b.movable(fmt.Sprint(kind.name, phase), kind.spec, way))
+		}
+	}
+	b.each(len(all), 4, func(i int) error { all[i].Launch(); return nil })
+	for _, w := range all {
+		w.AwaitDeployed()
+	}
+	t, times := b.moveTimeline(all, way), map[[2]string][]time.Duration{}
+	note := func(i int, figure string, took time.Duration) {
+		key := [2]string{movedKinds[i%len(movedKinds)].name, figure}
+		times[key] = append(times[key], took)
+		fmt.Fprintf(os.Stderr, "(%s, %s, %s: %s)\n", way, all[i].Name, figure, took.Round(100*time.Millisecond))
+	}
+	starts := func(i int) time.Duration { return time.Duration(i) * startGap }
+	spread := func() {
+		b.spreadPolls(all, way, func(i int) float64 { return (float64(i/len(movedKinds)) + 0.5) / float64(b.phases) }, starts)
+	}
+
+	spread()
+	asked := inTurn(all, func(w *scenario.Workload) { w.Relocate(b.West) })
+	for i, w := range all {
+		running := t.when("running on west " + w.Name)
+		note(i, relocationToPod, running.Sub(asked[i]))
+		note(i, downtime, running.Sub(t.when("stopping on east "+w.Name)))
+	}
+	b.SetViewInterval(standin.ShortViewInterval)
+	for _, w := range all {
+		w.ReadViews()
+		w.AwaitPeerReady(ramenv1.Relocated)
+		w.AwaitProtectedOn(b.West)
+	}
+
+	spread()
+	b.Must(b.Leave(b.Context(), b.West))
+	b.West.Lose()
+	t.watchPods(b.East, "again ")
+	asked = inTurn(all, func(w *scenario.Workload) { w.FailOver(b.East) })
+	for i, w := range all {
+		note(i, failoverToPod, t.when("again running on east "+w.Name).Sub(asked[i]))
+	}
+	for _, w := range all {
+		w.AwaitFailedOver()
+	}
+
+	b.Must(b.West.Start(b.Context()))
+	t.helpOn(b.West, all, way)
+	returned := time.Now()
+	b.Must(b.Join(b.Context(), b.West))
+	for i, w := range all {
+		note(i, returnToReady, t.when("ready FailedOver "+w.Name).Sub(returned))
+	}
+	return times
+}
+
+// inTurn gives the time at which each move was asked for.
+func inTurn(all []*scenario.Workload, ask func(*scenario.Workload)) (asked []time.Time) {
+	for _, w := range all {
+		asked = append(asked, time.Now())
+		ask(w)
+		time.Sleep(startGap)
+	}
+	return asked
+}
+
+func (times moveTimes) show() {
+	for _, what := range []string{failoverToPod, returnToReady, relocationToPod, downtime} {
+		fmt.Println(what)
+		for _, kind := range movedKinds {
+			of := func(way string) time.Duration {
+				if samples := times[way][[2]string{kind.name, what}]; len(samples) > 0 {
+					return median(samples).Round(100 * time.Millisecond)
+				}
+				return 0
+			}
+			quicker := of(stock).Seconds() / of(ours).Seconds()
+			goal := goalFor(what, kind)
+			figure(fmt.Sprintf("  %s, against stock: %.1f times quicker", kind.name, quicker), of(ours), of(stock), goalText(goal), quicker >= goal)
+			near := of(ours) <= slices.Max([]time.Duration{of(floor) * 5 / 4, of(floor) + 3*time.Second})
+			figure("    against the floor", of(ours), of(floor), "within 1.25 times, or 3 s", near)
+		}
+	}
+}
+
+func goalFor(what string, kind movedKind) float64 {
+	switch {
+	case what == downtime:
+		return 1
+	case what == failoverToPod && kind.waitsForArgoCD:
+		return 10
+	case what == failoverToPod:
+		return 0
+	case kind.waitsForArgoCD:
+		return 8
+	}
+	return 3
+}
+
+func goalText(goal float64) string {
+	if goal == 0 {
+		return ""
+	}
+	return fmt.Sprintf("at least %v times", goal)
+}
