@@ -78,7 +78,7 @@ check-generated: generate ## Fail if a generated file is not current
 image: ## Build the image for amd64, arm64, ppc64le and s390x: an archive in dist/, or pushed with IMAGE=registry/name:tag
 	go run ./release -version '$(VERSION)' -push '$(IMAGE)' image
 
-dist: ## Pack the binary and the kubectl plugin into dist/; PLATFORMS=darwin/arm64,… for others
+dist: ## Pack the binary, the kubectl plugin, the Policies and the alerts into dist/; PLATFORMS=darwin/arm64,… for other machines
 	go run ./release -version '$(VERSION)' -platforms '$(PLATFORMS)' dist
 
 bin/sandbox:

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -128,7 +129,7 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 	f, w := aloneWith(t, spec{Name: unique("uninstall")})
 	dir := t.TempDir()
 	run(f, dir, nil, "git", "clone", "--quiet", "--depth=1", "file://"+programs.Root(), ".")
-	run(f, dir, nil, "make", "dist", "VERSION=v0.0.0-test", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+	run(f, dir, nil, "make", "dist", "VERSION=v0.0.0-test")
 	dir = filepath.Join(dir, "dist")
 	archive := fmt.Sprintf("failover-cleanup_v0.0.0-test_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
 	packed, err := os.ReadFile(filepath.Join(dir, archive))
@@ -141,6 +142,8 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 		return run(f, dir, []string{"PATH=" + dir, "KUBECONFIG=" + f.Hub.Kubeconfig}, append([]string{kubectl, "failover-cleanup"}, args...)...)
 	}
 	contains(t, plugin("version"), "v0.0.0-test")
+	contains(t, run(f, dir, nil, kubectl, "kustomize", "policies"), "failover-cleanup-no-orphans")
+	contains(t, run(f, dir, nil, kubectl, "kustomize", "manifests/monitoring"), "FailoverCleanupNeedsApproval")
 	if runtime.GOOS == "linux" {
 		binary, err := elf.Open(filepath.Join(dir, "failover-cleanup"))
 		f.Must(err)
@@ -183,6 +186,11 @@ func TestThePackageUninstallsSafelyAndInstallsItself(t *testing.T) {
 	w.AwaitCleaned(byDecision)
 	contains(t, fmt.Sprint(logLines(t, f.Leader().Log, "Starting", "version")), "v0.0.0-test")
 	t.Cleanup(func() { f.Must(f.TuneManagers(context.WithoutCancel(t.Context()))) })
+	moved := f.Workload(spec{Name: unique("packed"), Version: f.NewestRamen(), Set: neverPolls}).Deploy()
+	t.Cleanup(moved.Forget)
+	moved.Relocate(f.West)
+	moved.AwaitMoveFinished(ramenv1.ActionRelocate)
+	contains(t, plugin("moves", moved.Name), "Relocate from east to west, Finished")
 	if !soak {
 		return
 	}

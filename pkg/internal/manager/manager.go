@@ -144,11 +144,15 @@ func addMoves(mgr manager.Manager, cache *hub.Cache, options Options) error {
 	err := moverecords.Add(mgr, cache, moverecords.Options{
 		Expiry: cleanups.RecordExpiry, KeepData: cleanups.KeepData, SnapshotTimeout: cleanups.Deadlines.Snapshot, ReportOnly: cleanups.ReportOnly,
 	})
-	// With no views to end, an early refresh would only stop the old copy sooner, and lengthen the downtime.
-	if err != nil || !options.Hasten || cleanups.ReportOnly || !cache.Has.Has(index.Views) {
+	if err != nil || !options.hastens(cache.Has) {
 		return err
 	}
 	return hasten.Add(mgr, cache, hasten.Options{
 		Refresh: options.RefreshSets, Manual: cleanups.Manual, Insist: options.HastenInManualMode, KeepData: cleanups.KeepData,
 	})
+}
+
+// hastens asks for the views too. Without them an early refresh would only stop the old copy sooner, and lengthen the downtime.
+func (o Options) hastens(installed index.Feature) bool {
+	return o.Hasten && !o.Cleanup.ReportOnly && installed.Has(index.Views)
 }

@@ -51,7 +51,7 @@ func (s section) served() []*sandbox.Part {
 	return map[string][]*sandbox.Part{"moves": {sandbox.PullModel, sandbox.Subscriptions}, "keeping": {sandbox.PullModel, sandbox.Snapshots}}[s.name]
 }
 
-var ways = flag.String("ways", "ours,floor,stock", "the ways of section moves; one that is left out shows as 0s")
+var ways = flag.String("ways", "ours,floor,stock", "the ways of section moves; with fewer than three, no goal is judged")
 
 func sections(size sizes) []section {
 	all := []section{

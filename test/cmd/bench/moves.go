@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -34,7 +35,7 @@ const (
 const (
 	argoCDPoll = 180 * time.Second
 	// startGap keeps two cores from being what is measured.
-	startGap = 4 * time.Second
+	startGap = 7 * time.Second
 )
 
 type movedKind struct {
@@ -197,10 +198,13 @@ func (times moveTimes) show() {
 		fmt.Println(what)
 		for _, kind := range movedKinds {
 			of := func(way string) time.Duration {
-				if samples := times[way][[2]string{kind.name, what}]; len(samples) > 0 {
-					return median(samples).Round(100 * time.Millisecond)
+				return median(times[way][[2]string{kind.name, what}]).Round(100 * time.Millisecond)
+			}
+			if len(times) < 3 {
+				for _, way := range slices.Sorted(maps.Keys(times)) {
+					figure("  "+kind.name+", "+way, of(way), nil, "", true)
 				}
-				return 0
+				continue
 			}
 			quicker := of(stock).Seconds() / of(ours).Seconds()
 			goal := goalFor(what, kind)

@@ -201,7 +201,7 @@ type Reason struct {
 
 // Preview is what the two witnesses, the tool that would delete and the agent, listed on the old cluster.
 type Preview struct {
-	// Resources is what would be deleted, with the claims that those objects own. All else that they own goes too.
+	// Resources is what would be deleted, with the PVCs that those objects own. All else that they own goes too.
 	// +listType=atomic
 	Resources []Resource `json:"resources,omitempty"`
 	// Retained is what belongs to the workload and would stay.

@@ -24,7 +24,7 @@ type Inventory struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=512
 	Kinds []string `json:"kinds,omitempty"`
-	// Objects is what belongs to the workload, and the claims that may go with that.
+	// Objects is what belongs to the workload, and the PVCs that may go with that.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=2000
 	Objects []FoundObject `json:"objects,omitempty"`
@@ -32,7 +32,7 @@ type Inventory struct {
 	Group *GroupState `json:"group,omitempty"`
 	// Deployer is the local Application or Subscription, if there is one.
 	Deployer *Deployer `json:"deployer,omitempty"`
-	// Users are the top owners of the pods that use the group's claims.
+	// Users are the top owners of the pods that use the VRG's PVCs.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=2000
 	Users []Resource `json:"users,omitempty"`
@@ -65,12 +65,12 @@ type FoundObject struct {
 	// Holders are the pods that use a PVC, and would not go.
 	// +listType=atomic
 	Holders []Resource `json:"holders,omitempty"`
-	// Volume is a claim's PersistentVolume.
+	// Volume is a PVC's PersistentVolume.
 	Volume string `json:"volume,omitempty"`
-	// Groups are all the VolumeReplicationGroups that select a claim.
+	// Groups are all the VolumeReplicationGroups that select a PVC.
 	// +listType=atomic
 	Groups []GroupRole `json:"groups,omitempty"`
-	// Users are the top owners of the pods that use a terminating claim.
+	// Users are the top owners of the pods that use a terminating PVC.
 	// +listType=atomic
 	Users []Resource `json:"users,omitempty"`
 }
@@ -86,9 +86,9 @@ type Role string
 // The roles.
 const (
 	RolePrimary Role = "Primary"
-	// RoleFinalSync is a primary group on which Ramen has seen the request for a relocation's final sync.
+	// RoleFinalSync is a primary VRG on which Ramen has seen the request for a relocation's final sync.
 	RoleFinalSync Role = "FinalSync"
-	// RoleDemoting is a group that is secondary in its spec, before Ramen has acted on that.
+	// RoleDemoting is a VRG that is secondary in its spec, before Ramen has acted on that.
 	RoleDemoting  Role = "Demoting"
 	RoleSecondary Role = "Secondary"
 )
@@ -108,7 +108,7 @@ type GroupState struct {
 	Captured *metav1.Time `json:"captured,omitempty"`
 	// CleaningVMs is set while Ramen deletes the virtual machines itself.
 	CleaningVMs bool `json:"cleaningVMs,omitempty"`
-	// Claims are those, as namespace/name, that the group says it protects.
+	// Claims are the PVCs, as namespace/name, that the VRG says it protects.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=2000
 	Claims []string `json:"claims,omitempty"`

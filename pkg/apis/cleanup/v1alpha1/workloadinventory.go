@@ -65,7 +65,7 @@ type Question struct {
 	OldApplication string `json:"oldApplication,omitempty"`
 	// MoveTarget is set when Ramen was asked to move the workload here. What it then restores is no old copy.
 	MoveTarget bool `json:"moveTarget,omitempty"`
-	// ClaimSelector picks a discovered application's claims, and ObjectSelector its other objects.
+	// ClaimSelector picks a discovered application's PVCs, and ObjectSelector its other objects.
 	ClaimSelector  *metav1.LabelSelector `json:"claimSelector,omitempty"`
 	ObjectSelector *metav1.LabelSelector `json:"objectSelector,omitempty"`
 	// RemoveAll is set when the DRPC of a discovered application asks to remove all that Ramen has captured.

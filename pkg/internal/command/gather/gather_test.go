@@ -74,6 +74,26 @@ func TestNothingOfASecretIsSavedButItsMetadata(t *testing.T) {
 	}
 }
 
+func TestWhatCommonlyHoldsPasswordsIsLeftOut(t *testing.T) {
+	for _, spec := range []string{
+		`source: {path: kept, helm: {values: hunter2, valuesObject: {a: hunter2}, parameters: [{name: a, value: hunter2}]}}`,
+		`template: {spec: {sources: [{path: kept, plugin: {env: [{name: A, value: hunter2}]}, kustomize: {patches: [{patch: hunter2}]}}]}}`,
+		`containers: [{name: kept, env: [{name: A, value: hunter2}]}]`,
+		`template: {spec: {volumes: [{name: kept, cloudInitNoCloud: {userData: hunter2}}, {cloudInitConfigDrive: {userDataBase64: hunter2}}]}}`,
+		`packageOverrides: [{packageName: kept, packageOverrides: [{path: spec, value: {a: hunter2}}]}]`,
+	} {
+		input := "{apiVersion: example.com/v1, kind: Any, metadata: {name: a}, spec: {" + spec + "}}"
+		var saved []byte
+		_, err := snapshot.Stream{In: strings.NewReader(input)}.Read(t.Context(), load.Reader{
+			Whole: func(schema.GroupKind, string) bool { return true },
+			Visit: func(o *load.Object) (err error) { saved, err = withoutSecrets(o); return err },
+		}, nil)
+		if err != nil || strings.Contains(string(saved), "hunter2") || !strings.Contains(string(saved), "kept") {
+			t.Errorf("saved %s, %v", saved, err)
+		}
+	}
+}
+
 // faulty is a Source that gives its objects, and then a problem or an error.
 type faulty struct {
 	snapshot.Source

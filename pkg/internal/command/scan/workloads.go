@@ -79,7 +79,7 @@ func (s *scanner) noOldCopy(w *workload.Workload, old *v1alpha1.Inventory) {
 	}
 	waits := cmp.Or(phrase.Plain(s.in.Clusters[w.Old.Name].Waits(w.Question.VolumeGroup)),
 		"Nothing is seen to hold it there; if this lasts, read its conditions.")
-	s.Notes = append(s.Notes, fmt.Sprintf("DRPlacementControl %s waits for a clean-up, but no old copy of %s is in sight on %s. %s",
+	s.Notes = append(s.Notes, fmt.Sprintf("DRPlacementControl %s waits for a clean-up, but no old copy of %s was found on %s. %s",
 		kube.Key(w.DRPC), w.Application, w.Old.Name, waits))
 }
 

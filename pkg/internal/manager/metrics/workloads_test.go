@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/hub/index"
@@ -48,5 +49,22 @@ func TestTheLabelsAreBounded(t *testing.T) {
 	counts := byFirstReason(cleanups, knownLabels(hubWith(t, policies.String())))
 	if len(counts) > maxClusters+2 || counts[series{cluster: "site0"}] != 1 || counts[series{cluster: otherCluster}] < 2*maxClusters {
 		t.Errorf("got %d series: %v", len(counts), counts)
+	}
+}
+
+func TestTheSeriesThatNameAWorkloadAreCappedAndThoseThatNeedAPersonComeFirst(t *testing.T) {
+	cleanups := make([]*v1alpha1.FailoverCleanup, maxNamed+20)
+	for i := range cleanups {
+		cleanups[i] = &v1alpha1.FailoverCleanup{Status: v1alpha1.FailoverCleanupStatus{Phase: v1alpha1.PhaseWaiting}}
+		cleanups[i].Name = fmt.Sprintf("c%04d", i)
+	}
+	cleanups[len(cleanups)-1].Status.Phase = v1alpha1.PhaseNeedsApproval
+	hub, sums, asking := hubWith(t, ""), map[*prometheus.Desc]float64{}, 0
+	collectOpen(hub, cleanups, knownLabels(hub), func(desc *prometheus.Desc, value float64, labels ...string) {
+		sums[desc] += value
+		asking += strings.Count(fmt.Sprint(labels), string(v1alpha1.PhaseNeedsApproval))
+	})
+	if sums[openCleanup] != maxNamed || sums[unnamed] != 20 || asking != 1 {
+		t.Errorf("%v have a series, %v have none, and %d ask", sums[openCleanup], sums[unnamed], asking)
 	}
 }
