@@ -68,6 +68,8 @@ type memo struct {
 	progress time.Time
 	// last has the time of each kind of nudge, and turns the time that was reserved for a cluster's view.
 	last, turns map[string]time.Time
+	// viewedAt is the old VRG's stage when its view was last nudged.
+	viewedAt ramen.Stage
 	// refreshed has, for each ApplicationSet, the version of the decision for which it was refreshed.
 	refreshed map[string]string
 }

@@ -94,7 +94,9 @@ func TestNoRefreshDeletesWhileAnyConditionIsUnmet(t *testing.T) {
 
 func TestNoViewIsNudgedWhereItMustNotOrCannotHelp(t *testing.T) {
 	expect(t, ocm.ViewKind.Kind, func(patches int) bool { return patches > 0 }, variant{"a relocation", relocating, func(*fleet) {}})
+	expect(t, ocm.ViewKind.Kind, once, variant{"a VRG that waits for its pods", failingOver, func(*fleet) {}})
 	expect(t, ocm.ViewKind.Kind, never,
+		variant{"a failover whose demotion has not arrived", failingOver, underAPrimaryVRG},
 		variant{"clusters that are not Available", relocating, edited("ManagedClusterConditionAvailable, status: 'True'", "ManagedClusterConditionAvailable, status: Unknown")},
 		variant{"a move that has ended", failingOver, edited("progression: Cleaning Up", "progression: Completed", "PeerReady, status: 'False'", "PeerReady, status: 'True'")},
 		variant{"the skip annotation", relocating, annotated(v1alpha1.SkipAnnotation, "true")},
@@ -117,16 +119,18 @@ func TestTheOldVRGIsWokenOnlyOnceItsPodsHaveGoneAndRamenAsksForTheDemotion(t *te
 }
 
 func TestAMoveThatRestsCostsNoWriteAfterItsFirstMinutes(t *testing.T) {
-	writesIn := func(span time.Duration) (writes int) {
-		f := failingOver(t)
-		f.atOld = "Stopped,VRG:Secondary"
-		for _, count := range f.rest(span).patches {
-			writes += count
+	for _, word := range []string{"Running,VRG:FinalSync", "Stopped,VRG:Secondary", "Stopped,VRG:Demoted"} {
+		writesIn := func(span time.Duration) (writes int) {
+			f := relocating(t)
+			f.atOld, f.inWork = word, vrg(ramenv1.Secondary)
+			for _, count := range f.rest(span).patches {
+				writes += count
+			}
+			return writes
 		}
-		return writes
-	}
-	if early, whole := writesIn(5*time.Minute), writesIn(time.Hour); early == 0 || whole != early || whole > 70 {
-		t.Errorf("five minutes cost %d writes, and an hour %d", early, whole)
+		if early, whole := writesIn(5*time.Minute), writesIn(time.Hour); early < 10 || whole != early || whole > 40 {
+			t.Errorf("at %s, five minutes cost %d writes, and an hour %d", word, early, whole)
+		}
 	}
 }
 

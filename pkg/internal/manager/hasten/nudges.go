@@ -38,7 +38,7 @@ func (p *pass) annotate(ctx context.Context, o client.Object) error {
 func (p *pass) nudgeViews(ctx context.Context) (err error) {
 	old, home := ramen.AwaitedViews(p.DRPC)
 	// Once Ramen sees the old VRG demoted, it lets Argo CD delete the old copy.
-	if old && !p.AwaitsSnapshots(p.view, p.KeepData) && !p.isStillStopping() {
+	if old && !p.AwaitsSnapshots(p.view, p.KeepData) && p.oldViewMayHaveNews() {
 		err = p.nudgeView(ctx, p.Old)
 	}
 	if home && !p.awaitsPromotion() {
@@ -47,9 +47,16 @@ func (p *pass) nudgeViews(ctx context.Context) (err error) {
 	return err
 }
 
-// isStillStopping reports a VRG that can get no further while its pods are there, and whose demotion Ramen has had time to see.
-func (p *pass) isStillStopping() bool {
-	return p.AtOld.VRG == ramen.Secondary && !p.AtOld.HasNoPods() && !ocm.Chosen(p.Old.Name, p.Decisions) && p.last["view on "+p.Old.Name].After(p.progress)
+// oldViewMayHaveNews goes by the agent's word, so that the cluster's budget is left to the moves that a nudge gets on.
+func (p *pass) oldViewMayHaveNews() bool {
+	switch p.AtOld.VRG {
+	case ramen.Primary, ramen.Demoting:
+		// A relocation waits for steps of the final sync that the agent does not report.
+		return !ramen.IsFailover(p.DRPC)
+	case ramen.Secondary:
+		return p.viewedAt != ramen.Secondary || ocm.Chosen(p.Old.Name, p.Decisions)
+	}
+	return true
 }
 
 func (p *pass) awaitsPromotion() bool {
@@ -78,7 +85,9 @@ func (p *pass) nudgeView(ctx context.Context, site workload.Site) error {
 		return nil
 	}
 	delete(p.turns, site.Name)
-	p.did(kind, viewCadence)
+	if p.did(kind, viewCadence); site.Name == p.Old.Name {
+		p.viewedAt = p.AtOld.VRG
+	}
 	view := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: site.Name, Name: ramen.ViewOf(p.VRG)}}
 	view.SetGroupVersionKind(ocm.ViewKind)
 	return counted("view", p.annotate(ctx, view))
