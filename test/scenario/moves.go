@@ -58,7 +58,7 @@ func PollsEvery(interval time.Duration) string {
   labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}}]}`, interval.Seconds())
 }
 
-// ReadViews has the workload's views read now, which sets the phase of their polls. It is for setting a benchmark up.
+// ReadViews has the workload's views read now, so that a new interval holds at once. It is for setting a benchmark up.
 func (w *Workload) ReadViews() {
 	w.Helper()
 	for _, cluster := range []string{w.East.Name, w.West.Name} {

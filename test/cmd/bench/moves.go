@@ -32,11 +32,7 @@ const (
 	downtime        = "a relocation's downtime"
 )
 
-const (
-	argoCDPoll = 180 * time.Second
-	// startGap keeps two cores from being what is measured.
-	startGap = 7 * time.Second
-)
+const argoCDPoll = 180 * time.Second
 
 type movedKind struct {
 	name string
@@ -91,35 +87,38 @@ func (b bench) prepare(way string) {
 	}
 }
 
-// spreadPolls gives each workload's polls another phase. The ith workload's move starts at starts(i), and has phase(i) of each poll left.
+// spreadPolls has the ith workload's move, which starts at starts(i), find phase(i) of Argo CD's poll left. A refresh does not
+// move the next poll, so each ApplicationSet polls quickly until its moment. The views all get one phase, which begins now.
 func (b bench) spreadPolls(all []*scenario.Workload, way string, phase func(i int) float64, starts func(i int) time.Duration) {
 	if way == floor {
 		return
 	}
 	b.SetViewInterval(standin.ACMViewInterval)
-	var nudges sync.WaitGroup
-	for i, w := range all {
-		at := func(poll time.Duration) time.Duration {
-			return (starts(i) + time.Duration(phase(i)*float64(poll))) % poll
-		}
-		nudges.Go(func() {
-			time.Sleep(standin.ACMViewInterval + at(standin.ACMViewInterval))
-			w.ReadViews()
-		})
+	if way == ours {
 		// Ours does not wait for Argo CD's poll, whatever its phase.
-		if way == stock && w.Subscribed == nil && !w.Discovered {
-			nudges.Go(func() {
-				time.Sleep(at(argoCDPoll))
-				b.Refresh(w.Name)
+		time.Sleep(standin.ACMViewInterval)
+		return
+	}
+	quick, begin := time.Duration(1+len(all)/10)*time.Second, time.After(argoCDPoll)
+	var changes sync.WaitGroup
+	for i, w := range all {
+		if w.Subscribed == nil && !w.Discovered {
+			changes.Go(func() {
+				moment := time.After((starts(i) + time.Duration(phase(i)*float64(argoCDPoll))) % argoCDPoll)
+				b.Merge(b.Hub, scenario.Set(w.Name), w.Fill(scenario.PollsEvery(quick)))
+				<-moment
+				b.Merge(b.Hub, scenario.Set(w.Name), w.Fill(scenario.PollsEvery(argoCDPoll)))
 			})
 		}
 	}
-	if way == stock {
-		time.Sleep(argoCDPoll)
-	} else {
-		time.Sleep(2 * standin.ACMViewInterval)
-	}
-	nudges.Wait()
+	changes.Wait()
+	<-begin
+}
+
+// startOf spreads the moves of one kind evenly over the views' interval, and keeps two cores from being what is measured.
+func (b bench) startOf(i int) time.Duration {
+	step := standin.ACMViewInterval / time.Duration(b.phases)
+	return step/2 + time.Duration(i)*(standin.ACMViewInterval+step)/time.Duration(len(movedKinds))
 }
 
 // movesBy relocates workloads of each kind to west, loses west, fails them over, and brings west back.
@@ -142,13 +141,12 @@ func (b bench) movesBy(way string) map[[2]string][]time.Duration {
 		times[key] = append(times[key], took)
 		fmt.Fprintf(os.Stderr, "(%s, %s, %s: %s)\n", way, all[i].Name, figure, took.Round(100*time.Millisecond))
 	}
-	starts := func(i int) time.Duration { return time.Duration(i) * startGap }
 	spread := func() {
-		b.spreadPolls(all, way, func(i int) float64 { return (float64(i/len(movedKinds)) + 0.5) / float64(b.phases) }, starts)
+		b.spreadPolls(all, way, func(i int) float64 { return (float64(i/len(movedKinds)) + 0.5) / float64(b.phases) }, b.startOf)
 	}
 
 	spread()
-	asked := inTurn(all, func(w *scenario.Workload) { w.Relocate(b.West) })
+	asked := b.inTurn(all, func(w *scenario.Workload) { w.Relocate(b.West) })
 	for i, w := range all {
 		running := t.when("running on west " + w.Name)
 		note(i, relocationToPod, running.Sub(asked[i]))
@@ -165,7 +163,7 @@ func (b bench) movesBy(way string) map[[2]string][]time.Duration {
 	b.Must(b.Leave(b.Context(), b.West))
 	b.West.Lose()
 	t.watchPods(b.East, "again ")
-	asked = inTurn(all, func(w *scenario.Workload) { w.FailOver(b.East) })
+	asked = b.inTurn(all, func(w *scenario.Workload) { w.FailOver(b.East) })
 	for i, w := range all {
 		note(i, failoverToPod, t.when("again running on east "+w.Name).Sub(asked[i]))
 	}
@@ -184,11 +182,12 @@ func (b bench) movesBy(way string) map[[2]string][]time.Duration {
 }
 
 // inTurn gives the time at which each move was asked for.
-func inTurn(all []*scenario.Workload, ask func(*scenario.Workload)) (asked []time.Time) {
-	for _, w := range all {
+func (b bench) inTurn(all []*scenario.Workload, ask func(*scenario.Workload)) (asked []time.Time) {
+	began := time.Now()
+	for i, w := range all {
+		time.Sleep(time.Until(began.Add(b.startOf(i))))
 		asked = append(asked, time.Now())
 		ask(w)
-		time.Sleep(startGap)
 	}
 	return asked
 }
