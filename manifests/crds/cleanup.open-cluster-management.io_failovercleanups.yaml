@@ -506,7 +506,7 @@ spec:
                         type: integer
                       resources:
                         description: Resources is what would be deleted, with the
-                          claims that those objects own. All else that they own goes
+                          PVCs that those objects own. All else that they own goes
                           too.
                         items:
                           description: Resource names an object on a managed cluster.
@@ -1016,7 +1016,7 @@ spec:
                     minimum: 0
                     type: integer
                   resources:
-                    description: Resources is what would be deleted, with the claims
+                    description: Resources is what would be deleted, with the PVCs
                       that those objects own. All else that they own goes too.
                     items:
                       description: Resource names an object on a managed cluster.

@@ -61,7 +61,7 @@ spec:
                   or that of its local Application or Subscription.
                 type: string
               claimSelector:
-                description: ClaimSelector picks a discovered application's claims,
+                description: ClaimSelector picks a discovered application's PVCs,
                   and ObjectSelector its other objects.
                 properties:
                   matchExpressions:
@@ -431,8 +431,8 @@ spec:
                     format: date-time
                     type: string
                   claims:
-                    description: Claims are those, as namespace/name, that the group
-                      says it protects.
+                    description: Claims are the PVCs, as namespace/name, that the
+                      VRG says it protects.
                     items:
                       type: string
                     maxItems: 2000
@@ -496,7 +496,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               objects:
-                description: Objects is what belongs to the workload, and the claims
+                description: Objects is what belongs to the workload, and the PVCs
                   that may go with that.
                 items:
                   description: FoundObject is one object on the cluster.
@@ -531,7 +531,7 @@ spec:
                       type: string
                     groups:
                       description: Groups are all the VolumeReplicationGroups that
-                        select a claim.
+                        select a PVC.
                       items:
                         description: GroupRole is a VolumeReplicationGroup, as namespace/name,
                           and its role.
@@ -610,7 +610,7 @@ spec:
                       type: string
                     users:
                       description: Users are the top owners of the pods that use a
-                        terminating claim.
+                        terminating PVC.
                       items:
                         description: Resource names an object on a managed cluster.
                         properties:
@@ -629,7 +629,7 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     volume:
-                      description: Volume is a claim's PersistentVolume.
+                      description: Volume is a PVC's PersistentVolume.
                       type: string
                   required:
                   - kind
@@ -710,8 +710,8 @@ spec:
                   workload has more objects than they can hold.
                 type: boolean
               users:
-                description: Users are the top owners of the pods that use the group's
-                  claims.
+                description: Users are the top owners of the pods that use the VRG's
+                  PVCs.
                 items:
                   description: Resource names an object on a managed cluster.
                   properties:

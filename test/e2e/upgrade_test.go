@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -116,12 +117,15 @@ func TestCleanupsOfTheSecondReleaseGoOnAfterAnUpgrade(t *testing.T) {
 // freezeOnTheWay demotes two workloads, and refuses the manager's writes about each once it has reached that phase.
 func freezeOnTheWay(f scenario.Fleet, proxy *scenario.Proxy, previewing, adopting *scenario.Workload) {
 	f.Helper()
-	var decided atomic.Bool
+	var previewed, decided atomic.Bool
 	proxy.Intercept(func(write *scenario.Write) {
 		switch {
-		case write.About(previewing.Name) && write.Is(http.MethodPatch, "/applications/"), write.About(adopting.Name) && decided.Load():
+		case write.About(previewing.Name) && previewed.Load(), write.About(adopting.Name) && decided.Load():
 			write.Refuse(http.StatusServiceUnavailable)
-		case write.Pass() && write.About(adopting.Name) && fillsOurDecision(write):
+		case !write.Pass():
+		case write.About(previewing.Name) && strings.Contains(write.Body, `"phase":"Previewing"`):
+			previewed.Store(true)
+		case write.About(adopting.Name) && fillsOurDecision(write):
 			decided.Store(true)
 		}
 	})

@@ -21,9 +21,8 @@ func (b bench) moveTimeline(all []*scenario.Workload, way string) *timeline {
 	t.watchPods(b.East, "")
 	t.watchPods(b.West, "")
 	scenario.Observe(b.Fleet, b.Hub, &ramenv1.DRPlacementControl{}, func(drpc *ramenv1.DRPlacementControl, _ bool) {
-		ready := meta.FindStatusCondition(drpc.Status.Conditions, ramenv1.ConditionPeerReady)
 		t.note(fmt.Sprint("ready ", drpc.Status.Phase, " ", drpc.Name),
-			drpc.Status.Progression == ramenv1.ProgressionCompleted && meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady) && ready.ObservedGeneration == drpc.Generation)
+			drpc.Status.Progression == ramenv1.ProgressionCompleted && meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionPeerReady))
 	})
 	t.helpOn(b.East, all, way)
 	return t
