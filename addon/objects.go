@@ -62,7 +62,8 @@ func decode(path string, documents ...any) error {
 func (o agentObjects) forCluster(cluster string, addOn *addonv1alpha1.ManagedClusterAddOn, image string) agentObjects {
 	namespace := cmp.Or(addOn.Spec.InstallNamespace, defaultNamespace) //nolint:staticcheck // It is what clusteradm sets.
 	o = agentObjects{
-		o.crd, o.savedCopies, o.account.DeepCopy(), o.clusterRole.DeepCopy(), o.clusterBinding.DeepCopy(), o.role.DeepCopy(), o.binding.DeepCopy(), o.deployment.DeepCopy(),
+		crd: o.crd, savedCopies: o.savedCopies, account: o.account.DeepCopy(), deployment: o.deployment.DeepCopy(),
+		clusterRole: o.clusterRole.DeepCopy(), clusterBinding: o.clusterBinding.DeepCopy(), role: o.role.DeepCopy(), binding: o.binding.DeepCopy(),
 	}
 	o.account.Namespace, o.role.Namespace, o.binding.Namespace, o.deployment.Namespace = namespace, namespace, namespace, namespace
 	o.clusterBinding.Subjects[0].Namespace, o.binding.Subjects[0].Namespace = namespace, namespace

@@ -26,6 +26,13 @@ type Reading struct {
 	Err func() error
 }
 
+// Store is how a reconciler that deletes reads the hub. Cache implements it.
+type Store interface {
+	Cached(context.Context) Reading
+	// Fresh reads the API server. It first runs rehearse on the cache, to learn what to read.
+	Fresh(ctx context.Context, rehearse func(Reading)) Reading
+}
+
 // Cached looks at the cache.
 func (c *Cache) Cached(ctx context.Context) Reading {
 	store := &cachedStore{Cache: c, ctx: ctx}

@@ -187,7 +187,7 @@ var shared = []Rule{
 		PassMessage: "Every VRG of the old copy is secondary", Remedy: "Wait for Ramen to demote the VRG"},
 	{Verdict: waiting, Reason: VolumeGroupNotSecondary, Check: demotionUnseen},
 	{Verdict: waiting, Reason: PreviewFailed, Check: previewFailed, ReadsPlan: true,
-		PassMessage: "Both witnesses have listed the old copy", Remedy: "Mend what the message quotes"},
+		PassMessage: "The deploying tool and the agent have both listed the old copy", Remedy: "Mend what the message quotes"},
 	{Verdict: waiting, Reason: PreviewFailed, Check: deployerWithNoList},
 
 	{Verdict: approval, Reason: "LiveCopyUnhealthy", Check: liveCopyUnhealthy, NeedsLiveCopy: true, Disaster: true,

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"gomodules.xyz/jsonpatch/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -159,12 +160,9 @@ func (a *Answerer) send(ctx context.Context, w *cache.Watches, view cache.View, 
 			return err
 		}
 	}
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{{Op: "test", Path: "/metadata/uid", Value: next.Inventory}, {Op: "add", Path: "/status", Value: next.inventory}})
+	patch, err := json.Marshal([]jsonpatch.Operation{
+		jsonpatch.NewOperation("test", "/metadata/uid", next.Inventory), jsonpatch.NewOperation("add", "/status", next.inventory),
+	})
 	if err == nil {
 		_, err = a.inventories.Patch(ctx, next.name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
 	}

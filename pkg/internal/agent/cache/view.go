@@ -47,8 +47,8 @@ func (w *Watches) View() View {
 		v.noteUnserved(found, fixed, found.undiscovered(crds))
 	}
 	all, kinds := [][]*cluster.Object{settings}, []string{}
-	for kind, m := range stores {
-		items, problem := m.Read()
+	for kind, store := range stores {
+		items, problem := store.Read()
 		name := found.byKind[kind].GroupResource()
 		if found.byKind[kind].custom {
 			v.Resources[kind] = name.Resource
@@ -102,7 +102,7 @@ func (v *View) noteUnserved(found served, fixed, undiscovered []schema.GroupReso
 		case found.failed[kind.Group] != nil:
 			v.unseen[name] = fmt.Sprintf("%s (%s)", name, StableMessage(found.failed[kind.Group]))
 		case slices.ContainsFunc(undiscovered, func(r schema.GroupResource) bool { return r.Group == kind.Group }):
-			// A CRD's name does not say which kind it defines, so any of the API group may be this one'v.
+			// A CRD's name does not say which kind it defines, so any of the API group may be this one's.
 			v.unseen[name] = fmt.Sprintf("%s (%s)", name, errUndiscovered)
 		}
 	}

@@ -137,9 +137,9 @@ func (w *Watches) adjust() {
 			wanted[r.kind] = r
 		}
 	}
-	for kind, m := range w.stores {
+	for kind, store := range w.stores {
 		if _, ok := wanted[kind]; !ok {
-			m.stop()
+			store.stop()
 			delete(w.stores, kind)
 		}
 	}
@@ -152,29 +152,29 @@ func (w *Watches) adjust() {
 
 func (w *Watches) start(r resource) objects {
 	ctx, stop := context.WithCancel(w.life)
-	m := NewStore[cluster.Object](w.changed)
-	go m.Keep(ctx, func(ctx context.Context) (err error) {
+	store := NewStore[cluster.Object](w.changed)
+	go store.Keep(ctx, func(ctx context.Context) (err error) {
 		if cluster.NeedsBody(r.kind, w.Interest) {
-			err = Follow(ctx, m, w.Dynamic.Resource(r.GroupVersionResource), "", func(o runtime.Object) (*cluster.Object, error) { return w.trimWhole(r.kind, o) })
+			err = Follow(ctx, store, w.Dynamic.Resource(r.GroupVersionResource), "", func(o runtime.Object) (*cluster.Object, error) { return w.trimWhole(r.kind, o) })
 		} else {
-			err = Follow(ctx, m, w.Metadata.Resource(r.GroupVersionResource), "", func(o runtime.Object) (*cluster.Object, error) {
+			err = Follow(ctx, store, w.Metadata.Resource(r.GroupVersionResource), "", func(o runtime.Object) (*cluster.Object, error) {
 				return cluster.Trim(r.kind, MetadataOf(o), nil, w.Interest)
 			})
 		}
 		if apierrors.IsNotFound(err) {
 			// Its CRD, or its version, has gone. Discovery says what there is now.
-			w.forget(r.kind, m)
+			w.forget(r.kind, store)
 			return ErrSyncing
 		}
 		return err
 	})
-	return objects{Store: m, stop: stop}
+	return objects{Store: store, stop: stop}
 }
 
-func (w *Watches) forget(kind schema.GroupKind, m *Store[cluster.Object]) {
+func (w *Watches) forget(kind schema.GroupKind, store *Store[cluster.Object]) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if current := w.stores[kind]; current.Store == m {
+	if current := w.stores[kind]; current.Store == store {
 		current.stop()
 		delete(w.stores, kind)
 		w.served.problem = ErrSyncing

@@ -38,7 +38,7 @@ func class(name, driver string, isDefault bool) string {
 	return "{apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshotClass, driver: " + driver + ", metadata: {name: " + name + ", annotations: " + annotations + "}}"
 }
 
-// site is a cluster with no controller on it, and one request for a snapshot of its PVC. It implements Sight.
+// site is a cluster with no controller on it, and one request for a snapshot of its PVC. It implements Cache.
 type site struct {
 	*Keeper
 	t       *testing.T

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gomodules.xyz/jsonpatch/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,9 +38,9 @@ const (
 	passTimeout                               = 2 * time.Minute
 )
 
-// Sight is the agent's picture of its cluster.
-type Sight interface {
-	// Whole is nil while the picture is not.
+// Cache is what the keeper needs of the agent's cache.
+type Cache interface {
+	// Whole is nil while the cache does not show all of the cluster.
 	Whole() *cluster.Cluster
 	ResourceOf(schema.GroupKind) (schema.GroupVersionResource, bool)
 }
@@ -49,7 +50,7 @@ type Keeper struct {
 	hub      dynamic.ResourceInterface
 	cluster  dynamic.Interface
 	metadata metadata.Interface
-	sight    Sight
+	watched  Cache
 	clock    clock.PassiveClock
 	requests *cache.Store[v1alpha1.KeepRequest]
 	wake     wake.Signal
@@ -65,8 +66,8 @@ type Keeper struct {
 }
 
 // New gives a Keeper for the KeepRequests in a cluster's namespace on the hub.
-func New(requests dynamic.ResourceInterface, clients *cache.Clients, sight Sight, changed func()) *Keeper {
-	k := &Keeper{hub: requests, cluster: clients.Dynamic, metadata: clients.Metadata, sight: sight, clock: clock.RealClock{}, wake: wake.New(), changed: changed}
+func New(requests dynamic.ResourceInterface, clients *cache.Clients, watched Cache, changed func()) *Keeper {
+	k := &Keeper{hub: requests, cluster: clients.Dynamic, metadata: clients.Metadata, watched: watched, clock: clock.RealClock{}, wake: wake.New(), changed: changed}
 	k.inTime = sets.New[types.UID]()
 	k.requests = cache.NewStore[v1alpha1.KeepRequest](k.wake.Send)
 	return k
@@ -129,12 +130,9 @@ func (k *Keeper) pass(ctx context.Context, requests []*v1alpha1.KeepRequest) (ne
 
 // answer holds only for the version that was read, so that a late answer never replaces a newer one.
 func (k *Keeper) answer(ctx context.Context, request *v1alpha1.KeepRequest, status v1alpha1.KeepRequestStatus) error {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{{Op: "replace", Path: "/metadata/resourceVersion", Value: request.ResourceVersion}, {Op: "add", Path: "/status", Value: status}})
+	patch, err := json.Marshal([]jsonpatch.Operation{
+		jsonpatch.NewOperation("replace", "/metadata/resourceVersion", request.ResourceVersion), jsonpatch.NewOperation("add", "/status", status),
+	})
 	if err == nil {
 		_, err = k.hub.Patch(ctx, request.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
 	}

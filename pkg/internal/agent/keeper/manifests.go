@@ -67,7 +67,7 @@ func (s *stock) manifestsOf(ctx context.Context, objects []v1alpha1.Target) (str
 		if read.Has(at) {
 			continue
 		}
-		resource, served := s.sight.ResourceOf(at.kind)
+		resource, served := s.watched.ResourceOf(at.kind)
 		if read.Insert(at); !served {
 			return "", errNotYet
 		}

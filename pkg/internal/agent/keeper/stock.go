@@ -49,7 +49,7 @@ type stock struct {
 var oursOnly = metav1.ListOptions{LabelSelector: v1alpha1.KeptLabel}
 
 func (k *Keeper) takeStock(ctx context.Context) *stock {
-	s := &stock{Keeper: k, now: k.clock.Now(), view: sync.OnceValue(k.sight.Whole), awaited: sets.New[string](), failed: sets.New[string](), next: restInterval}
+	s := &stock{Keeper: k, now: k.clock.Now(), view: sync.OnceValue(k.watched.Whole), awaited: sets.New[string](), failed: sets.New[string](), next: restInterval}
 	s.classes = sync.OnceValues(func() ([]csi.Class, error) { return list[csi.Class](ctx, k, csi.Classes, "", metav1.ListOptions{}) })
 	s.copies = sync.OnceValues(func() ([]metav1.PartialObjectMetadata, error) {
 		copies, err := k.metadata.Resource(kept.SavedCopies).List(ctx, oursOnly)

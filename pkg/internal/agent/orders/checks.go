@@ -24,27 +24,27 @@ import (
 // vrgPatience is how long a cascade may go on while the agent cannot read its VRG.
 const vrgPatience = 5 * time.Second
 
-// sighting is the cluster as one pass sees it. With no watches it shows nothing.
-type sighting struct {
+// clusterView is the cluster as one pass sees it. With no watches it shows nothing.
+type clusterView struct {
 	watches *cache.Watches
 	view    cache.View
 }
 
 // isWhole reports whether the view shows all of a workload.
-func (s sighting) isWhole(q v1alpha1.Question) bool {
+func (s clusterView) isWhole(q v1alpha1.Question) bool {
 	return s.watches != nil && !s.view.Syncing && s.view.ProblemFor(q) == "" && s.watches.Interest.Covers(orphans.InterestIn(q))
 }
 
-func (s sighting) readsVRGs() bool {
+func (s clusterView) readsVRGs() bool {
 	return s.watches != nil && slices.Contains(s.view.Kinds, ramen.VRGKind.GroupKind().String())
 }
 
-func (s sighting) find(q v1alpha1.Question) v1alpha1.Inventory {
+func (s clusterView) find(q v1alpha1.Question) v1alpha1.Inventory {
 	return orphans.Locate(s.view.Cluster, roster.Listed{Question: q, Pinned: true}, false).Inventory
 }
 
 // supervise ends an order that is done or must stop. It gives the spot of one that may delete now.
-func (e *Executor) supervise(ctx context.Context, seen sighting, j *job) (spot *kind.Spot, err error) {
+func (e *Executor) supervise(ctx context.Context, seen clusterView, j *job) (spot *kind.Spot, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	t, why := j.terms.Load(), ""
@@ -182,7 +182,7 @@ func delay(j *job, t *terms, spot *kind.Spot) string {
 }
 
 // blindObjection is what can be checked when the view is not whole. Nothing is deleted then, but a cascade goes on by itself.
-func (e *Executor) blindObjection(ctx context.Context, seen sighting, j *job, t *terms) (why string, err error) {
+func (e *Executor) blindObjection(ctx context.Context, seen clusterView, j *job, t *terms) (why string, err error) {
 	switch {
 	case t.isTakenBack():
 		return takenBack, nil

@@ -76,7 +76,7 @@ func (e *Executor) Run(ctx context.Context) {
 // pass checks every open order before it deletes for any, and reports whether another pass must follow unasked.
 func (e *Executor) pass(ctx context.Context) (again bool) {
 	e.recall(ctx)
-	jobs, seen := e.open(), sighting{}
+	jobs, seen := e.open(), clusterView{}
 	if seen.watches = e.cache.Current(); seen.watches != nil && len(jobs) > 0 {
 		seen.view = seen.watches.View()
 	}

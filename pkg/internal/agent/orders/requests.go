@@ -23,7 +23,7 @@ import (
 )
 
 // deleteDue sends the deletes that are due, for as long as the pass has time.
-func (e *Executor) deleteDue(ctx context.Context, seen sighting, j *job, spot *kind.Spot, until time.Time) error {
+func (e *Executor) deleteDue(ctx context.Context, seen clusterView, j *job, spot *kind.Spot, until time.Time) error {
 	q := j.terms.Load().question
 	if passed, err := e.rehearse(ctx, seen, j, spot, until); !passed {
 		return err
@@ -64,7 +64,7 @@ func (e *Executor) deleteDue(ctx context.Context, seen sighting, j *job, spot *k
 }
 
 // rehearse sends each delete as a dry run before the first real one, so that admission leaves no copy half deleted.
-func (e *Executor) rehearse(ctx context.Context, seen sighting, j *job, spot *kind.Spot, until time.Time) (passed bool, err error) {
+func (e *Executor) rehearse(ctx context.Context, seen clusterView, j *job, spot *kind.Spot, until time.Time) (passed bool, err error) {
 	if j.state() != v1alpha1.OrderPending {
 		return true, nil
 	}
@@ -102,7 +102,7 @@ func isDeniedByAdmission(err error) bool {
 var errOvertaken = errors.New("the order no longer holds")
 
 // send checks the VRGs and the order before each of a step's requests.
-func (e *Executor) send(ctx context.Context, seen sighting, j *job, step kind.Step, vrgs []string) error {
+func (e *Executor) send(ctx context.Context, seen clusterView, j *job, step kind.Step, vrgs []string) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	check := func() error {

@@ -82,7 +82,7 @@ func (p *pass) awaitRestore() (waits bool) {
 	}
 	p.enter(v1alpha1.PhaseWaiting)
 	p.Cleanup.Status.Reasons = nil
-	p.wakeIn(lookAgain)
+	p.WakeIn(lookAgain)
 	home := p.Facts.Home.Name
 	if ramen.Unsettled(p.Facts.DRPC) == "" && p.Facts.HomeCopy.Known() {
 		if p.completedSince = cmp.Or(p.completedSince, p.Now()); p.Await(p.completedSince, p.Deadlines.Confirmation) {

@@ -62,7 +62,7 @@ func (p *pass) commit(ctx context.Context, keep int) error {
 		// In Deleting, what is missing is taken for deleted, so the phase is left before anything is undone.
 		status.History = status.History[:keep]
 		p.enter(v1alpha1.PhaseWaiting)
-		p.wakeIn(retrySoon)
+		p.WakeIn(retrySoon)
 		return p.save(ctx)
 	}
 	p.audit(ctx)

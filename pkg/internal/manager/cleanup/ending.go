@@ -134,12 +134,12 @@ func (p *pass) expire(ctx context.Context) error {
 		keep = p.RecordExpiry
 	}
 	if left := keep - p.clock.Since(p.PhaseSince()); left > 0 {
-		p.wakeIn(left)
+		p.WakeIn(left)
 		return nil
 	}
 	// While the same copy is back, the record counts towards OrphansReturned.
 	if workload.Open(p.View.Cleanups(p.Cleanup.Spec.WorkloadID)) != nil || p.reading.Err() != nil {
-		p.wakeIn(min(keep, time.Hour))
+		p.WakeIn(min(keep, time.Hour))
 		return p.reading.Err()
 	}
 	if err := p.client.Delete(ctx, p.Cleanup, client.Preconditions{UID: &p.Cleanup.UID}); client.IgnoreNotFound(err) != nil {

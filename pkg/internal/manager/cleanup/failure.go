@@ -47,9 +47,9 @@ func (p *pass) handle(ctx context.Context, err error) error {
 	}
 	p.failingSince = cmp.Or(p.failingSince, p.Now())
 	failing := p.clock.Since(p.failingSince)
-	p.wakeIn(min(max(retrySoon, failing/4), lookAgain))
+	p.WakeIn(min(max(retrySoon, failing/4), lookAgain))
 	if failing < p.Deadlines.Step {
-		p.wakeIn(p.Deadlines.Step - failing)
+		p.WakeIn(p.Deadlines.Step - failing)
 	}
 	return err
 }
@@ -81,7 +81,7 @@ func (p *pass) fallBack(why string) {
 	status.Fallback = phrase.Plain(why)
 	status.Method, status.MethodReason = p.methods.TraitsOf(status.Method).Fallback, status.Fallback
 	p.beginPreview()
-	p.wakeIn(retrySoon)
+	p.WakeIn(retrySoon)
 }
 
 // giveUp undoes what can be undone, and rests with StepFailed until the next try.
@@ -95,7 +95,7 @@ func (p *pass) giveUp(ctx context.Context, err error) {
 	pause := min(p.Deadlines.Step<<min(count-1, 4), lookAgain)
 	status.Failure = &v1alpha1.StepFailure{Message: phrase.Plain(problem(err)), Count: count, RetryAt: metav1.NewTime(p.Now().Add(pause).Truncate(time.Second))}
 	status.Failure.Refused = errors.As(err, &removal.RefusedError{})
-	p.wakeIn(pause)
+	p.WakeIn(pause)
 	switch {
 	case status.Phase.Finished():
 		status.Reasons = append(kube.Filter(status.Reasons, func(r v1alpha1.Reason) bool { return r.Reason != judge.StepFailed }), judge.StepFailure(problem(err)))

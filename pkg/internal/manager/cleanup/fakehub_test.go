@@ -37,7 +37,7 @@ var (
 	decoder = serializer.NewCodecFactory(scheme).UniversalDecoder()
 )
 
-// fakeHub is an API server in memory, with a clock. No controller runs on it. It implements Store.
+// fakeHub is an API server in memory, with a clock. No controller runs on it. It implements hub.Store.
 type fakeHub struct {
 	client.WithWatch
 	t     *testing.T

@@ -78,6 +78,6 @@ func (p *pass) askToKeep(ctx context.Context, keep judge.Keep, digest string) (e
 	if err != nil {
 		return fmt.Errorf("writing the KeepRequest for %s: %w", p.Facts.Old.Name, err)
 	}
-	p.wakeIn(keepingNews)
+	p.WakeIn(keepingNews)
 	return nil
 }

@@ -48,7 +48,7 @@ func (p *pass) previewing(ctx context.Context) error {
 	if p.queued = !p.turns.enterStart(p.Key, p.methods.TraitsOf(verdict.Method)); p.queued {
 		// The preview is judged again when the turn comes, and written then.
 		p.Cleanup.Status = *p.saved.DeepCopy()
-		p.wakeIn(startPatience)
+		p.WakeIn(startPatience)
 		return nil
 	}
 	if stage == removal.Unprepared {

@@ -40,17 +40,10 @@ type Options struct {
 	Deadlines removal.Deadlines
 }
 
-// Store is how the machine reads the hub.
-type Store interface {
-	Cached(context.Context) hub.Reading
-	// Fresh reads the API server. It first runs rehearse on the cache, to learn what to read.
-	Fresh(ctx context.Context, rehearse func(hub.Reading)) hub.Reading
-}
-
 type reconciler struct {
 	Options
 	client  client.Client
-	store   Store
+	store   hub.Store
 	methods methods.Set
 	clock   clock.PassiveClock
 	events  record.EventRecorder
@@ -90,8 +83,7 @@ type pass struct {
 	// saved is the status that the API server has. saveFailed is set once it has refused ours.
 	saved      v1alpha1.FailoverCleanupStatus
 	saveFailed bool
-	// wake is when to look again if no event comes first.
-	wake time.Duration
+	hub.Requeue
 	// queued is set while the clean-up waits for its turn, and inMethod while a method's step runs that another could replace.
 	queued, inMethod bool
 }
@@ -105,7 +97,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	err = p.handle(ctx, err)
 	p.remember(req, err)
 	p.turns.settle(p, err)
-	return reconcile.Result{RequeueAfter: p.wake}, nil
+	return p.Result(), nil
 }
 
 // within keeps a request that hangs from holding a worker.
@@ -236,13 +228,7 @@ func (t timer) Now() time.Time { return t.p.clock.Now() }
 func (t timer) Await(since time.Time, limit time.Duration) (late bool) {
 	left := limit - min(t.p.clock.Since(since), t.p.clock.Since(t.p.started))
 	if left > 0 {
-		t.p.wakeIn(left)
+		t.p.WakeIn(left)
 	}
 	return left <= 0
-}
-
-func (p *pass) wakeIn(delay time.Duration) {
-	if p.wake == 0 || delay < p.wake {
-		p.wake = max(delay, time.Millisecond)
-	}
 }

@@ -27,7 +27,7 @@ func (p *pass) resting(ctx context.Context) error {
 	}
 	if p.isBackingOff() {
 		p.Facts.StepFailure, p.Facts.Refused = status.Failure.Message, status.Failure.Refused
-		p.wakeIn(status.Failure.RetryAt.Sub(p.Now()))
+		p.WakeIn(status.Failure.RetryAt.Sub(p.Now()))
 	}
 	verdict := p.assess(p.Facts.ListingOnRecord(status.Preview))
 	if p.Facts.Listing != nil && p.awaitNextPreview(verdict) {
@@ -46,7 +46,7 @@ func (p *pass) resting(ctx context.Context) error {
 	if p.queued = !p.turns.previews.enter(p.Key); p.queued {
 		p.enter(v1alpha1.PhaseWaiting)
 		p.note(judge.Queued, "Other clean-ups are being previewed. This one follows by itself.")
-		p.wakeIn(previewPatience)
+		p.WakeIn(previewPatience)
 		return nil
 	}
 	p.beginPreview()
@@ -89,8 +89,8 @@ func (p *pass) rest(verdict judge.Verdict) {
 		p.Cleanup.Status.Reasons = append(p.Cleanup.Status.Reasons, v1alpha1.Reason{Reason: judge.ApprovalIgnored, Message: phrase.Plain(fmt.Sprintf(
 			"The approval in the spec names digest %.40q, but the present list and reasons have digest %q. Read them, and approve that.", given.Digest, verdict.Digest))})
 	}
-	if p.wakeIn(lookAgain); verdict.Polls {
-		p.wakeIn(pollInterval)
+	if p.WakeIn(lookAgain); verdict.Polls {
+		p.WakeIn(pollInterval)
 	}
 }
 
@@ -128,6 +128,6 @@ func (p *pass) cannotTell(ctx context.Context) error {
 	status.Digest, status.Reasons = "", []v1alpha1.Reason{{Reason: judge.WorkloadUnknown, Verdict: v1alpha1.PhaseWaiting, Message: phrase.Plain(fmt.Sprintf(
 		"The hub cannot tell the workload of DRPlacementControl %s: %s. Mend that, and the clean-up goes on by itself.", p.gaps[0].DRPC, p.gaps[0].Message))}}
 	p.enter(v1alpha1.PhaseWaiting)
-	p.wakeIn(lookAgain)
+	p.WakeIn(lookAgain)
 	return nil
 }

@@ -33,7 +33,7 @@ const vrgKey = "shop/shop-drpc"
 
 var scheme = hub.Scheme()
 
-// fleet is a hub in the middle of a move from east to west. It implements Store.
+// fleet is a hub in the middle of a move from east to west. It implements hub.Store.
 type fleet struct {
 	t *testing.T
 	Options

@@ -31,16 +31,10 @@ type Options struct {
 	KeepData time.Duration
 }
 
-// Store is how the hub is read.
-type Store interface {
-	Cached(context.Context) hub.Reading
-	Fresh(ctx context.Context, rehearse func(hub.Reading)) hub.Reading
-}
-
 type reconciler struct {
 	Options
 	client  client.Client
-	store   Store
+	store   hub.Store
 	live    client.Reader
 	clock   clock.PassiveClock
 	budgets budgets
@@ -81,7 +75,7 @@ type pass struct {
 	*moves.Move
 	view hub.Reading
 	now  time.Time
-	wake time.Duration
+	hub.Requeue
 }
 
 // Reconcile takes a DRPC's name.
@@ -103,7 +97,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err := errors.Join(p.hastenRemoval(ctx), p.nudgeViews(ctx), p.wakeOldVRG(ctx)); err != nil {
 		log.FromContext(ctx).Error(err, "A move could not be hastened")
 	}
-	return reconcile.Result{RequeueAfter: p.wake}, nil
+	return p.Result(), nil
 }
 
 // summary leaves out all that our own nudges change.
@@ -114,17 +108,11 @@ func (p *pass) summary() string {
 		p.AwaitsSnapshots(p.view, p.KeepData))
 }
 
-func (p *pass) wakeIn(delay time.Duration) {
-	if p.wake == 0 || delay < p.wake {
-		p.wake = max(delay, time.Millisecond)
-	}
-}
-
 // isDue reports whether a kind of nudge is, and otherwise asks for a pass when it will be.
 func (p *pass) isDue(kind string, c cadence) bool {
 	wait, ok := c.next(p.progress, p.last[kind], p.now)
 	if ok && wait > 0 {
-		p.wakeIn(wait)
+		p.WakeIn(wait)
 	}
 	return ok && wait <= 0
 }

@@ -66,7 +66,7 @@ func (p *pass) awaitsPromotion() bool {
 	}
 	left := promotionPatience - p.now.Sub(p.progress)
 	if left > 0 {
-		p.wakeIn(left)
+		p.WakeIn(left)
 	}
 	return left > 0
 }
@@ -81,7 +81,7 @@ func (p *pass) nudgeView(ctx context.Context, site workload.Site) error {
 		turn = p.budgets.reserve(site.Name, len(p.view.DRPCsOn(site.Name)), p.now)
 	}
 	if p.turns[site.Name] = turn; turn.After(p.now) {
-		p.wakeIn(turn.Sub(p.now))
+		p.WakeIn(turn.Sub(p.now))
 		return nil
 	}
 	delete(p.turns, site.Name)

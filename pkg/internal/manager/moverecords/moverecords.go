@@ -60,7 +60,7 @@ type pass struct {
 	key  string
 	drpc *ramen.DRPC
 	move *moves.Move
-	wake time.Duration
+	hub.Requeue
 }
 
 // Reconcile takes a DRPC's name. The DRPC may be gone.
@@ -85,13 +85,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err != nil {
 		return reconcile.Result{}, fmt.Errorf("keeping the WorkloadMoves of %s: %w", p.key, err)
 	}
-	return reconcile.Result{RequeueAfter: p.wake}, nil
-}
-
-func (p *pass) wakeIn(delay time.Duration) {
-	if p.wake == 0 || delay < p.wake {
-		p.wake = max(delay, time.Millisecond)
-	}
+	return p.Result(), nil
 }
 
 func (p *pass) follow(ctx context.Context, record *v1alpha1.WorkloadMove, isLatest bool) error {
@@ -104,14 +98,14 @@ func (p *pass) follow(ctx context.Context, record *v1alpha1.WorkloadMove, isLate
 		return p.write(ctx, record, status)
 	case p.move == nil:
 		// The hub cannot tell the clusters for now, which is not the end of the move.
-		p.wakeIn(time.Minute)
+		p.WakeIn(time.Minute)
 		return nil
 	}
 	request, err := p.askForSnapshots(ctx)
 	seen := p.witness.of(p.key)
 	status := p.move.Status(p.view, moves.Seen{Now: p.clock.Now(), AskedAt: seen.askedAt, PeerReadyAt: seen.peerReadyAt, Snapshots: request})
 	if left := moves.Patience - p.clock.Since(p.move.PatientSince(&status)); left > 0 && ramen.HasEnded(p.drpc) {
-		p.wakeIn(left)
+		p.WakeIn(left)
 	}
 	if p.canWait(record, status) {
 		return err
@@ -131,7 +125,7 @@ func (p *pass) canWait(record *v1alpha1.WorkloadMove, status v1alpha1.WorkloadMo
 	since, _ := p.unwritten.LoadOrStore(record.UID, p.clock.Now())
 	left := wordingDelay - p.clock.Since(since.(time.Time))
 	if left > 0 {
-		p.wakeIn(left)
+		p.WakeIn(left)
 	}
 	return left > 0
 }
@@ -158,7 +152,7 @@ func (p *pass) retire(ctx context.Context, record *v1alpha1.WorkloadMove) error 
 	if left <= 0 {
 		return client.IgnoreNotFound(p.client.Delete(ctx, record.DeepCopy(), client.Preconditions{UID: &record.UID}))
 	}
-	p.wakeIn(left)
+	p.WakeIn(left)
 	if record.Spec.FinalStatus == nil {
 		changed := record.DeepCopy()
 		changed.Spec.FinalStatus = record.Status.DeepCopy()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 
+	"gomodules.xyz/jsonpatch/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -45,13 +46,9 @@ func (m Method) Editor(job *removal.Job) Editor {
 }
 
 // edit is one operation of a JSON patch, which unlike a merge replaces a field whole.
-type edit struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
-}
+type edit = jsonpatch.Operation
 
-func set(path string, value any) edit { return edit{Op: "add", Path: path, Value: value} }
+func set(path string, value any) edit { return jsonpatch.NewOperation("add", path, value) }
 
 func (e Editor) patch(ctx context.Context, app *argocd.Application, edits ...edit) (*argocd.Application, error) {
 	data, err := json.Marshal(append(edits, set("/metadata/resourceVersion", app.ResourceVersion)))
@@ -108,7 +105,7 @@ func (e Editor) take(ctx context.Context, app *argocd.Application, spec argocd.A
 		set("/metadata/labels", wanted.Labels), set("/metadata/annotations", wanted.Annotations),
 	}
 	if app.Operation != nil {
-		edits = append(edits, edit{Op: "remove", Path: "/operation"})
+		edits = append(edits, jsonpatch.NewOperation("remove", "/operation", nil))
 	}
 	return e.patch(ctx, app, edits...)
 }
