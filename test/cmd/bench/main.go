@@ -56,7 +56,7 @@ var ways = flag.String("ways", "ours,floor,stock", "the ways of section moves; w
 func sections(size sizes) []section {
 	all := []section{
 		{"one", []func(bench){bench.oneWorkload}}, {"delivered", []func(bench){bench.delivered}},
-		{"rejoin", rejoinSteps(size.longRounds, bareRunbook, byDecision, byApplication)}, {"pull", rejoinSteps(size.longRounds, byScript, byAgent)},
+		{"rejoin", rejoinSteps(size.longRounds, bareRunbook, byDefault)}, {"pull", rejoinSteps(size.longRounds, byScript, byAgent)},
 		{"disaster", []func(bench){bench.disaster}}, {"commands", []func(bench){bench.commands}},
 		{"keeping", []func(bench){bench.keeping}}, {"moves", movesSteps(strings.Split(*ways, ","))}, {"many", manySteps()},
 		{"agent", []func(bench){bench.agent}}, {"fleet", []func(bench){bench.fleet}},

@@ -37,16 +37,14 @@ func (t *timeline) lastGone(workloads []*scenario.Workload, began time.Time) (to
 type way struct {
 	name string
 	pull bool
-	// byHand removes one orphan with no add-on. Without it, the manager runs with this --method.
+	// byHand removes one orphan with no add-on. Without it, the manager runs.
 	byHand func(*timeline, *scenario.Workload)
-	method string
 	goal   float64
 }
 
 var (
-	bareRunbook   = way{name: "by the bare runbook", byHand: func(t *timeline, w *scenario.Workload) { t.runbook(w, true) }}
-	byDecision    = way{name: "by decision", goal: 1.25}
-	byApplication = way{name: "by method Application", method: "application", goal: 0.75}
+	bareRunbook = way{name: "by the bare runbook", byHand: func(t *timeline, w *scenario.Workload) { t.runbook(w, true) }}
+	byDefault   = way{name: "with the default settings", goal: 1.25}
 	// The script does not wait for one deletion before it starts the next.
 	byScript = way{name: "by script", pull: true, byHand: func(_ *timeline, w *scenario.Workload) { w.Delete(w.East, w.Delivered(w.East)[0]) }}
 	byAgent  = way{name: "by method Agent", pull: true, goal: 1.5}
@@ -108,7 +106,7 @@ func (b bench) rejoinBy(how way) rejoinFigures {
 	})
 	var manager *standin.Container
 	if b.quiet(); how.byHand == nil {
-		manager = b.RunManager(nil, "--log-level=info", "--method="+cmp.Or(how.method, "auto"))
+		manager = b.RunManager(nil, "--log-level=info")
 		b.awaitIdle(manager.PID())
 	}
 
