@@ -7,6 +7,9 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	metadatafake "k8s.io/client-go/metadata/fake"
+	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/utils/ptr"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
@@ -78,6 +81,16 @@ func TestASnapshotThatDoesNotBecomeReadyIsDeletedBeforeTheAnswerAndNotTakenAgain
 		if answer := s.after(time.Hour); !isMissed(answer, why) || len(s.snapshots()) > 0 || s.created != 1 {
 			t.Errorf("want a miss with %q; got %+v, with %d of %d snapshots left", why, answer, len(s.snapshots()), s.created)
 		}
+	}
+}
+
+func TestTheAnswerWaitsForAFailedSnapshotThatStillHoldsItsPVC(t *testing.T) {
+	s := newSite(t, boundPVC, volume, class("only", "rbd", false))
+	s.after(0)
+	s.storageSays(csi.SnapshotStatus{})
+	s.metadata.(*metadatafake.FakeMetadataClient).PrependReactor("delete", "*", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, nil })
+	if answer := s.after(time.Hour); answer.Done || len(answer.Volumes) != 1 || !answer.Volumes[0].Failed {
+		t.Errorf("beside %d snapshots, the answer is %+v", len(s.snapshots()), answer)
 	}
 }
 

@@ -41,12 +41,20 @@ func once(patches int) bool  { return patches == 1 }
 
 func underAPrimaryVRG(f *fleet) { f.atOld, f.inWork = "Running,VRG:Primary", vrg(ramenv1.Primary) }
 
+// fromALostCluster needs no agent's word for a refresh, and so no record of the move.
+func fromALostCluster(t *testing.T) *fleet {
+	f := failingOver(t)
+	underAPrimaryVRG(f)
+	f.leaseAge = 3 * time.Minute
+	return f
+}
+
 func TestAnApplicationSetIsRefreshedOnceWhenRamenHasLetGo(t *testing.T) {
 	expect(t, "ApplicationSet", once,
 		variant{"a failover", failingOver, func(*fleet) {}},
 		variant{"a relocation's final sync", relocating, func(*fleet) {}},
 		variant{"a relocation's demotion", relocating, func(f *fleet) { f.inWork = vrg(ramenv1.Secondary) }},
-		variant{"a cluster that is away", failingOver, func(f *fleet) { underAPrimaryVRG(f); f.leaseAge = 3 * time.Minute }},
+		variant{"a cluster that is away", fromALostCluster, func(*fleet) {}},
 		variant{"no agent, and a view of the demotion", failingOver, func(f *fleet) { f.atOld, f.inView = "", vrg(ramenv1.Secondary) }},
 		variant{"manual mode with the explicit flag", failingOver, func(f *fleet) { f.Manual, f.Insist = true, true }},
 	)
@@ -63,8 +71,8 @@ func TestNoRefreshDeletesWhileAnyConditionIsUnmet(t *testing.T) {
 		variant{"a failover that Ramen has not begun", failingOver, edited("  generation: 2", "  generation: 3")},
 		variant{"a decision that retains the old cluster", failingOver, edited(decided, decided+"\n  - {clusterName: east, reason: RetainedForFailover}")},
 		variant{"a paused DRPC", failingOver, edited("progression: Cleaning Up", "progression: Paused")},
-		variant{"a deleted DRPC", failingOver, edited("  name: shop-drpc\n", "  name: shop-drpc\n  deletionTimestamp: '2026-03-01T11:00:00Z'\n")},
-		variant{"a test failover", failingOver, edited("  action: Failover\n", "  action: Failover\n  dryRun: true\n")},
+		variant{"a deleted DRPC", fromALostCluster, edited("  name: shop-drpc\n", "  name: shop-drpc\n  deletionTimestamp: '2026-03-01T11:00:00Z'\n")},
+		variant{"a test failover", fromALostCluster, edited("  action: Failover\n", "  action: Failover\n  dryRun: true\n")},
 		variant{"a test failover being reverted", failingOver, annotated("drplacementcontrol.ramendr.openshift.io/test-failover-dryrun", "true")},
 		variant{"a shared Placement", failingOver, with(`{apiVersion: ramendr.openshift.io/v1alpha1, kind: DRPlacementControl,
   metadata: {name: other, namespace: openshift-gitops}, spec: {placementRef: {kind: Placement, name: shop-placement}}}`)},
