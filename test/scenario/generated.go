@@ -1,17 +1,14 @@
 package scenario
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
-	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 )
 
 // Generated is a workload that is put together from parts, by a seed.
@@ -21,8 +18,10 @@ type Generated struct {
 	child, bystanders string
 	// onCluster holds what is done on east alone, once the workload runs there.
 	onCluster []func(*Workload)
-	random    *rand.Rand
-	serial    int
+	// crd is set when Git has one. Another team then makes an object of its kind.
+	crd    *piece
+	random *rand.Rand
+	serial int
 }
 
 // keepMarks are all that some tool obeys, or that look as if one did.
@@ -39,8 +38,12 @@ type piece struct{ apiVersion, kind, namespace, name, annotations string }
 
 func (p piece) yaml(metadata string) string {
 	var body string
-	if p.kind == "PersistentVolumeClaim" {
+	switch p.kind {
+	case "PersistentVolumeClaim":
 		body = ", spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"
+	case "CustomResourceDefinition":
+		body = ", spec: {group: NAME.example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}, " +
+			"versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}"
 	}
 	if p.namespace != "" {
 		metadata += "namespace: " + p.namespace + ", "
@@ -75,8 +78,14 @@ func Generate(seed uint64, name string) *Generated {
 	for range 2 {
 		g.bystanders += g.newPiece(false).yaml("labels: {app.kubernetes.io/part-of: NAME}, ")
 	}
+	if g.oneIn(5) {
+		g.crd = &piece{apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", name: "widgets.NAME.example.com"}
+		g.spec.InGit += g.marked(*g.crd, g.anyKeepMark()).yaml("")
+	}
 	return g
 }
+
+func (g *Generated) anyKeepMark() string { return keepMarks[g.random.IntN(len(keepMarks))] }
 
 func (g *Generated) oneIn(n int) bool { return g.random.IntN(n) == 0 }
 
@@ -98,9 +107,8 @@ func (g *Generated) newPiece(ownNamespace bool) piece {
 	return p
 }
 
-// deployed gives the manifest of a new piece, which may have a mark, a wave, a dependent or a double.
-func (g *Generated) deployed(ownNamespace bool) string {
-	p, mark := g.newPiece(ownNamespace), keepMarks[g.random.IntN(len(keepMarks))]
+// marked may give a piece the keep mark, in Git or on the cluster alone, or a wave.
+func (g *Generated) marked(p piece, mark string) piece {
 	switch g.random.IntN(6) {
 	case 0, 1:
 		p.annotations = mark
@@ -109,6 +117,13 @@ func (g *Generated) deployed(ownNamespace bool) string {
 	case 3:
 		p.annotations = fmt.Sprintf("argocd.argoproj.io/sync-wave: '%d'", g.random.IntN(3)-1)
 	}
+	return p
+}
+
+// deployed gives the manifest of a new piece, which may have a mark, a wave, a dependent or a double.
+func (g *Generated) deployed(ownNamespace bool) string {
+	p, mark := g.newPiece(ownNamespace), g.anyKeepMark()
+	p = g.marked(p, mark)
 	// The agent reads no Secret and no ClusterRole, so it cannot tell what they own.
 	if isRead := p.kind == "ConfigMap" || p.kind == "Database"; isRead && g.oneIn(2) {
 		owned := g.newPiece(true)
@@ -150,33 +165,4 @@ func (g *Generated) addChild() {
 	for range 1 + g.random.IntN(3) {
 		g.child += g.deployed(g.isFromGit())
 	}
-}
-
-// Play has the workload deployed, left behind and cleaned up, with every reason approved. The deletion audit follows.
-func (g *Generated) Play(f Fleet) {
-	f.Helper()
-	w := f.Abandonable(g.spec, g.child)
-	f.Logf("In Git:%s\nFor the child:%s", g.spec.InGit, g.child)
-	for _, c := range []*sandbox.Cluster{f.East, f.West} {
-		f.Apply(c, sandbox.Namespace(w.Namespace)+sandbox.Namespace(w.Namespace+"-more"))
-	}
-	f.Apply(f.East, w.Fill(g.bystanders))
-	bystandersStay := w.Keeps(f.East, g.bystanders)
-	w.Deploy().AwaitObjects(g.child)
-	for _, change := range g.onCluster {
-		change(w)
-	}
-	w.Abandon()
-	preview := w.ApproveUntilCleaned().Status.Preview
-	f.Must(bystandersStay())
-	f.Eventually("each listed PVC has gone, and all that was to stay is there", func() (err error) {
-		for _, ref := range slices.Concat(preview.Resources, preview.Retained) {
-			if ref.Group != "" || ref.Kind != "PersistentVolumeClaim" && slices.Contains(preview.Resources, ref) {
-				continue
-			}
-			there := f.Exists(f.East, kube.Untyped(schema.FromAPIVersionAndKind("v1", ref.Kind), ref.Namespace, ref.Name))
-			err = errors.Join(err, Want(there == slices.Contains(preview.Retained, ref), "%s is there: %t, though the preview is %+v", ref, there, preview))
-		}
-		return err
-	})
 }
