@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -101,11 +102,11 @@ func (f *fleet) must(err error) {
 // edit takes pairs of old and new text.
 func (f *fleet) edit(pairs ...string) {
 	f.t.Helper()
-	for i := 0; i < len(pairs); i += 2 {
-		if !strings.Contains(f.cached, pairs[i]) {
-			f.t.Fatalf("the hub has no %q", pairs[i])
+	for pair := range slices.Chunk(pairs, 2) {
+		if !strings.Contains(f.cached, pair[0]) {
+			f.t.Fatalf("the hub has no %q", pair[0])
 		}
-		f.cached = strings.ReplaceAll(f.cached, pairs[i], pairs[i+1])
+		f.cached = strings.ReplaceAll(f.cached, pair[0], pair[1])
 	}
 }
 

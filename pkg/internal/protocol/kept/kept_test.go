@@ -10,7 +10,7 @@ import (
 )
 
 func TestADurationIsReadInHoursOrDaysOrRefused(t *testing.T) {
-	for text, want := range map[string]time.Duration{"168h": 7 * day, "7d": 7 * day, " 90m\n": 90 * time.Minute, "0": 0, "0d": 0} {
+	for text, want := range map[string]time.Duration{"168h": 7 * day, "7d": 7 * day, "\t90m\t\n": 90 * time.Minute, "0": 0, "0d": 0} {
 		if got, err := ParseDuration(text); got != want || err != nil {
 			t.Errorf("%q gave %s, %v", text, got, err)
 		}
