@@ -165,6 +165,12 @@ func TestDegradedSaysWhatToDoAndClears(t *testing.T) {
 	})
 	f.AwaitMessage(f.East, "Degraded", metav1.ConditionTrue, w.Old(), "failover-cleanup status")
 	f.AwaitMetric(f.Leader(), `failover_cleanup_workloads{cluster="east",kind="ApplicationSet",phase="Waiting",reason="VolumeGroupNotSecondary"}`, isOne)
+	// Only what is open has a series that names its workload.
+	var whileOpen string
+	f.AwaitText("the manager", func() string {
+		whileOpen, _ = f.Leader().Fetch(t.Context(), "metrics", "/metrics")
+		return whileOpen
+	}, "# TYPE failover_cleanup_open_cleanup ", "# TYPE failover_cleanup_open_move_runs_nowhere ")
 
 	w.Demote().AwaitCleaned(byDecision)
 	f.AwaitCondition(f.East, "Degraded", metav1.ConditionFalse)
@@ -175,7 +181,7 @@ func TestDegradedSaysWhatToDoAndClears(t *testing.T) {
 	f.Must(err)
 	served, _ := f.Leader().Fetch(t.Context(), "metrics", "/metrics")
 	for _, series := range regexp.MustCompile(`failover_cleanup_\w+`).FindAllString(string(alerts), -1) {
-		f.Must(want(strings.Contains(served, "# TYPE "+series+" "), "an alert uses %s, which the manager does not serve", series))
+		f.Must(want(strings.Contains(whileOpen+served, "# TYPE "+series+" "), "an alert uses %s, which the manager does not serve", series))
 	}
 }
 

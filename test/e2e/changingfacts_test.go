@@ -33,7 +33,7 @@ func TestAnApprovalLapsesWhenThePreviewChanges(t *testing.T) {
 	})
 	contains(t, messages(again), "ConfigMap "+elsewhere+"/rates", "Secret "+elsewhere+"/key")
 	contains(t, f.Command("", "explain", again.Name).Stdout, "has lapsed")
-	w.Held(needsApproval, "NotInLiveCopy")
+	w.Held(needsApproval, "NotInLiveCopy", "ApprovalIgnored")
 
 	bystander := kube.Named(&corev1.ConfigMap{}, elsewhere, "rates")
 	f.Delete(f.East, kube.Named(&corev1.Secret{}, elsewhere, "key"))

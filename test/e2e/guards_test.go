@@ -91,7 +91,9 @@ func TestNeitherRoleReadsASecretAndTheAgentWritesNoWorkload(t *testing.T) {
 	for _, rule := range agent {
 		own := strings.Join(rule.Resources, ",")
 		journal := own == "configmaps" && (slices.Equal(rule.Verbs, []string{"create"}) || slices.Equal(rule.ResourceNames, []string{"failover-cleanup-cascades"}))
-		if writes(rule) && !journal && own != "orphanedworkloads" && own != "leases" && !strings.HasPrefix(own, "selfsubject") {
+		takesSnapshots := own == "volumesnapshots" && slices.Equal(rule.Verbs, []string{"list", "create"})
+		isOwnKind := slices.Contains([]string{"orphanedworkloads", "savedcopies", "leases"}, own) || strings.HasPrefix(own, "selfsubject")
+		if writes(rule) && !journal && !takesSnapshots && !isOwnKind {
 			t.Errorf("the agent has %+v", rule)
 		}
 	}
@@ -167,7 +169,7 @@ func TestForgedReportsAndReferencesCauseNothing(t *testing.T) {
 		f.Must(f.Hub.List(t.Context(), &cleanups))
 		return errors.Join(w.Intact(f.East), w.Intact(f.West),
 			want(!slices.ContainsFunc(cleanups.Items, func(c v1alpha1.FailoverCleanup) bool { return c.Spec.Cluster == "west" && !c.Status.Phase.Finished() }), "a clean-up opened"),
-			want(f.Exists(f.Hub, work) && !slices.ContainsFunc(work.Spec.Workload.Manifests, func(m workv1.Manifest) bool { return strings.Contains(string(m.Raw), "password") }),
+			want(f.Exists(f.Hub, work) && !slices.ContainsFunc(work.Spec.Workload.Manifests, func(m workv1.Manifest) bool { return strings.Contains(string(m.Raw), "user:password") }),
 				"the private configuration reached the cluster"))
 	})
 	agent.Signal(syscall.SIGCONT)

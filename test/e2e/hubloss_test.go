@@ -30,7 +30,8 @@ var fates = []fate{
 	{name: "the DRPC is deleted", at: scenario.EastIsLost, spec: spec{Set: optOut}, ends: podOwnersAreDeletedByHand},
 	{name: "no pod uses the claim", at: scenario.EastIsLost, spec: spec{Set: optOut, Deployment: "spec: {replicas: 0}"}, ends: idleCopyIsCleaned},
 	{
-		name: "a relocation is interrupted", at: scenario.AllAreProtected, spec: spec{Set: neverPolls}, ends: onlyCopyIsKept,
+		// In manual mode the old copy's deletion is not hastened, so it is still there when the hub is lost.
+		name: "a relocation is interrupted", at: scenario.AllAreProtected, spec: spec{Set: neverPolls, DRPC: manualMode}, ends: onlyCopyIsKept,
 		act: func(w *scenario.Workload) {
 			w.Relocate(w.West)
 			w.AwaitDemoted()

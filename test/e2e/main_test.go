@@ -33,8 +33,9 @@ const (
 
 	gitops = scenario.GitOps
 
-	optOut   = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`
-	noOptOut = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`
+	optOut     = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`
+	manualMode = "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}"
+	noOptOut   = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`
 )
 
 type spec = scenario.Spec

@@ -90,7 +90,6 @@ func hasReason(reason string) func(*v1alpha1.FailoverCleanup) bool {
 
 // These share a manager with a short deadline.
 func TestStepsThatKeepFailing(t *testing.T) {
-	const manual = "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}"
 	rows := []struct {
 		name string
 		spec spec
@@ -101,8 +100,8 @@ func TestStepsThatKeepFailing(t *testing.T) {
 		{name: "creating our decision falls back", play: fallsBack("creating our decision", createDecision)},
 		{name: "creating the Application rests", spec: spec{Set: onlyByApplication}, play: restsWithStepFailed("creating Application", createApplication)},
 		{name: "deleting the Application rests", spec: spec{Set: onlyByApplication}, play: restsWithStepFailed("deleting Application", deleteApplication)},
-		{name: "a preview that a dry run shows to be harmful is not made", spec: spec{DRPC: manual}, play: armedPreview(true, 0)},
-		{name: "a preview that turns out harmful is not kept", spec: spec{DRPC: manual}, play: armedPreview(false, 10)},
+		{name: "a preview that a dry run shows to be harmful is not made", spec: spec{DRPC: manualMode}, play: armedPreview(true, 0)},
+		{name: "a preview that turns out harmful is not kept", spec: spec{DRPC: manualMode}, play: armedPreview(false, 10)},
 	}
 	var specs []spec
 	for _, row := range rows {

@@ -50,7 +50,7 @@ func TestATenantFollowsAndApprovesAMoveInTheirOwnNamespace(t *testing.T) {
 }
 
 func TestUnderVerifyApproverAnApprovalMustNameItsWriter(t *testing.T) {
-	f, w := aloneWith(t, spec{Name: unique("verified"), DRPC: "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}"})
+	f, w := aloneWith(t, spec{Name: unique("verified"), DRPC: manualMode})
 	policy := filepath.Join(programs.Root(), "manifests", "verify-approver")
 	contains(t, f.Command("", "install", "--verify-approver", "--apply").Stdout, "validatingadmissionpolicybinding failover-cleanup-approver created")
 	t.Cleanup(func() { f.Run(f.Hub, programs.Kubectl, "delete", "-k", policy) })

@@ -163,7 +163,7 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		},
 		{
 			name: "manual mode on the DRPC", reason: "ManualMode", phase: needsApproval, says: "DRPlacementControl openshift-gitops/NAME", mend: approve,
-			spec: spec{DRPC: "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}"},
+			spec: spec{DRPC: manualMode},
 		},
 		{
 			name: "no failover on record", reason: "NoFailoverRecorded", phase: needsApproval, says: "records no failover", mend: approve, method: byApplication,
