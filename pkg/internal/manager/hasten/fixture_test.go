@@ -43,6 +43,7 @@ type fleet struct {
 	// atOld is the reason of the word of east's agent, and empty if that is silent.
 	atOld          string
 	inWork, inView *ramen.VRG
+	inHomesWork    *ramen.VRG
 	leaseAge       time.Duration
 
 	clock *clocktesting.FakePassiveClock
@@ -145,10 +146,13 @@ func (f *fleet) uncached() []client.Object {
 		ObjectMeta: metav1.ObjectMeta{Namespace: "east", Name: ocm.ClusterLease},
 		Spec:       coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: f.clock.Now().Add(-f.leaseAge)}},
 	}}
-	if f.inWork != nil {
-		raw, err := json.Marshal(f.inWork)
+	for cluster, carried := range map[string]*ramen.VRG{"east": f.inWork, "west": f.inHomesWork} {
+		if carried == nil {
+			continue
+		}
+		raw, err := json.Marshal(carried)
 		f.must(err)
-		work := &ocm.Work{ObjectMeta: metav1.ObjectMeta{Namespace: "east", Name: ramen.WorkOf(vrgKey)}}
+		work := &ocm.Work{ObjectMeta: metav1.ObjectMeta{Namespace: cluster, Name: ramen.WorkOf(vrgKey)}}
 		work.Spec.Workload.Manifests = []workv1.Manifest{{RawExtension: runtime.RawExtension{Raw: raw}}}
 		objects = append(objects, work)
 	}

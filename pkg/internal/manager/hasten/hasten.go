@@ -94,7 +94,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		p.state, p.progress = state, p.now
 	}
 	// A nudge that fails is tried again at its own cadence, and the move goes on without it.
-	if err := errors.Join(p.hastenRemoval(ctx), p.nudgeViews(ctx), p.wakeOldVRG(ctx)); err != nil {
+	if err := errors.Join(p.hastenRemoval(ctx), p.nudgeViews(ctx), p.wakeOldVRG(ctx), p.wakeRamensHub(ctx)); err != nil {
 		log.FromContext(ctx).Error(err, "A move could not be hastened")
 	}
 	return p.Result(), nil

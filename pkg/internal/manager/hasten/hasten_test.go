@@ -126,6 +126,26 @@ func TestTheOldVRGIsWokenOnlyOnceItsPodsHaveGoneAndRamenAsksForTheDemotion(t *te
 	)
 }
 
+func TestRamensHubIsWokenThroughTheHomesWorkOnceTheOldVRGHasGone(t *testing.T) {
+	withNoOldVRG := func(t *testing.T) *fleet {
+		f := failingOver(t)
+		f.atOld, f.inWork, f.inHomesWork = "Stopped", nil, vrg(ramenv1.Primary)
+		return f
+	}
+	work, err := hub.Fetch[ocm.Work](t.Context(), withNoOldVRG(t).rest(time.Minute).api, "west", ramen.WorkOf(vrgKey))
+	if woken := ramen.VRGIn(work); err != nil || woken.Annotations[nudgeAnnotation] == "" || ramen.IsAskedToStop(woken) {
+		t.Errorf("the home's work has %+v (%v)", woken, err)
+	}
+	if patches := withNoOldVRG(t).rest(hubPatience).patches; patches["ManifestWork"] > 0 {
+		t.Errorf("before Ramen has had its time, the patches are %v", patches)
+	}
+	expect(t, "ManifestWork", never,
+		variant{"an old VRG that is still there", withNoOldVRG, func(f *fleet) { f.atOld = "Stopped,VRG:Demoted" }},
+		variant{"no agent", withNoOldVRG, func(f *fleet) { f.atOld = "" }},
+		variant{"a home that Ramen is demoting", withNoOldVRG, func(f *fleet) { f.inHomesWork = vrg(ramenv1.Secondary) }},
+	)
+}
+
 func TestAMoveThatRestsCostsNoWriteAfterItsFirstMinutes(t *testing.T) {
 	for _, word := range []string{"Running,VRG:FinalSync", "Stopped,VRG:Secondary", "Stopped,VRG:Demoted"} {
 		writesIn := func(span time.Duration) (writes int) {

@@ -93,18 +93,41 @@ func (p *pass) nudgeView(ctx context.Context, site workload.Site) error {
 	return counted("view", p.annotate(ctx, view))
 }
 
-// wakeOldVRG goes through Ramen's own work, and only for the version of it that was seen to ask for the demotion.
 func (p *pass) wakeOldVRG(ctx context.Context) error {
-	const kind = "vrg"
-	if !p.AwaitsDemotion() || p.AwaitsSnapshots(p.view, p.KeepData) || !ocm.ClusterAvailable(p.Old.Cluster) || !p.isDue(kind, wakeCadence) {
+	if !p.AwaitsDemotion() || p.AwaitsSnapshots(p.view, p.KeepData) {
+		return nil
+	}
+	return p.annotateVRG(ctx, p.Old, ramen.IsAskedToDemote)
+}
+
+// hubPatience is how long Ramen's hub gets to see by itself that the old VRG has gone.
+const hubPatience = 2 * time.Second
+
+// wakeRamensHub ends a back-off that our own nudges have lengthened, to as much as 1,000 s. Older Ramen waits for the old
+// VRG's work to go, and no event tells it that. A change of the home's work does wake it, and needs no right on the DRPC.
+func (p *pass) wakeRamensHub(ctx context.Context) error {
+	if !p.AwaitsOnlyRamensHub() {
+		return nil
+	}
+	if left := hubPatience - p.now.Sub(p.progress); left > 0 {
+		p.WakeIn(left)
+		return nil
+	}
+	return p.annotateVRG(ctx, p.Home, func(vrg *ramen.VRG) bool { return !ramen.IsAskedToStop(vrg) })
+}
+
+// annotateVRG goes through Ramen's own work, and only for the very version of it that was seen to be as expected.
+func (p *pass) annotateVRG(ctx context.Context, site workload.Site, isAsExpected func(*ramen.VRG) bool) error {
+	kind := "vrg on " + site.Name
+	if !ocm.ClusterAvailable(site.Cluster) || !p.isDue(kind, wakeCadence) {
 		return nil
 	}
 	p.did(kind, wakeCadence)
-	work, err := hub.Fetch[ocm.Work](ctx, p.live, p.Old.Name, ramen.WorkOf(p.VRG))
-	if vrg := ramen.VRGIn(work); vrg == nil || !ramen.IsAskedToDemote(vrg) || work.DeletionTimestamp != nil {
+	work, err := hub.Fetch[ocm.Work](ctx, p.live, site.Name, ramen.WorkOf(p.VRG))
+	if vrg := ramen.VRGIn(work); vrg == nil || !isAsExpected(vrg) || work.DeletionTimestamp != nil {
 		return err
 	}
-	return counted(kind, p.client.Patch(ctx, work, client.RawPatch(types.JSONPatchType, ramen.AnnotateInWork(work, nudgeAnnotation, p.nudgeValue()))))
+	return counted("vrg", p.client.Patch(ctx, work, client.RawPatch(types.JSONPatchType, ramen.AnnotateInWork(work, nudgeAnnotation, p.nudgeValue()))))
 }
 
 // counted takes an object that is absent, or has just changed, for one that needs no nudge.
