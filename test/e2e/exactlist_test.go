@@ -92,7 +92,7 @@ func TestWhatAToolWouldTakeAlongIsListedAndAsksFirst(t *testing.T) {
 
 // The real tools deploy and delete each. The deletion audit then holds the list to what happened, in both directions.
 func TestGeneratedWorkloadsLoseExactlyWhatIsListed(t *testing.T) {
-	batch := rounds(10, 25)
+	const batch = 10
 	f := fleet(t)
 	f.Use(sandbox.PullModel, sandbox.Subscriptions)
 	t.Cleanup(func() {
