@@ -28,6 +28,8 @@ const (
 const (
 	failoverToPod   = "failover, until the new pod runs"
 	returnToReady   = "from the old cluster's return to PeerReady"
+	returnToStop    = "from that return until the old pod is told to stop"
+	returnToGone    = "from that return until the old pod has gone"
 	relocationToPod = "relocation, until the new pod runs"
 	downtime        = "a relocation's downtime"
 )
@@ -173,10 +175,13 @@ func (b bench) movesBy(way string) map[[2]string][]time.Duration {
 
 	b.Must(b.West.Start(b.Context()))
 	t.helpOn(b.West, all, way)
+	t.watchPods(b.West, "again ")
 	returned := time.Now()
 	b.Must(b.Join(b.Context(), b.West))
 	for i, w := range all {
 		note(i, returnToReady, t.when("ready FailedOver "+w.Name).Sub(returned))
+		note(i, returnToStop, t.when("again stopping on west "+w.Name).Sub(returned))
+		note(i, returnToGone, t.when("again gone from west "+w.Name).Sub(returned))
 	}
 	return times
 }
@@ -193,13 +198,13 @@ func (b bench) inTurn(all []*scenario.Workload, ask func(*scenario.Workload)) (a
 }
 
 func (times moveTimes) show() {
-	for _, what := range []string{failoverToPod, returnToReady, relocationToPod, downtime} {
+	for _, what := range []string{failoverToPod, returnToReady, returnToStop, returnToGone, relocationToPod, downtime} {
 		fmt.Println(what)
 		for _, kind := range movedKinds {
 			of := func(way string) time.Duration {
 				return median(times[way][[2]string{kind.name, what}]).Round(100 * time.Millisecond)
 			}
-			if len(times) < 3 {
+			if len(times) < 3 || what == returnToStop || what == returnToGone {
 				for _, way := range slices.Sorted(maps.Keys(times)) {
 					figure("  "+kind.name+", "+way, of(way), nil, "", true)
 				}

@@ -30,7 +30,8 @@ func (b bench) moveTimeline(all []*scenario.Workload, way string) *timeline {
 
 // watchPods counts a workload as down from the moment that its pod is told to stop.
 func (t *timeline) watchPods(c *sandbox.Cluster, prefix string) {
-	scenario.Observe(t.Fleet, c, &corev1.Pod{}, func(pod *corev1.Pod, _ bool) {
+	scenario.Observe(t.Fleet, c, &corev1.Pod{}, func(pod *corev1.Pod, deleted bool) {
+		t.note(prefix+"gone from "+c.Name+" "+pod.Labels["app"], deleted)
 		t.note(prefix+"running on "+c.Name+" "+pod.Labels["app"], pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil)
 		t.note(prefix+"stopping on "+c.Name+" "+pod.Labels["app"], pod.DeletionTimestamp != nil)
 	})
