@@ -3,6 +3,7 @@ package hub
 import (
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ocm"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/workload"
 )
 
 // RequestFor is the request to reconcile an object that is given as namespace/name.
@@ -53,14 +55,22 @@ func movingDRPCsTouched(view Reading, change Change, queue Queue) {
 	}
 }
 
-// wordChanged asks for all the cluster's open moves, since the word on what Ramen waits for goes by a workload's id and not a move's.
+// wordChanged asks for the moves whose word has. What Ramen waits for goes by a workload's id and not a move's, so a change
+// of that asks for all the cluster's open moves.
 func wordChanged(view Reading, change Change, queue Queue) {
 	before, _ := change.Before.(*ocm.AddOn)
 	after, _ := change.After.(*ocm.AddOn)
-	if before != nil && after != nil && len(report.Changed(before.Status.Conditions, after.Status.Conditions)) == 0 {
+	all, changed := true, sets.New[string]()
+	if before != nil && after != nil {
+		all = report.WaitsDiffer(before.Status.Conditions, after.Status.Conditions)
+		changed.Insert(report.Changed(before.Status.Conditions, after.Status.Conditions)...)
+	}
+	if !all && len(changed) == 0 {
 		return
 	}
 	for _, move := range index.Find[*v1alpha1.WorkloadMove](view, index.Cluster(change.Objects()[0].GetNamespace())) {
-		queue.Add(drpcOf(move))
+		if all || changed.Has(workload.MoveID(move)) {
+			queue.Add(drpcOf(move))
+		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/kube"
 )
 
 // workloadOf gives the roster id that a condition is about, if it is about one.
@@ -45,6 +47,12 @@ func Changed(before, after []metav1.Condition) []string {
 		note(conditionType)
 	}
 	return ids
+}
+
+// WaitsDiffer reports whether two versions of a status differ in what Ramen waits for.
+func WaitsDiffer(before, after []metav1.Condition) bool {
+	isWait := func(condition metav1.Condition) bool { return strings.HasPrefix(condition.Type, waitingPrefix) }
+	return !slices.EqualFunc(kube.Filter(before, isWait), kube.Filter(after, isWait), same)
 }
 
 // same compares two conditions but for their times.
