@@ -68,7 +68,7 @@ func sections(size sizes) []section {
 }
 
 func main() {
-	fullSize := flag.Bool("full", false, "use the full sizes, which takes about an hour and a half on two cores")
+	fullSize := flag.Bool("full", false, "use the full sizes, which takes several hours on two cores")
 	only := flag.String("only", ".", "run only the sections that match: one, delivered, rejoin, pull, disaster, commands, keeping, moves, many, agent, fleet, waits, flood")
 	informer := flag.String("informer", "", "internal: be the plain informer, on this kubeconfig")
 	flag.Parse()
