@@ -64,7 +64,12 @@ func (p *pass) awaitsPromotion() bool {
 	if !p.AtHome.Known() && p.view.AddOn(p.Home.Name) == nil || !onItsWay {
 		return false
 	}
-	left := promotionPatience - p.now.Sub(p.progress)
+	return p.waitsOut(promotionPatience)
+}
+
+// waitsOut says whether the move's last progress is younger than patience, and if so asks for a pass when it no longer is.
+func (p *pass) waitsOut(patience time.Duration) bool {
+	left := patience - p.now.Sub(p.progress)
 	if left > 0 {
 		p.WakeIn(left)
 	}
@@ -106,11 +111,7 @@ const hubPatience = 2 * time.Second
 // wakeRamensHub ends a back-off that our own nudges have lengthened, to as much as 1,000 s. Older Ramen waits for the old
 // VRG's work to go, and no event tells it that. A change of the home's work does wake it, and needs no right on the DRPC.
 func (p *pass) wakeRamensHub(ctx context.Context) error {
-	if !p.AwaitsOnlyRamensHub() {
-		return nil
-	}
-	if left := hubPatience - p.now.Sub(p.progress); left > 0 {
-		p.WakeIn(left)
+	if !p.AwaitsOnlyRamensHub() || p.waitsOut(hubPatience) {
 		return nil
 	}
 	return p.annotateVRG(ctx, p.Home, func(vrg *ramen.VRG) bool { return !ramen.IsAskedToStop(vrg) })
