@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -33,6 +34,11 @@ func (c *Cluster) Waits(vrgKey string) string {
 		sentences = append(sentences[:shown], fmt.Sprintf("So it is with %s.", phrase.Count(more, "more PVC")))
 	}
 	return strings.Join(sentences, " ")
+}
+
+// HasPVCsToDelete reports whether a VRG still has a PVC that is not terminating, and that does not rightly stay on a secondary.
+func (c *Cluster) HasPVCsToDelete(vrg *ramen.VRG) bool {
+	return slices.ContainsFunc(c.ProtectedBy(vrg), func(pvc *Object) bool { return !pvc.Terminating && !c.IsVolSyncs(vrg, pvc) })
 }
 
 func (c *Cluster) waitFor(vrg *ramen.VRG, pvc *Object) string {

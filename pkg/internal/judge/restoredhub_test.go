@@ -10,6 +10,7 @@ import (
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/judge"
+	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
 func TestRamenHasNotFinishedWithACopyThatItNeverLookedAt(t *testing.T) {
@@ -23,5 +24,13 @@ func TestRamenHasNotFinishedWithACopyThatItNeverLookedAt(t *testing.T) {
 		if slices.ContainsFunc(reasons, func(r v1alpha1.Reason) bool { return r.Reason == judge.RamenHasFinished }) != hasFinished {
 			t.Errorf("with PeerReady saying %q the reasons are %v", message, reasons)
 		}
+	}
+}
+
+func TestNobodyIsAskedAboutPVCsThatRamenHasStoppedWaitingFor(t *testing.T) {
+	f := load(t, "real-failover-claim-stays")
+	f.DRPC, f.OldCopy.Group = ramen.AsCompleted(f.DRPC), nil
+	if v := judge.Workload(*f); v.Phase != v1alpha1.PhaseWaiting || v.Has(judge.VolumeGroupGone) {
+		t.Errorf("the verdict is %s, with %v", v.Phase, v.Reasons)
 	}
 }

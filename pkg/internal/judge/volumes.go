@@ -57,6 +57,9 @@ func demotionUnseen(c *Case) Result {
 	if c.OldCopy.Group == nil && !c.vrgGone() {
 		return CannotTell("On %s, VolumeReplicationGroup %s is missing. %s", c.Old.Name, c.Question.VolumeGroup, vrgRemedy)
 	}
+	if c.vrgGone() && !lists.ShowsCopy(c.OldCopy.Inventory) {
+		return CannotTell("Ramen has finished, and waits for nothing on %s. This clean-up ends as soon as the agent there has seen that.", c.Old.Name)
+	}
 	if demoting := c.vrgsIn(v1alpha1.RoleDemoting, ""); len(demoting) > 0 {
 		return CannotTell("On %s, VolumeReplicationGroup %s is secondary in its spec, but Ramen has not acted on that yet. %s",
 			c.Old.Name, phrase.List(demoting), vrgRemedy)
@@ -73,7 +76,7 @@ func vrgGone(c *Case) Result {
 	switch {
 	case !c.OldCopy.Known():
 		return NotYet
-	case !c.vrgGone():
+	case !c.vrgGone(), !lists.ShowsCopy(c.OldCopy.Inventory):
 		return Pass
 	}
 	pvcs := ""

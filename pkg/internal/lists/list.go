@@ -114,6 +114,11 @@ func Stays(o v1alpha1.FoundObject) bool {
 	return o.Has(v1alpha1.MarkKept) || o.Has(v1alpha1.MarkUntracked) || o.Has(v1alpha1.MarkOldName)
 }
 
+// ShowsCopy reports whether more of a workload is there than PVCs that its tool has left.
+func ShowsCopy(found *v1alpha1.Inventory) bool {
+	return found.Deployer != nil || slices.ContainsFunc(found.Objects, Marked(v1alpha1.MarkEvidence))
+}
+
 // ToolHasFinished reports whether all that the deploying tool deletes is gone or terminating. It must not ask for more:
 // Ramen holds a terminating PVC until the others of its consistency group are deleted too.
 func ToolHasFinished(found *v1alpha1.Inventory) bool {

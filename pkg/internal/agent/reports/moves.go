@@ -30,6 +30,7 @@ func surveyMoves(c *cluster.Cluster, open []roster.OpenMove, earlier map[string]
 			word = report.Move{Pods: report.Stopped, Since: ptr.To(metav1.Unix(now.Unix(), 0))}
 		}
 		word.VRG = ramen.StageOf(vrg)
+		word.PVCsLeft = word.HasNoPods() && word.VRG.IsSecondary() && c.HasPVCsToDelete(vrg)
 		moves[move.ID] = word
 	}
 	return moves

@@ -106,6 +106,11 @@ func (m *Move) MayRemove(e Evidence) bool {
 // AwaitsDemotion reports that the old pods have gone, and that the old VRG has not got to demoting its volumes.
 func (m *Move) AwaitsDemotion() bool { return m.AtOld.HasNoPods() && m.AtOld.VRG == ramen.Secondary }
 
+// HasLeftPVCs reports a failover whose tool has left PVCs on the old cluster.
+func (m *Move) HasLeftPVCs() bool {
+	return ramen.IsFailover(m.DRPC) && m.AtOld.PVCsLeft && !ocm.Chosen(m.Old.Name, m.Decisions)
+}
+
 // AwaitsOnlyRamensHub reports that Ramen is still cleaning up, though the old VRG has gone.
 func (m *Move) AwaitsOnlyRamensHub() bool {
 	return m.AtOld.Known() && m.AtOld.VRG == "" && ramen.AwaitsCleanup(m.DRPC)

@@ -69,7 +69,7 @@ func (f *Finding) isOrphan() bool {
 	case entry.ToolIsDeleting:
 		return lists.ToolHasFinished(&f.Inventory) && f.isAwaited()
 	}
-	return f.Inventory.Deployer != nil || slices.ContainsFunc(f.Inventory.Objects, lists.Marked(v1alpha1.MarkEvidence)) || f.isAwaited()
+	return lists.ShowsCopy(&f.Inventory) || f.isAwaited()
 }
 
 // isAwaited reports a PVC that is an orphan only because Ramen waits for it. One that is terminating needs no new clean-up.

@@ -104,7 +104,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 func (p *pass) summary() string {
 	status := p.DRPC.Status
 	return fmt.Sprint(p.DRPC.Generation, status.Phase, status.Progression, ramen.PeerReady(p.DRPC), ocm.Chosen(p.Old.Name, p.Decisions),
-		p.AtOld.Pods, p.AtOld.VRG, p.AtHome.Pods, p.AtHome.VRG, ocm.ClusterAvailable(p.Old.Cluster), ocm.ClusterAvailable(p.Home.Cluster),
+		p.AtOld.Pods, p.AtOld.VRG, p.AtOld.PVCsLeft, p.AtHome.Pods, p.AtHome.VRG, ocm.ClusterAvailable(p.Old.Cluster), ocm.ClusterAvailable(p.Home.Cluster),
 		p.AwaitsSnapshots(p.view, p.KeepData))
 }
 

@@ -126,6 +126,20 @@ func TestTheOldVRGIsWokenOnlyOnceItsPodsHaveGoneAndRamenAsksForTheDemotion(t *te
 	)
 }
 
+func TestAFailoverIsNotHastenedPastTheCleanUpOfItsLeftPVCs(t *testing.T) {
+	for kind, word := range map[string]string{"ManifestWork": "Stopped,VRG:Secondary,PVCsLeft", ocm.ViewKind.Kind: "Stopped,VRG:Demoted,PVCsLeft"} {
+		patchesIn := func(move func(*testing.T) *fleet, span time.Duration) int {
+			f := move(t)
+			f.atOld, f.inWork = word, vrg(ramenv1.Secondary)
+			return f.rest(span).patches[kind]
+		}
+		early, late, inRelocation := patchesIn(failingOver, cleanupPatience), patchesIn(failingOver, time.Minute), patchesIn(relocating, cleanupPatience)
+		if early > 0 || late == 0 || inRelocation == 0 {
+			t.Errorf("at %s, the %s got %d patches at first, %d in a minute, and %d in a relocation", word, kind, early, late, inRelocation)
+		}
+	}
+}
+
 func TestRamensHubIsWokenThroughTheHomesWorkOnceTheOldVRGHasGone(t *testing.T) {
 	withNoOldVRG := func(t *testing.T) *fleet {
 		f := failingOver(t)

@@ -2,6 +2,7 @@ package hasten
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -37,14 +38,22 @@ func (p *pass) annotate(ctx context.Context, o client.Object) error {
 
 func (p *pass) nudgeViews(ctx context.Context) (err error) {
 	old, home := ramen.AwaitedViews(p.DRPC)
-	// Once Ramen sees the old VRG demoted, it lets Argo CD delete the old copy.
-	if old && !p.AwaitsSnapshots(p.view, p.KeepData) && p.oldViewMayHaveNews() {
+	if old && !p.holdsOldCluster() && p.oldViewMayHaveNews() {
 		err = p.nudgeView(ctx, p.Old)
 	}
 	if home && !p.awaitsPromotion() {
 		err = errors.Join(err, p.nudgeView(ctx, p.Home))
 	}
 	return err
+}
+
+// cleanupPatience is how long a clean-up gets to begin on the PVCs that the tool has left.
+const cleanupPatience = 10 * time.Second
+
+// holdsOldCluster keeps Ramen from overtaking us. Once it sees the old VRG demoted, newer Ramen lets Argo CD delete the old
+// copy. Older Ramen deletes the VRG and completes, after which no clean-up may take the PVCs.
+func (p *pass) holdsOldCluster() bool {
+	return p.AwaitsSnapshots(p.view, p.KeepData) || p.HasLeftPVCs() && p.waitsOut(cleanupPatience)
 }
 
 // oldViewMayHaveNews goes by the agent's word, so that the cluster's budget is left to the moves that a nudge gets on.
@@ -99,7 +108,7 @@ func (p *pass) nudgeView(ctx context.Context, site workload.Site) error {
 }
 
 func (p *pass) wakeOldVRG(ctx context.Context) error {
-	if !p.AwaitsDemotion() || p.AwaitsSnapshots(p.view, p.KeepData) {
+	if !p.AwaitsDemotion() || p.holdsOldCluster() {
 		return nil
 	}
 	return p.annotateVRG(ctx, p.Old, ramen.IsAskedToDemote)
@@ -128,7 +137,11 @@ func (p *pass) annotateVRG(ctx context.Context, site workload.Site, isAsExpected
 	if vrg := ramen.VRGIn(work); vrg == nil || !isAsExpected(vrg) || work.DeletionTimestamp != nil {
 		return err
 	}
-	return counted("vrg", p.client.Patch(ctx, work, client.RawPatch(types.JSONPatchType, ramen.AnnotateInWork(work, nudgeAnnotation, p.nudgeValue()))))
+	patch, err := json.Marshal(ramen.AnnotateInWork(work, nudgeAnnotation, p.nudgeValue()))
+	if err != nil {
+		return err
+	}
+	return counted("vrg", p.client.Patch(ctx, work, client.RawPatch(types.JSONPatchType, patch)))
 }
 
 // counted takes an object that is absent, or has just changed, for one that needs no nudge.

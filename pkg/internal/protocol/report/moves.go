@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 // movingPrefix and a move's id make the type of the condition in which an agent says how far that has come on its cluster.
 const movingPrefix = "moving." + v1alpha1.GroupName + "/"
 
-const wordSince, wordVRG = "Since:", "VRG:"
+const wordSince, wordVRG, wordPVCsLeft = "Since:", "VRG:", "PVCsLeft"
 
 // Pods says what the pods that use a workload's protected PVCs are doing. It is empty where no agent says.
 type Pods string
@@ -36,6 +37,8 @@ type Move struct {
 	// Since is when the first pod was ready, or the last one gone.
 	Since *metav1.Time
 	VRG   ramen.Stage
+	// PVCsLeft is set when the pods have gone from a secondary VRG, and nobody has deleted one of its PVCs yet.
+	PVCsLeft bool
 }
 
 // Known reports whether an agent has spoken.
@@ -52,6 +55,9 @@ func (m Move) condition(id string) metav1.Condition {
 	if m.VRG != "" {
 		words = append(words, wordVRG+string(m.VRG))
 	}
+	if m.PVCsLeft {
+		words = append(words, wordPVCsLeft)
+	}
 	return metav1.Condition{Type: movingPrefix + id, Status: metav1.ConditionTrue, Reason: strings.Join(words, ","), Message: "A workload is being moved."}
 }
 
@@ -62,7 +68,7 @@ func MoveIn(conditions []metav1.Condition, id string) (m Move) {
 		return m
 	}
 	words := strings.Split(condition.Reason, ",")
-	m.Pods = Pods(words[0])
+	m.Pods, m.PVCsLeft = Pods(words[0]), slices.Contains(words, wordPVCsLeft)
 	for _, word := range words[1:] {
 		if stage, ok := strings.CutPrefix(word, wordVRG); ok {
 			m.VRG = ramen.Stage(stage)

@@ -2,11 +2,12 @@ package ramen
 
 import (
 	"encoding/json"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	"gomodules.xyz/jsonpatch/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -117,12 +118,14 @@ func IsAskedToDemote(vrg *VRG) bool { return vrg.Spec.ReplicationState == ramenv
 
 // AnnotateInWork gives the JSON patch that sets an annotation on the VRG of just this version of a work. The VRG's
 // controller watches neither pods nor attachments, and an annotation ends its back-off.
-func AnnotateInWork(work *workv1.ManifestWork, key, value string) []byte {
-	path, added := "/spec/workload/manifests/0/metadata/annotations", fmt.Sprintf("{%q:%q}", key, value)
-	if len(VRGIn(work).Annotations) > 0 {
-		path, added = path+"/"+strings.ReplaceAll(key, "/", "~1"), fmt.Sprintf("%q", value)
+func AnnotateInWork(work *workv1.ManifestWork, key, value string) []jsonpatch.Operation {
+	annotations := map[string]string{}
+	maps.Copy(annotations, VRGIn(work).Annotations)
+	annotations[key] = value
+	return []jsonpatch.Operation{
+		jsonpatch.NewOperation("replace", "/metadata/resourceVersion", work.ResourceVersion),
+		jsonpatch.NewOperation("add", "/spec/workload/manifests/0/metadata/annotations", annotations),
 	}
-	return fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":%q,"value":%s}]`, work.ResourceVersion, path, added)
 }
 
 // AsCompleted gives a DRPC as it would be once Ramen has completed its failover.
