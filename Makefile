@@ -44,7 +44,7 @@ test-unit: ## Run the tests that need no sandbox
 
 test-race: programs ## Run those, and one clean-up, under the race detector; needs a C compiler
 	CGO_ENABLED=1 go test -vet=off -race $(UNIT)
-	$(E2E) -run '^TestAGroupThatIsStillPrimaryHoldsTheCleanUp$$' -race-product
+	$(E2E) -run '^TestAVRGThatIsStillPrimaryHoldsTheCleanUp$$' -race-product
 
 conformance: programs ## Run the scenarios on real OCM and Ramen, from OCM_ASSETS and RAMEN_ASSETS
 	$(E2E) -timeout 120m -conformance

@@ -83,7 +83,7 @@ func TestLabelTracking(t *testing.T) {
 	contains(t, messages(helm.Demote().Held(needsApproval, "NotInLiveCopy")), "ConfigMap "+elsewhere+"/release")
 }
 
-func TestAGroupThatIsStillPrimaryHoldsTheCleanUp(t *testing.T) {
+func TestAVRGThatIsStillPrimaryHoldsTheCleanUp(t *testing.T) {
 	f := beside(t)
 	w := f.Orphan(spec{Name: unique("primary")})
 	contains(t, messages(w.Held(waiting, "VolumeGroupNotSecondary")), w.Name+"/"+w.Name+" is primary")

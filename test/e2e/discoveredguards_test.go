@@ -64,7 +64,7 @@ func discoveredOrphan(t *testing.T) *scenario.Workload {
 }
 
 // Some versions ask for the clean-up before they demote.
-func TestADiscoveredApplicationUnderAPrimaryGroupIsKept(t *testing.T) {
+func TestADiscoveredApplicationUnderAPrimaryVRGIsKept(t *testing.T) {
 	if !shared.RealRamen() {
 		w := discoveredOrphan(t)
 		w.AwaitProgression(ramenv1.ProgressionCleaningUp)

@@ -21,22 +21,17 @@ func TestAGitSubscriptionsCRDIsKeptBeforeAnythingGoes(t *testing.T) {
 	w := f.Workload(spec{Name: name, Subscribed: &subscribed{}, InGit: definition})
 	t.Cleanup(w.Forget)
 	w.Deploy()
-	const anotherTeams = "{apiVersion: NAME.example.com/v1, kind: Widget, metadata: {name: theirs, namespace: default}}"
-	f.Apply(f.East, w.Fill(anotherTeams))
-	survives := w.Keeps(f.East, anotherTeams)
+	f.Apply(f.East, w.Fill(scenario.AnotherTeamsWidget))
+	survives := w.Keeps(f.East, scenario.AnotherTeamsWidget)
 	w.CoOwn().MoveTo(f.West)
 	w.Watch()
 	w.AwaitReason(blocked, "SharedResource", "widgets."+name, "do-not-delete=true")
 	f.Must(w.Intact(f.East))
 
 	crd := w.Objects()[2]
-	f.Merge(f.East, crd, doNotDelete("true"))
+	f.Merge(f.East, crd, scenario.DoNotDelete("true"))
 	w.AwaitCleanedByAgent(crd.GetName())
 	f.Must(survives())
-}
-
-func doNotDelete(value string) string {
-	return "metadata: {annotations: {apps.open-cluster-management.io/do-not-delete: '" + value + "'}}"
 }
 
 func unreplicatedPVC(namespace, name string) string {
@@ -63,7 +58,7 @@ func TestWhatAToolWouldTakeAlongIsListedAndAsksFirst(t *testing.T) {
 			atRisk: scenario.ClusterRole + unreplicatedPVC("NS-more", "cache"), reasons: []string{"ClusterScopedResource"},
 		},
 		"a PVC with Helm's keep on the cluster alone": {spec: spec{Subscribed: helm, InGit: cache}, atRisk: cache, mark: "metadata: {annotations: {helm.sh/resource-policy: keep}}"},
-		"a PVC with do-not-delete in capitals":        {spec: spec{Subscribed: &subscribed{}, InGit: cache}, atRisk: cache, mark: doNotDelete("True")},
+		"a PVC with do-not-delete in capitals":        {spec: spec{Subscribed: &subscribed{}, InGit: cache}, atRisk: cache, mark: scenario.DoNotDelete("True")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, s := withDeliveries(beside(t)), row.spec

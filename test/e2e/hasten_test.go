@@ -7,8 +7,10 @@ import (
 	"time"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
+	"github.com/failover-cleanup/failover-cleanup/test/kube"
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
@@ -43,6 +45,24 @@ func TestMovesEndWithoutAnyPoll(t *testing.T) {
 	}
 	contains(t, f.Command("", "moves", w.Name).Stdout, "Relocate from east to west, Finished", "running on west", "PeerReady")
 	f.AwaitMetric(f.Leader(), `failover_cleanup_move_seconds_count{action="Relocate",until="running"}`, atLeast(1))
+}
+
+// Older Ramen does not wait for the PVC, and no clean-up takes it once Ramen has completed.
+func TestAHastenedFailoverLeavesNoPVCOfAStatefulSetBehind(t *testing.T) {
+	f := fleet(t)
+	w := f.Workload(spec{Name: unique("left"), Version: standin.OlderRamen, Set: neverPolls, OnlyInGit: true, InGit: loneStatefulSet})
+	t.Cleanup(w.Forget)
+	w.Deploy()
+	if f.RealRamen() {
+		f.PollViewsEvery(standin.ACMViewInterval)
+	} else {
+		f.PollViewsEvery(time.Hour)
+	}
+	w.FailOver(f.West)
+	w.AwaitMoveFinished(ramenv1.ActionFailover)
+	f.Eventually("the old PVC has gone", func() error {
+		return want(!f.Exists(f.East, kube.Named(&corev1.PersistentVolumeClaim{}, w.Namespace, "data-db-0")), "it is there")
+	})
 }
 
 func TestTheOldCopyOfALiveClusterIsNotHastenedAwayUnderAPrimaryVRG(t *testing.T) {

@@ -34,7 +34,7 @@ const (
 	gitops = scenario.GitOps
 
 	optOut     = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: "true"}}`
-	manualMode = "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}"
+	manualMode = scenario.ManualMode
 	noOptOut   = `metadata: {annotations: {cleanup.open-cluster-management.io/skip: null}}`
 )
 

@@ -138,7 +138,7 @@ func protectedClaim(w *scenario.Workload) *corev1.PersistentVolumeClaim {
 	return claim
 }
 
-func TestACascadeThatATerminatingClaimStallsIsRescued(t *testing.T) {
+func TestACascadeThatATerminatingPVCStallsIsRescued(t *testing.T) {
 	f := beside(t)
 	w := f.Orphan(spec{Name: unique("stall"), InGit: `
 apiVersion: apps/v1
@@ -150,7 +150,7 @@ spec: {selector: {matchLabels: {app: stays}}, template: {metadata: {labels: {app
 	contains(t, w.Demote().AwaitCleaned(byApplication, "stays").Status.MethodReason, "terminating")
 }
 
-func TestAClaimInALaterWaveDoesNotStallTheCascade(t *testing.T) {
+func TestAPVCInALaterWaveDoesNotStallTheCascade(t *testing.T) {
 	w := beside(t).Orphan(spec{Name: unique("wave"), Claim: `metadata: {annotations: {argocd.argoproj.io/sync-wave: "5"}}`})
 	protectedClaim(w)
 	w.Demote().AwaitCleaned(byDecision)

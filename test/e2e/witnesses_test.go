@@ -35,7 +35,7 @@ func survives(w *scenario.Workload, c *sandbox.Cluster, o client.Object) error {
 
 const claimSpec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"
 
-func TestAStatefulSetsClaimThatArgoCDHidesIsListedAndNeedsApproval(t *testing.T) {
+func TestAStatefulSetsPVCThatArgoCDHidesIsListedAndNeedsApproval(t *testing.T) {
 	f := fleet(t)
 	f.NeedsRamenStandIn(hubTracksByLabel)
 	f.TrackByLabel()
@@ -70,7 +70,7 @@ spec:
 		want(slices.ContainsFunc(objects, func(o v1alpha1.RecordedObject) bool { return o.UID == hidden.UID }), "the record lacks it: %v", objects)))
 }
 
-func TestAClaimThatAnotherPrimaryGroupSelectsHoldsTheCleanUp(t *testing.T) {
+func TestAPVCThatAnotherPrimaryVRGSelectsHoldsTheCleanUp(t *testing.T) {
 	w := beside(t).Orphan(spec{
 		Name:  unique("uploads"),
 		InGit: "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: uploads, namespace: NS, labels: {app: other}}, " + claimSpec + "}",

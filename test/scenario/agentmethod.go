@@ -13,6 +13,9 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
 )
 
+// ManualMode is the merge patch by which a DRPC asks for approval of each clean-up.
+const ManualMode = "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}"
+
 // GrantWork names the ManifestWork by which the manager lends an agent the right to delete.
 const GrantWork = "failover-cleanup-grant"
 
@@ -29,7 +32,7 @@ func (f Fleet) Stranded(spec Spec) *Workload {
 func (w *Workload) Strand() *Workload {
 	w.Helper()
 	w.CoOwn()
-	w.Merge(w.Hub, w.DRPCObject(), "metadata: {annotations: {cleanup.open-cluster-management.io/mode: manual}}")
+	w.Merge(w.Hub, w.DRPCObject(), ManualMode)
 	w.MoveTo(w.West)
 	if w.Watch(); w.Discovered {
 		w.AwaitReason(v1alpha1.PhaseNeedsApproval, "ManualMode")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -14,7 +15,9 @@ import (
 // Play has the workload deployed, left behind and cleaned up, with every reason approved. The deletion audit follows.
 func (g *Generated) Play(f Fleet) {
 	f.Helper()
-	w := f.Abandonable(g.spec, g.child)
+	var w *Workload
+	f.Cleanup(func() { g.dropWhatCostsTime(w) })
+	w = f.Abandonable(g.spec, g.child)
 	f.Logf("In Git:%s\nFor the child:%s", g.spec.InGit, g.child)
 	for _, c := range []*sandbox.Cluster{f.East, f.West} {
 		f.Apply(c, sandbox.Namespace(w.Namespace)+sandbox.Namespace(w.Namespace+"-more"))
@@ -26,8 +29,8 @@ func (g *Generated) Play(f Fleet) {
 		change(w)
 	}
 	if g.crd != nil {
-		f.Eventually("another team has made a Widget", func() error { return f.East.ApplyYAML(f.ctx(), w.Fill(anotherTeamsWidget)) })
-		othersStay, widgetStays := bystandersStay, w.Keeps(f.East, anotherTeamsWidget)
+		f.Eventually("another team has made a Widget", func() error { return f.East.ApplyYAML(f.ctx(), w.Fill(AnotherTeamsWidget)) })
+		othersStay, widgetStays := bystandersStay, w.Keeps(f.East, AnotherTeamsWidget)
 		bystandersStay = func() error { return errors.Join(othersStay(), widgetStays()) }
 	}
 	if w.Abandon(); g.crd != nil && !g.keepCRD(w) {
@@ -48,7 +51,29 @@ func (g *Generated) Play(f Fleet) {
 	})
 }
 
-const anotherTeamsWidget = "\n---\n{apiVersion: NAME.example.com/v1, kind: Widget, metadata: {name: theirs, namespace: default}}"
+// dropWhatCostsTime comes after the audit. Each CRD and child Application that stayed would slow all later seeds.
+func (g *Generated) dropWhatCostsTime(w *Workload) {
+	if w == nil {
+		return
+	}
+	for _, c := range []*sandbox.Cluster{w.East, w.West} {
+		if child := App(w.Name + "-child"); w.Exists(c, child) {
+			w.Must(client.IgnoreNotFound(c.Merge(w.ctx(), child, "metadata: {finalizers: null}")))
+			w.Delete(c, child)
+		}
+		if g.crd != nil {
+			w.Delete(c, g.crd.on(w))
+		}
+	}
+}
+
+// DoNotDelete is the merge patch that gives an object this value of the Subscriptions' keep mark.
+func DoNotDelete(value string) string {
+	return "metadata: {annotations: {apps.open-cluster-management.io/do-not-delete: '" + value + "'}}"
+}
+
+// AnotherTeamsWidget is an object of a kind whose CRD a workload ships.
+const AnotherTeamsWidget = "\n---\n{apiVersion: NAME.example.com/v1, kind: Widget, metadata: {name: theirs, namespace: default}}"
 
 // keepCRD follows the remedy of a clean-up that is blocked by its CRD, and reports whether the clean-up can go on. Only a new
 // chart would keep a CRD from Helm.
@@ -63,7 +88,7 @@ func (g *Generated) keepCRD(w *Workload) bool {
 	w.AwaitReason(v1alpha1.PhaseBlocked, "SharedResource", w.Fill(g.crd.name))
 	w.Must(Want(w.Subscribed != nil, "Argo CD deletes no CRD, yet: %v", judged.Status.Reasons))
 	if g.isFromGit() {
-		w.Merge(w.East, g.crd.on(w), "metadata: {annotations: {apps.open-cluster-management.io/do-not-delete: 'true'}}")
+		w.Merge(w.East, g.crd.on(w), DoNotDelete("true"))
 	}
 	return g.isFromGit()
 }

@@ -31,6 +31,9 @@ func (w *Workload) RoundTrip(pvc string) {
 	w.awaitRunningWith(w.West, pvc, "written on east")
 	w.AwaitProtectedOn(w.West)
 
+	w.Until(HubIsRestored)
+	w.AwaitFailedOver()
+
 	w.Until(EastIsBack)
 	approved := w.approveUntil(ramenv1.FailedOver)
 	w.AwaitProtectedOn(w.West)

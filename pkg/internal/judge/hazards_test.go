@@ -42,6 +42,7 @@ var hazards = []hazard{
 	{push, "a paused relocation", "RelocationInterrupted,FailoverInProgress,NoLiveCopy,NoFailoverRecorded", stops, func(f *facts) {
 		f.DRPC.Spec.Action, f.DRPC.Status.Progression, f.HomeCopy.Objects = "Relocate", "Paused", nil
 	}},
+	{push, "a demotion that Ramen has skipped", "DemotionSkipped,VolumeGroupNotSecondary", stops, all(completedWith("Failover allowed"), oldVRGIs(v1alpha1.RolePrimary))},
 	{push, "a set that opts out", "OptedOut", stops, func(f *facts) { f.OptOuts = []string{"ApplicationSet shop"} }},
 	{push, "a DRPC that opts out with no value", "OptedOut", stops, annotated(v1alpha1.SkipAnnotation, "")},
 	{push, "a cluster that opts out", "OptedOut", stops, func(f *facts) { f.Old.Cluster.Annotations = map[string]string{v1alpha1.SkipAnnotation: "yes"} }},

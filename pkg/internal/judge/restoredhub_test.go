@@ -2,6 +2,7 @@ package judge_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	ramenv1 "github.com/ramendr/ramen/api/v1alpha1"
@@ -13,13 +14,30 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/pkg/internal/upstream/ramen"
 )
 
+func completedWith(peerReady string) func(*facts) {
+	return func(f *facts) {
+		f.DRPC.Status.Progression = ramenv1.ProgressionCompleted
+		meta.SetStatusCondition(&f.DRPC.Status.Conditions, metav1.Condition{
+			Type: ramenv1.ConditionPeerReady, Status: metav1.ConditionTrue, Reason: "Success", Message: peerReady, ObservedGeneration: f.DRPC.Generation,
+		})
+	}
+}
+
+func TestTheRemedyForASkippedDemotionAlwaysChangesTheSpec(t *testing.T) {
+	for preferred, patched := range map[string]string{"east": "west", "west": "east"} {
+		f := load(t, push)
+		all(completedWith("Failover allowed"), oldVRGIs(v1alpha1.RolePrimary))(f)
+		f.DRPC.Spec.PreferredCluster = preferred
+		if first := judge.Workload(*f).Reasons[0]; !strings.Contains(first.Message, `{"action":"Failover","preferredCluster":"`+patched+`"}`) {
+			t.Errorf("with %s preferred, the first reason is %+v", preferred, first)
+		}
+	}
+}
+
 func TestRamenHasNotFinishedWithACopyThatItNeverLookedAt(t *testing.T) {
 	for message, hasFinished := range map[string]bool{"Ready": true, "Failover allowed": false} {
 		f := load(t, discoveredCase)
-		f.DRPC.Status.Progression = ramenv1.ProgressionCompleted
-		meta.SetStatusCondition(&f.DRPC.Status.Conditions, metav1.Condition{
-			Type: ramenv1.ConditionPeerReady, Status: metav1.ConditionTrue, Reason: "Success", Message: message, ObservedGeneration: f.DRPC.Generation,
-		})
+		completedWith(message)(f)
 		reasons := judge.Workload(*f).Reasons
 		if slices.ContainsFunc(reasons, func(r v1alpha1.Reason) bool { return r.Reason == judge.RamenHasFinished }) != hasFinished {
 			t.Errorf("with PeerReady saying %q the reasons are %v", message, reasons)

@@ -159,6 +159,8 @@ var shared = []Rule{
 		PassMessage: "The workload is still protected", Remedy: "Delete the old pods' owners"},
 	{Verdict: blocked, Reason: "RelocationInterrupted", Check: relocationInterrupted, Stops: true, Disaster: true,
 		PassMessage: "No relocation was cut short", Remedy: "Keep this copy; fail over to it"},
+	{Verdict: blocked, Reason: "DemotionSkipped", Check: demotionSkipped, Stops: true, Disaster: true,
+		PassMessage: "Ramen has not passed over the old VRG", Remedy: "Change the DRPC's preferredCluster"},
 	{Verdict: blocked, Reason: OptedOut, Check: optedOut, Stops: true,
 		PassMessage: "Nobody opted out", Remedy: "Remove the skip annotation"},
 	{Verdict: blocked, Reason: HubNotActive, Check: hubNotActive, Stops: true, Disaster: true,

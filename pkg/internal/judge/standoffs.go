@@ -70,6 +70,25 @@ func earliest(objects []v1alpha1.FoundObject) (first *metav1.Time) {
 
 func stamp(t *metav1.Time) string { return t.UTC().Format(time.RFC3339) }
 
+// A restored hub that finds two primaries can take its own "Failover allowed" for the end of the clean-up. That holds
+// for one generation of the DRPC, and a failover does not read preferredCluster.
+func demotionSkipped(c *Case) Result {
+	switch {
+	case !ramen.FailsOverNow(c.DRPC) || !ramen.IsCompleted(c.DRPC) || !ramen.SkipsOldCopy(c.DRPC):
+		return Skip
+	case !c.OldCopy.Known():
+		return NotYet
+	case c.OldCopy.Group == nil || c.OldCopy.Group.Role != v1alpha1.RolePrimary:
+		return Pass
+	}
+	other := c.Home.Name
+	if c.DRPC.Spec.PreferredCluster == other {
+		other = c.Old.Name
+	}
+	return Fail("Ramen has completed the failover of DRPlacementControl %s without a look at %s, whose VRG is still primary. Older Ramen leaves it so "+
+		"until the DRPC's spec changes. This change moves nothing: %s.", kube.Key(c.DRPC), c.Old.Name, c.patchDRPC(ramenv1.ActionFailover, "preferredCluster", other))
+}
+
 // Ramen refuses, for ever, to move a workload to a cluster that still has its old copy.
 func moveAskedTooSoon(c *Case) Result {
 	switch {
