@@ -85,11 +85,11 @@ func TestADeletionByTheAgentThatIsUnderWay(t *testing.T) {
 		f.Eventually("the agent has no right left", w.AgentHasNoRight)
 	})
 
-	t.Run("goes on when the hub is lost, unless the group turns primary", func(t *testing.T) {
+	t.Run("goes on when the hub is lost, unless the VRG turns primary", func(t *testing.T) {
 		f := fleet(t)
 		goesOn := f.Stranded(spec{Name: unique("mid"), Pull: true})
 		var stops *scenario.Workload
-		// Real Ramen cannot promote a group whose claims it has let go.
+		// Real Ramen cannot promote a VRG whose PVCs it has let go.
 		if !f.RealRamen() {
 			stops = f.Stranded(spec{Name: unique("mid"), Pull: true})
 		}
@@ -107,7 +107,7 @@ func TestADeletionByTheAgentThatIsUnderWay(t *testing.T) {
 			stops.Seen.HomeMoves()
 		}
 		thaw()
-		// Older Ramen lets go of the claim only at a hub's word.
+		// Older Ramen lets go of the PVC only at a hub's word.
 		if goesOn.AwaitNoPods(f.East); goesOn.Version != standin.OlderRamen {
 			f.Eventually("the old copy is gone", func() error { return want(!f.Exists(f.East, goesOn.Delivered(f.East)[0]), "it is not") })
 		}

@@ -139,7 +139,7 @@ func TestPullModelAndSubscriptionVerdicts(t *testing.T) {
 			cleanup := w.AwaitCleanup("finished", func(c *v1alpha1.FailoverCleanup) bool { return c.Status.Phase.Finished() })
 			f.Must(errors.Join(want(len(cleanup.Status.History) == 0, "it claims the deletion: %+v", cleanup.Status.History), w.AgentHasNoRight()))
 		},
-		"a cascade that a terminating claim holds says what to delete": func(_ *testing.T, f scenario.Fleet) {
+		"a cascade that a terminating PVC holds says what to delete": func(_ *testing.T, f scenario.Fleet) {
 			w := f.Stranded(spec{Name: unique("stuck"), Pull: true, Claim: `metadata: {annotations: {argocd.argoproj.io/sync-wave: "1"}}`})
 			terminating(w.Release())
 			f.AwaitText("the agent's word on the order", func() string { return fmt.Sprint(eastsInventory(w).Status.Order) }, w.Fill("delete Deployment NS/NAME by hand"))

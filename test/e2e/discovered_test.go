@@ -40,7 +40,7 @@ func TestRamenWaitsForADiscoveredApplicationToBeRemovedByHand(t *testing.T) {
 		f.Delete(f.East, deploymentOf(w))
 		f.Delete(f.East, dataClaim(w))
 		w.AwaitNoPods(f.East)
-		f.Throughout(2*time.Second, "the claim is held until storage has demoted it", func() error {
+		f.Throughout(2*time.Second, "the PVC is held until storage has demoted it", func() error {
 			return errors.Join(want(f.Exists(f.East, dataClaim(w)), "it has gone"), want(!w.PeerReady(), "the DRPC is PeerReady"))
 		})
 		f.Merge(f.East, dataClaim(w), "metadata: {labels: {"+standin.NotDemoted+": null}}")
@@ -52,7 +52,7 @@ func TestRamenWaitsForADiscoveredApplicationToBeRemovedByHand(t *testing.T) {
 		w.AwaitUser(ramenv1.Relocating)
 		f.Delete(f.West, deploymentOf(w))
 		w.AwaitNoPods(f.West)
-		f.Throughout(2*time.Second, "a relocation waits for the claim too", func() error {
+		f.Throughout(2*time.Second, "a relocation waits for the PVC too", func() error {
 			return want(!f.Exists(f.East, deploymentOf(w)), "the workload has started on east")
 		})
 		f.Delete(f.West, dataClaim(w))
@@ -69,7 +69,7 @@ var approvedDiscovered = spec{Discovered: true, DRPC: approvedAhead, Version: st
 
 const (
 	podOnClaim = `containers: [{name: app, image: busybox}], volumes: [{name: data, persistentVolumeClaim: {claimName: NAME-data}}]`
-	// manyShapes has every built-in way to use a claim, in two namespaces, and one object that only the selector covers.
+	// manyShapes has every built-in way to use a PVC, in two namespaces, and one object that only the selector covers.
 	manyShapes = `
 {apiVersion: v1, kind: Pod, metadata: {name: bare, namespace: NS, labels: {app: NAME, role: bare}}, spec: {` + podOnClaim + `}}
 ---
@@ -151,11 +151,11 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 	})
 }
 
-// awaitReplicated waits until a cluster's primary group has saved these claims, given as namespace/name.
+// awaitReplicated waits until a cluster's primary VRG has saved these PVCs, given as namespace/name.
 func awaitReplicated(w *scenario.Workload, c *sandbox.Cluster, claims ...string) {
 	w.Helper()
 	w.AwaitProtectedOn(c)
-	w.Eventually(fmt.Sprint("the group on ", c.Name, " protects ", claims), func() (err error) {
+	w.Eventually(fmt.Sprint("the VRG on ", c.Name, " protects ", claims), func() (err error) {
 		group := w.Group()
 		w.Exists(c, group)
 		for _, claim := range claims {

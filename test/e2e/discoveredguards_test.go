@@ -36,7 +36,7 @@ func TestADiscoveredApplicationThatHasNotMovedIsKept(t *testing.T) {
 			if w.FailOver(w.West); version == standin.NewerRamen {
 				w.Held(waiting, "NoLiveCopy")
 			} else {
-				w.Eventually("the claim is restored", func() error { return want(w.Exists(w.West, dataClaim(w)), "it is not") })
+				w.Eventually("the PVC is restored", func() error { return want(w.Exists(w.West, dataClaim(w)), "it is not") })
 			}
 		})
 		if version == standin.NewerRamen {

@@ -28,7 +28,7 @@ var fates = []fate{
 	{name: "the backup missed a failover", at: scenario.BackupIsTaken, ends: laterWritesAreKept},
 	{name: "a failback is asked too soon", at: scenario.EastIsLost, spec: spec{Set: optOut}, ends: failbackIsSetBack},
 	{name: "the DRPC is deleted", at: scenario.EastIsLost, spec: spec{Set: optOut}, ends: podOwnersAreDeletedByHand},
-	{name: "no pod uses the claim", at: scenario.EastIsLost, spec: spec{Set: optOut, Deployment: "spec: {replicas: 0}"}, ends: idleCopyIsCleaned},
+	{name: "no pod uses the PVC", at: scenario.EastIsLost, spec: spec{Set: optOut, Deployment: "spec: {replicas: 0}"}, ends: idleCopyIsCleaned},
 	{
 		// In manual mode the old copy's deletion is not hastened, so it is still there when the hub is lost.
 		name: "a relocation is interrupted", at: scenario.AllAreProtected, spec: spec{Set: neverPolls, DRPC: manualMode}, ends: onlyCopyIsKept,
@@ -102,5 +102,5 @@ func mendedByRamenOrByUs(_ *testing.T, w *scenario.Workload) {
 		return want(app == nil, "it is %+v", app)
 	})
 	w.AwaitMended()
-	w.Must(errors.Join(untouched(w), want(!w.Exists(w.East, w.Objects()[0]), "the old claim is still there")))
+	w.Must(errors.Join(untouched(w), want(!w.Exists(w.East, w.Objects()[0]), "the old PVC is still there")))
 }

@@ -126,11 +126,11 @@ func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
 	}
 }
 
-// protectedClaim waits until Ramen holds east's claim.
+// protectedClaim waits until Ramen holds east's PVC.
 func protectedClaim(w *scenario.Workload) *corev1.PersistentVolumeClaim {
 	w.Helper()
 	claim := kube.Named(&corev1.PersistentVolumeClaim{}, w.Namespace, w.Name+"-data")
-	w.Eventually("Ramen protects the claim, and a pod uses it", func() error {
+	w.Eventually("Ramen protects the PVC, and a pod uses it", func() error {
 		deployment := kube.Named(&appsv1.Deployment{}, w.Namespace, w.Name)
 		return want(w.Exists(w.East, claim) && slices.Contains(claim.Finalizers, standin.ClaimProtection) &&
 			w.Exists(w.East, deployment) && deployment.Status.ReadyReplicas > 0, "its finalizers are %v", claim.Finalizers)

@@ -85,7 +85,7 @@ func podOwnersAreDeletedByHand(_ *testing.T, w *scenario.Workload) {
 	w.Must(w.Intact(w.West))
 }
 
-// Only older Ramen deletes the group, and takes the failover for done.
+// Only older Ramen deletes the VRG, and takes the failover for done.
 func idleCopyIsCleaned(_ *testing.T, w *scenario.Workload) {
 	w.AwaitDemoted()
 	if w.Version == standin.OlderRamen {

@@ -77,13 +77,13 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: 
   {clusterDecisionResource: {configMapRef: acm-placement, requeueAfterSeconds: 3, labelSelector: {matchLabels: {cluster.open-cluster-management.io/placement: NAME}}}},
   {list: {elements: [{name: monitor}], template: {metadata: {}, spec: {project: default, source: {repoURL: 'REPO', path: NAME/monitor}, destination: {server: 'EAST'}}}}}]}`},
 		files: map[string]string{"monitor/probe.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe}}"}},
-	"an operator's database with a volume outside the group": {
+	"an operator's database with a volume outside the VRG": {
 		spec: spec{InGit: database}, recorded: []string{"Database NS/db", "PersistentVolumeClaim NS/wal-db-0"}, held: needsApproval, reason: "UnreplicatedVolume",
 		operate: func(w *scenario.Workload) {
 			makeFor(w, "example.com/v1", "Database", "db", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: NS, OWNER}, spec: {
   persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: wal}, `+claimSpec+`}],
   template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: busybox}]}}}}`)
-			w.Eventually("the set owns its claim", func() error {
+			w.Eventually("the set owns its PVC", func() error {
 				claim := claimOf(w, "wal-db-0")
 				return want(w.Exists(w.East, claim) && len(claim.OwnerReferences) > 0, "it does not")
 			})

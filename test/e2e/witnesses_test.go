@@ -66,7 +66,7 @@ spec:
 
 	w.Approve(cleanup)
 	objects := w.AwaitCleaned("").Status.History[0].Objects
-	f.Must(errors.Join(want(!f.Exists(f.East, claimOf(w, hidden.Name)), "the claim is still there"),
+	f.Must(errors.Join(want(!f.Exists(f.East, claimOf(w, hidden.Name)), "the PVC is still there"),
 		want(slices.ContainsFunc(objects, func(o v1alpha1.RecordedObject) bool { return o.UID == hidden.UID }), "the record lacks it: %v", objects)))
 }
 
@@ -78,7 +78,7 @@ func TestAPVCThatAnotherPrimaryVRGSelectsHoldsTheCleanUp(t *testing.T) {
   spec: {replicationState: primary, pvcSelector: {matchLabels: {app: other}}, s3Profiles: [s3]}}`,
 	})
 	w.Demote().AwaitDemoted()
-	w.AwaitCleanup("held by the other group alone", func(c *v1alpha1.FailoverCleanup) bool {
+	w.AwaitCleanup("held by the other VRG alone", func(c *v1alpha1.FailoverCleanup) bool {
 		return strings.Contains(messages(c), "VolumeReplicationGroup "+w.Namespace+"/"+w.Name+"-other is primary")
 	})
 	w.Held(waiting, "VolumeGroupNotSecondary")
@@ -129,7 +129,7 @@ func TestASecretThatPointsAtTheHomeDeletesNothingThere(t *testing.T) {
 	f.Eventually("the live copy no longer heals itself", func() error {
 		return want(f.Application(w.Live()).Spec.SyncPolicy.Automated == nil, "it does")
 	})
-	// A restored claim carries the old cluster's tracking id until Argo CD syncs.
+	// A restored PVC carries the old cluster's tracking id until Argo CD syncs.
 	restored := claimOf(w, "NAME-data")
 	f.Merge(f.West, restored, w.Fill("metadata: {annotations: {argocd.argoproj.io/tracking-id: 'NAME-east:/PersistentVolumeClaim:NS/NAME-data'}}"))
 	east := kube.Named(&corev1.Secret{}, gitops, "east-cluster")
@@ -154,7 +154,7 @@ func TestACascadeThatWaitsOnALaterWaveStopsWhenItIsNoLongerSafe(t *testing.T) {
 	for reason, turn := range map[string]func(*scenario.Workload){
 		"VolumeGroupNotSecondary": func(w *scenario.Workload) {
 			w.SetRamen(standin.RamenOff)
-			w.Eventually("the group is primary again", func() error {
+			w.Eventually("the VRG is primary again", func() error {
 				w.Merge(w.East, w.Group(), "spec: {replicationState: primary}")
 				return want(slices.ContainsFunc(w.Cleanups(), func(c v1alpha1.FailoverCleanup) bool { return !c.Status.Phase.Active() }), "the deletion goes on")
 			})

@@ -15,7 +15,7 @@ var (
 	RamenClusterCRDs = CRDs{"", ramenAPI, []string{"*_volumereplicationgroups.yaml"}}
 )
 
-// OpsNamespace holds the DRPCs, Placements and groups of discovered applications.
+// OpsNamespace holds the DRPCs, Placements and VRGs of discovered applications.
 const OpsNamespace = "openshift-dr-ops"
 
 // ramen is Ramen's part of the sandbox. It outlives a hub, as the object store and the volumes do.

@@ -132,7 +132,7 @@ func (w *Workload) undeliver() {
 		return
 	}
 	for _, c := range []*sandbox.Cluster{w.East, w.West} {
-		// While a lost hub owns the group, older Ramen holds its claims, and so Argo CD's cascade.
+		// While a lost hub owns the VRG, older Ramen holds its PVCs, and so Argo CD's cascade.
 		for _, lost := range append(w.LostWorks(c, w.WorkPrefix(c)), w.LostWorks(c, w.groupWork())...) {
 			w.Delete(c, &lost)
 		}
@@ -143,10 +143,10 @@ func (w *Workload) undeliver() {
 				w.Delete(c, o)
 				err = errors.Join(err, Want(!w.Exists(c, o), "%s %s is on %s", o.GetKind(), o.GetName(), c.Name))
 			}
-			// A claim in a later sync wave would hold Argo CD's cascade for ever.
+			// A PVC in a later sync wave would hold Argo CD's cascade for ever.
 			for _, o := range w.Objects() {
 				w.Delete(c, o)
-				// Ramen can drop a group that it was demoting, and leave its finalizer on the claim.
+				// Ramen can drop a VRG that it was demoting, and leave its finalizer on the PVC.
 				if w.Version != standin.PlainRamen && !w.Exists(c, w.Group()) {
 					err = errors.Join(err, client.IgnoreNotFound(c.Merge(w.ctx(), o, "metadata: {finalizers: null}")))
 				}

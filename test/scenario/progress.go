@@ -68,10 +68,10 @@ func describe(drpc *ramenv1.DRPlacementControl) string {
 	return text
 }
 
-// AwaitDemoted waits until Ramen has acted on the demotion of the old group.
+// AwaitDemoted waits until Ramen has acted on the demotion of the old VRG.
 func (w *Workload) AwaitDemoted() {
 	w.Helper()
-	w.Eventually("the old group of "+w.Name+" is secondary", func() error {
+	w.Eventually("the old VRG of "+w.Name+" is secondary", func() error {
 		group := w.Group()
 		return w.seenAs(w.From(), group, func() error {
 			return Want(group.Spec.ReplicationState == ramenv1.Secondary && group.Status.ObservedGeneration == group.Generation,
@@ -80,7 +80,7 @@ func (w *Workload) AwaitDemoted() {
 	})
 }
 
-// AwaitDemotionSeenOnHub waits for the view through which real Ramen sees the old group. While that still shows a
+// AwaitDemotionSeenOnHub waits for the view through which real Ramen sees the old VRG. While that still shows a
 // primary, Ramen takes a failover to that cluster for done.
 func (w *Workload) AwaitDemotionSeenOnHub() {
 	w.Helper()
@@ -89,7 +89,7 @@ func (w *Workload) AwaitDemotionSeenOnHub() {
 	}
 	view := kube.Untyped(schema.FromAPIVersionAndKind("view.open-cluster-management.io/v1beta1", "ManagedClusterView"),
 		w.From().Name, w.Name+"-"+w.Group().Namespace+"-vrg-mcv")
-	w.Eventually("the hub sees the old group of "+w.Name+" as secondary", func() error {
+	w.Eventually("the hub sees the old VRG of "+w.Name+" as secondary", func() error {
 		w.Exists(w.Hub, view)
 		state, _, err := unstructured.NestedString(view.Object, "status", "result", "spec", "replicationState")
 		return errors.Join(err, Want(state == string(ramenv1.Secondary), "it sees %q", state))

@@ -132,7 +132,7 @@ func (w *Workload) AwaitRunningOn(c *sandbox.Cluster) {
 	}
 }
 
-// AwaitProtectedOn waits until the workload could fail over from this cluster with all its claims.
+// AwaitProtectedOn waits until the workload could fail over from this cluster with all its PVCs.
 func (w *Workload) AwaitProtectedOn(c *sandbox.Cluster) {
 	w.Helper()
 	w.Eventually("Ramen protects "+w.Name+" on "+c.Name, func() error {
@@ -169,7 +169,7 @@ func (w *Workload) Relocate(to *sandbox.Cluster) {
 }
 
 // Forget takes the workload off the hub, so that later scenarios do not meet it. Any but the plain Ramen holds a
-// DRPC until its groups are gone, and those until the pods are; so then the copies go too.
+// DRPC until its VRGs are gone, and those until the pods are; so then the copies go too.
 func (w *Workload) Forget() {
 	w.Helper()
 	w.outlastDisaster()

@@ -41,7 +41,7 @@ func (w *Workload) Follow(message string) {
 	w.Must(Want(len(commands) > 0, "there is no command in %q", message))
 	for _, command := range commands {
 		if strings.Contains(command[1], "patch manifestwork") && !w.RealRamen() {
-			// The stand-in writes its groups with no work in between.
+			// The stand-in writes its VRGs with no work in between.
 			w.Merge(w.From(), w.Group(), "spec: {replicationState: primary}")
 			continue
 		}

@@ -97,7 +97,7 @@ func (w *Workload) homeVersions() map[string]string {
 	versions := map[string]string{}
 	for _, o := range append(w.Objects(), w.Delivered(w.Home())...) {
 		if w.Exists(w.Home(), o) {
-			// A claim gets its volume a moment after it is made.
+			// A PVC gets its volume a moment after it is made.
 			unstructured.RemoveNestedField(o.Object, "spec", "volumeName")
 			// Argo CD writes an empty name into an Application's destination, when it comes to it.
 			unstructured.RemoveNestedField(o.Object, "spec", "destination", "name")

@@ -20,7 +20,7 @@ type Spec struct {
 	Name, Namespace string
 	// InGit is more manifests.
 	InGit string
-	// OnlyInGit leaves the Deployment and the claim out.
+	// OnlyInGit leaves the Deployment and the PVC out.
 	OnlyInGit bool
 	// OnEast and OnHub are objects that exist before the failover, besides the workload's own.
 	OnEast, OnHub string
@@ -34,7 +34,7 @@ type Spec struct {
 	Health string
 	// ByLabel plants the objects as Argo CD 2 tracks them.
 	ByLabel bool
-	// Ramen is how the stand-in treats the DRPC at first. By default it has not demoted the old group yet.
+	// Ramen is how the stand-in treats the DRPC at first. By default it has not demoted the old VRG yet.
 	Ramen standin.RamenMode
 	// Version is the Ramen that the stand-in plays. Real Ramen overrules it.
 	Version standin.RamenVersion

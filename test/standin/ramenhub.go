@@ -32,7 +32,7 @@ type RamenMode string
 const (
 	// RamenRuns does all its work.
 	RamenRuns RamenMode = "runs"
-	// RamenLags does not get to demoting the old group.
+	// RamenLags does not get to demoting the old VRG.
 	RamenLags RamenMode = "lags"
 	// RamenPaused is a DRPC just after a hub restore: no decision, and Available true.
 	RamenPaused RamenMode = "paused"
@@ -45,12 +45,12 @@ type RamenVersion string
 
 // The versions. Both real ones refuse a move to a cluster that still has its copy, and hold a deleted DRPC.
 const (
-	// OlderRamen is that of September 2024. It deletes the old group once that has become secondary.
+	// OlderRamen is that of September 2024. It deletes the old VRG once that has become secondary.
 	OlderRamen RamenVersion = "older"
-	// NewerRamen is that of August 2026. It keeps a secondary group, and in a failover keeps the old cluster in its
-	// decision until the group there is demoted.
+	// NewerRamen is that of August 2026. It keeps a secondary VRG, and in a failover keeps the old cluster in its
+	// decision until the VRG there is demoted.
 	NewerRamen RamenVersion = "newer"
-	// PlainRamen is no real version, but what planted scenarios need. It keeps the old group and drops the old cluster
+	// PlainRamen is no real version, but what planted scenarios need. It keeps the old VRG and drops the old cluster
 	// at once, restores nothing, holds no DRPC, and grants every move on the spot, which makes a race its hardest.
 	PlainRamen RamenVersion = ""
 )
@@ -79,7 +79,7 @@ func (r *RamenHub) Start(ctx context.Context) {
 		}))
 }
 
-// Join makes a cluster reachable until ctx ends. A DRPC stands in its group's namespace, or in Argo CD's.
+// Join makes a cluster reachable until ctx ends. A DRPC stands in its VRG's namespace, or in Argo CD's.
 func (r *RamenHub) Join(ctx context.Context, name string, cluster *kube.API, argoCDNamespace string) {
 	joined := &cluster
 	r.clusters.Store(name, joined)

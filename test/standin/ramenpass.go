@@ -71,7 +71,7 @@ func (p *ramenPass) obey(ctx context.Context) error {
 	return p.settle(ctx, phase[p.drpc.Spec.Action])
 }
 
-// resumes compares a DRPC that has no status, as after a restore, with its groups. It pauses one that does not fit them.
+// resumes compares a DRPC that has no status, as after a restore, with its VRGs. It pauses one that does not fit them.
 func (p *ramenPass) resumes() bool {
 	bothAnswer := !p.home.away() && !p.peer.away()
 	switch action := p.drpc.Spec.Action; {
@@ -154,7 +154,7 @@ func (p *ramenPass) failOver(ctx context.Context) error {
 	return p.home.ask(ctx, p.drpc, ramenv1.Primary)
 }
 
-// relocate empties the decision, and promotes the target only when the source's claims are gone.
+// relocate empties the decision, and promotes the target only when the source's PVCs are gone.
 func (p *ramenPass) relocate(ctx context.Context) error {
 	status := &p.drpc.Status
 	switch {
@@ -232,7 +232,7 @@ func (p *ramenPass) settle(ctx context.Context, phase ramenv1.DRState) error {
 	return p.decide(ctx, p.home.name, retained)
 }
 
-// unprotect deletes the secondary group first, which waits for the pods that use its claims.
+// unprotect deletes the secondary VRG first, which waits for the pods that use its PVCs.
 func (p *ramenPass) unprotect(ctx context.Context) error {
 	if !controllerutil.ContainsFinalizer(p.drpc, drpcFinalizer) {
 		return nil

@@ -22,18 +22,18 @@ const (
 	destinationCluster = "drplacementcontrol.ramendr.openshift.io/destination-cluster"
 	// ramensWork marks an AppliedManifestWork whose ManifestWork real Ramen would have on the hub.
 	ramensWork = "standin.test/ramens-work"
-	// withdrawnWork names, on a group, the work that Ramen has deleted.
+	// withdrawnWork names, on a VRG, the work that Ramen has deleted.
 	withdrawnWork = "standin.test/withdrawn-work"
 )
 
-// site is one cluster of a DRPC. It has no api while it is away, and no group then either.
+// site is one cluster of a DRPC. It has no api while it is away, and no VRG then either.
 type site struct {
 	name  string
 	api   *kube.API
 	group *group
-	// work names the AppliedManifestWork through which this hub owns the group. Plain Ramen has none.
+	// work names the AppliedManifestWork through which this hub owns the VRG. Plain Ramen has none.
 	work string
-	// nextPoll is how long the group's status stays out of date, if it is.
+	// nextPoll is how long the VRG's status stays out of date, if it is.
 	nextPoll time.Duration
 }
 
@@ -77,7 +77,7 @@ func (s site) volSyncPVCs() (destinations []ramenv1.VolSyncReplicationDestinatio
 	return destinations
 }
 
-// ask creates the group, or changes its state. It leaves the rest of one that exists, which a scenario may have set.
+// ask creates the VRG, or changes its state. It leaves the rest of one that exists, which a scenario may have set.
 func (s site) ask(ctx context.Context, drpc *ramenv1.DRPlacementControl, state ramenv1.ReplicationState) error {
 	wanted := VolumeGroup(drpc, s.name, state)
 	switch {
@@ -105,7 +105,7 @@ func (s site) change(ctx context.Context, edit func(*ramenv1.VolumeReplicationGr
 	return s.api.Update(ctx, s.group)
 }
 
-// adopt makes this hub an owner of the group, beside any lost hub.
+// adopt makes this hub an owner of the VRG, beside any lost hub.
 func (s site) adopt(ctx context.Context, hub *kube.API) error {
 	if s.group == nil || s.group.DeletionTimestamp != nil || slices.ContainsFunc(s.group.OwnerReferences, s.isOurs) || s.isWithdrawn() {
 		return nil
@@ -129,7 +129,7 @@ func (s site) isOurs(owner metav1.OwnerReference) bool { return owner.Name == s.
 
 func (s site) isWithdrawn() bool { return s.work != "" && s.group.Annotations[withdrawnWork] == s.work }
 
-// remove deletes only Ramen's work. OCM then leaves the group to a lost hub that owns it too.
+// remove deletes only Ramen's work. OCM then leaves the VRG to a lost hub that owns it too.
 func (s site) remove(ctx context.Context) (err error) {
 	if s.group == nil || s.group.DeletionTimestamp != nil {
 		return nil
@@ -150,7 +150,7 @@ func (s site) remove(ctx context.Context) (err error) {
 	return client.IgnoreNotFound(s.api.Delete(ctx, kube.Named(&workv1.AppliedManifestWork{}, "", s.work)))
 }
 
-// VolumeGroup is the group that Ramen makes for a DRPC on a cluster.
+// VolumeGroup is the VRG that Ramen makes for a DRPC on a cluster.
 func VolumeGroup(drpc *ramenv1.DRPlacementControl, cluster string, state ramenv1.ReplicationState) *ramenv1.VolumeReplicationGroup {
 	g := kube.Named(&group{Spec: ramenv1.VolumeReplicationGroupSpec{
 		ReplicationState: state, Action: ramenv1.VRGAction(drpc.Spec.Action), PVCSelector: drpc.Spec.PVCSelector, S3Profiles: []string{"s3"},

@@ -22,8 +22,8 @@ func (p *ramenPass) enter(phase ramenv1.DRState) {
 	}
 }
 
-// begins starts an action that is needed, and reports that it has: the status is saved before any group changes.
-// An action that the groups show to be done already never begins, and so has no actionStartTime.
+// begins starts an action that is needed, and reports that it has: the status is saved before any VRG changes.
+// An action that the VRGs show to be done already never begins, and so has no actionStartTime.
 func (p *ramenPass) begins(phase ramenv1.DRState, needed bool) bool {
 	status := &p.drpc.Status
 	if !needed || status.Phase == phase {
@@ -48,7 +48,7 @@ func (p *ramenPass) set(condition string, is bool) {
 	meta.SetStatusCondition(&p.drpc.Status.Conditions, conditionOf(condition, is, cmp.Or(string(p.drpc.Status.Phase), "Paused"), p.drpc.Generation))
 }
 
-// reportProtection goes by the primary group alone, so a workload is Protected while its old copy still runs.
+// reportProtection goes by the primary VRG alone, so a workload is Protected while its old copy still runs.
 // Like Ramen it then stamps every condition with the present generation, whenever it was worked out.
 func (p *ramenPass) reportProtection() {
 	protects := func(s site) bool {

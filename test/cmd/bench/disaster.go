@@ -11,7 +11,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/scenario"
 )
 
-// disaster plants nothing, and so also runs on real OCM and Ramen. It counts from the old group's demotion to PeerReady.
+// disaster plants nothing, and so also runs on real OCM and Ramen. It counts from the old VRG's demotion to PeerReady.
 func (b bench) disaster() {
 	b.Enable(b.East, b.West)
 	measure := func(name string, byHand bool) time.Duration {

@@ -53,7 +53,7 @@ func (t *timeline) when(name string) time.Time {
 	return t.moment(name).at
 }
 
-// gone waits until a workload's Deployment and claim have both left east.
+// gone waits until a workload's Deployment and PVC have both left east.
 func (t *timeline) gone(w *scenario.Workload) time.Time {
 	deployment, claim := t.when("gone "+w.Name), t.when("gone "+w.Name+"-data")
 	return deployment.Add(max(0, claim.Sub(deployment)))
