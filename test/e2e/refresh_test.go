@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -133,11 +134,19 @@ func TestAnApplicationSetThatIsKeptInGitStaysSynced(t *testing.T) {
 	f.Eventually("the set has lost the race", func() error {
 		return want(f.SetError(w.Name) != "" && f.Application(root).Status.Sync.Status == "Synced", "it has not")
 	})
-	scenario.Observe(f, f.Hub, scenario.App(""), func(app *unstructured.Unstructured, _ bool) {
-		if app.GetName() == root && scenario.Convert[scenario.Application](f, app).Status.Sync.Status != "Synced" {
-			t.Errorf("%s went out of sync", root)
+	// The watch can lag behind the read above, and then begins with a version from before the first sync.
+	var wasSynced atomic.Bool
+	scenario.Observe(f, f.Hub, scenario.App(""), func(app *unstructured.Unstructured, gone bool) {
+		if app.GetName() != root || gone {
+			return
+		}
+		if status := scenario.Convert[scenario.Application](f, app).Status.Sync.Status; status == "Synced" {
+			wasSynced.Store(true)
+		} else if wasSynced.Load() {
+			t.Errorf("%s went from Synced to %q", root, status)
 		}
 	})
+	f.Eventually("the watch has seen the first sync", func() error { return want(wasSynced.Load(), "it has not") })
 	f.Decide(w.Name, 1, "", "west")
 	f.AwaitApplication(w.Live())
 	awaitRest(f, w.Name)
