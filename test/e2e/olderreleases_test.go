@@ -132,9 +132,13 @@ func openWithTheFirstRelease(f scenario.Fleet, optedOut, unapproved, ready, adop
 	manager.Kill()
 }
 
-// runOnEast has east's agent start again as another build, until upgrade is called or the scenario ends.
-func runOnEast(f scenario.Fleet, binary string) (upgrade func()) {
+// runOnEast has east's agent start again as the build of a commit, until upgrade is called or the scenario ends. Any other
+// pod that started meanwhile would run that build too, so the managers are left as they are.
+func runOnEast(f scenario.Fleet, commit string) (upgrade func()) {
 	f.Helper()
+	_, elder, err := programs.Release(f.Context(), commit)
+	f.Must(err)
+	f.AwaitManagersRolledOut()
 	run := func(binary string) {
 		f.UseBinary(binary)
 		earlier := f.East.Kubelet.Containers()[0]
@@ -147,19 +151,17 @@ func runOnEast(f scenario.Fleet, binary string) (upgrade func()) {
 	present := f.Binary()
 	upgrade = sync.OnceFunc(func() { run(present) })
 	f.Cleanup(upgrade)
-	run(binary)
+	run(elder)
 	return upgrade
 }
 
 // That agent would confirm a guard that nobody approved, and does not check the VRG before each delete.
 func TestAnAgentOfTheSecondReleaseGetsNoOrder(t *testing.T) {
 	f := fleet(t)
-	_, second, err := programs.Release(t.Context(), programs.SecondRelease)
-	f.Must(err)
 	s := approvedDiscovered
 	s.Name = unique("elder")
 	w := f.Stranded(s)
-	upgrade := runOnEast(f, second)
+	upgrade := runOnEast(f, programs.SecondRelease)
 	f.Eventually("the older agent has answered", func() error {
 		return want(eastsInventory(w).Status.OrderVersion == 0, "the answer is still the newer one's")
 	})
@@ -173,7 +175,8 @@ func TestAnAgentOfTheSecondReleaseGetsNoOrder(t *testing.T) {
 
 func TestAnAgentOfTheFirstReleaseMakesACleanUpWaitUntilItIsUpgraded(t *testing.T) {
 	f := fleet(t)
-	upgrade := runOnEast(f, release(f, programs.FirstRelease))
+	f.NeedsRamenStandIn("it needs a hub with no other workloads, and so has no part in the shared disaster")
+	upgrade := runOnEast(f, programs.FirstRelease)
 	w := f.Orphan(spec{Name: unique("elder")})
 	w.Demote().AwaitDemoted()
 	contains(t, messages(w.Held(waiting, "ClusterUnavailable")), "The agent on east has not answered", "earlier release")

@@ -24,6 +24,18 @@ func (f Fleet) StopManagers() {
 	}
 }
 
+// AwaitManagersRolledOut waits until no pod of the installed managers is still to start.
+func (f Fleet) AwaitManagersRolledOut() {
+	f.Helper()
+	f.Eventually("the managers are rolled out", func() error {
+		deployment := sandbox.ManagerDeployment()
+		f.Exists(f.Hub, deployment)
+		status, wanted := deployment.Status, *deployment.Spec.Replicas
+		isCurrent := status.ObservedGeneration == deployment.Generation && status.Replicas == wanted && status.UpdatedReplicas == wanted
+		return Want(isCurrent && status.ReadyReplicas == wanted, "their status is %+v", status)
+	})
+}
+
 func (f Fleet) scaleManagers(replicas int) {
 	f.Helper()
 	f.Merge(f.Hub, sandbox.ManagerDeployment(), fmt.Sprintf("spec: {replicas: %d}", replicas))
