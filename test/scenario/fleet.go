@@ -55,11 +55,16 @@ const ArgoCDResync = 30 * time.Second
 
 // Patience bounds every wait. It is no measure of speed. On the stand-ins it is well under the ApplicationSet's own
 // retry of 180 s. Real Ramen backs off for minutes, and has no setting for that.
+// When east is back, a scenario's clean-up may also be the last of all that shared the disaster.
 func (f Fleet) Patience() time.Duration {
+	patience := 150 * time.Second
 	if f.RealRamen() {
-		return 8 * time.Minute
+		patience = 8 * time.Minute
 	}
-	return 150 * time.Second
+	if f.seat != nil {
+		patience = max(patience, time.Duration(f.seat.stage.rejoined.Load())*4*time.Second)
+	}
+	return patience
 }
 
 // Must ends the scenario on an error.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/failover-cleanup/failover-cleanup/test/sandbox"
@@ -43,6 +44,8 @@ type Stage struct {
 	queue   []*wish
 	entries int
 	failure error
+	// rejoined counts the scenarios that were waiting at east's return in the last disaster.
+	rejoined atomic.Int64
 
 	backup   sandbox.Backup
 	forecast func() Output
@@ -170,7 +173,9 @@ func (s *Stage) direct(ctx context.Context) {
 		}
 		var err error
 		moment := (s.now + 1) % (EastIsBack + 1)
-		s.taken = s.seats
+		if s.taken = s.seats; moment == EastIsBack {
+			s.rejoined.Store(int64(len(s.queue)))
+		}
 		s.unlocked(func() { err = s.bringAbout(ctx, moment) })
 		s.taken, s.now, s.failure = 0, moment, errors.Join(s.failure, err)
 		s.changed.Broadcast()
