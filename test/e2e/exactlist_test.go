@@ -101,7 +101,10 @@ func TestGeneratedWorkloadsLoseExactlyWhatIsListed(t *testing.T) {
 		var all sync.WaitGroup
 		for seed := first; seed < first+batch; seed++ {
 			all.Go(func() {
-				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { scenario.Generate(uint64(seed), unique("made")).Play(f.In(t)) })
+				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+					tellOutcome(t)
+					scenario.Generate(uint64(seed), unique("made")).Play(f.In(t))
+				})
 			})
 		}
 		all.Wait()

@@ -25,6 +25,10 @@ func (g *Generated) Play(f Fleet) {
 	f.Apply(f.East, w.Fill(g.bystanders))
 	bystandersStay := w.Keeps(f.East, g.bystanders)
 	w.Deploy().AwaitObjects(g.child)
+	if child := App(w.Name + "-child"); g.child != "" && !g.isFromGit() {
+		// Argo CD deletes from its cache, which the other seeds' CRDs hold up for seconds. It would leave what it has only just made.
+		f.Eventually("Argo CD has seen what the child deployed", func() error { return f.isSynced(f.East, child, "Healthy") })
+	}
 	for _, change := range g.onCluster {
 		change(w)
 	}
