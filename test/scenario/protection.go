@@ -209,13 +209,14 @@ func (w *Workload) Forget() {
 }
 
 // awaitUnprotected is AwaitNoDRPC for tidying up, where real Ramen's back-off is not worth waiting out.
+// The pauses grow, since a write that comes during a slow pass makes Ramen's own write fail.
 func (w *Workload) awaitUnprotected() {
 	w.Helper()
-	woken := time.Now()
+	woken, pause := time.Now(), 3*time.Second
 	w.Eventually("the DRPC of "+w.Name+" is gone", func() error {
 		drpc := w.DRPCObject()
-		if time.Since(woken) > 3*time.Second {
-			woken = time.Now()
+		if time.Since(woken) > pause {
+			woken, pause = time.Now(), pause*3/2
 			w.Must(client.IgnoreNotFound(w.Hub.Merge(w.ctx(), drpc, fmt.Sprintf("metadata: {annotations: {sandbox.test/tidying: '%d'}}", woken.Unix()))))
 		}
 		return Want(!w.Exists(w.Hub, drpc), "%s", describe(drpc))
