@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -44,6 +45,11 @@ func (w *Workload) Follow(message string) {
 			// The stand-in writes its VRGs with no work in between.
 			w.Merge(w.From(), w.Group(), "spec: {replicationState: primary}")
 			continue
+		}
+		if strings.Contains(command[1], "patch manifestwork") {
+			w.Eventually("Ramen has made its work anew on the restored hub", func() error {
+				return Want(w.Exists(w.Hub, kube.Named(&workv1.ManifestWork{}, w.From().Name, w.groupWork())), "it has not")
+			})
 		}
 		cmd := exec.CommandContext(w.ctx(), "sh", "-c", `kubectl() { "$KUBECTL" "$@"; }; `+command[1])
 		cmd.Env = []string{"KUBECTL=" + kubectl, "HOME=" + w.Hub.Dir,
