@@ -161,7 +161,7 @@ func TestAStalledDeletionNamesTheObjectAndItsFinalizer(t *testing.T) {
 	w := f.Orphan(spec{Name: unique("stuck"), InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: stuck, namespace: NS}}"})
 	stuck := kube.Named(&corev1.ConfigMap{}, w.Namespace, "stuck")
 	f.Merge(f.East, stuck, "metadata: {finalizers: [example.com/never]}")
-	contains(t, messages(w.Demote().Await(v1alpha1.PhaseDeleting, "DeletionStalled")), "ConfigMap "+w.Namespace+"/stuck", "example.com/never")
+	w.Demote().AwaitReason(v1alpha1.PhaseDeleting, "DeletionStalled", "ConfigMap "+w.Namespace+"/stuck", "example.com/never")
 	f.Must(want(f.Exists(f.East, stuck) && slices.Contains(stuck.Finalizers, "example.com/never"), "the finalizer was stripped"))
 
 	f.Merge(f.East, stuck, "metadata: {finalizers: null}")

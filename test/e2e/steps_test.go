@@ -183,7 +183,10 @@ func TestAnUnlabelledDecisionWithTheNextNameIsLeftAlone(t *testing.T) {
 
 	w.Run(w.Hub, programs.Kubectl, "wait", "--for=condition=Complete", "--timeout=5s", "-n", gitops, "fc", cleanup.Name)
 	history := cleanup.Status.History
-	w.Must(want(len(history) == 1 && len(history[0].Objects) == 2 && history[0].Objects[0].UID != "" && history[0].Objects[1].Volume != "", "the record is %+v", history))
+	w.Must(want(len(history) == 1, "the record is %+v", history))
+	// After a hub switch, real older Ramen leaves its VRG to the add-on too.
+	objects := slices.DeleteFunc(history[0].Objects, func(o v1alpha1.RecordedObject) bool { return w.RealRamen() && o.Kind == "VolumeReplicationGroup" })
+	w.Must(want(len(objects) == 2 && objects[0].UID != "" && objects[1].Volume != "", "the record has %+v", objects))
 	w.Eventually("its inventories are gone", func() error {
 		var inventories v1alpha1.WorkloadInventoryList
 		w.Must(w.Hub.List(t.Context(), &inventories, client.MatchingLabels{v1alpha1.CleanupLabel: cleanup.Name}))
