@@ -175,7 +175,6 @@ func TestAnAgentOfTheSecondReleaseGetsNoOrder(t *testing.T) {
 
 func TestAnAgentOfTheFirstReleaseMakesACleanUpWaitUntilItIsUpgraded(t *testing.T) {
 	f := fleet(t)
-	f.NeedsRamenStandIn("it needs a hub with no other workloads, and so has no part in the shared disaster")
 	upgrade := runOnEast(f, programs.FirstRelease)
 	w := f.Orphan(spec{Name: unique("elder")})
 	w.Demote().AwaitDemoted()

@@ -41,12 +41,12 @@ func (w *Workload) Follow(message string) {
 	commands := printedKubectl.FindAllStringSubmatch(message, -1)
 	w.Must(Want(len(commands) > 0, "there is no command in %q", message))
 	for _, command := range commands {
-		if strings.Contains(command[1], "patch manifestwork") && !w.RealRamen() {
-			// The stand-in writes its VRGs with no work in between.
-			w.Merge(w.From(), w.Group(), "spec: {replicationState: primary}")
-			continue
-		}
 		if strings.Contains(command[1], "patch manifestwork") {
+			if !w.RealRamen() {
+				// The stand-in writes its VRGs with no work in between.
+				w.Merge(w.From(), w.Group(), "spec: {replicationState: primary}")
+				continue
+			}
 			w.Eventually("Ramen has made its work anew on the restored hub", func() error {
 				return Want(w.Exists(w.Hub, kube.Named(&workv1.ManifestWork{}, w.From().Name, w.groupWork())), "it has not")
 			})
