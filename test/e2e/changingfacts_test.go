@@ -22,7 +22,7 @@ import (
 // Argo CD's cascade would take a bystander with a copied annotation, as the runbook does.
 func TestAnApprovalLapsesWhenThePreviewChanges(t *testing.T) {
 	f, elsewhere := beside(t), unique("billing")
-	w := f.Orphan(spec{Name: unique("lapse"), OnEast: sandbox.Namespace(elsewhere) + tracked("ConfigMap", elsewhere, "rates")})
+	w := f.UncrowdedOrphan(spec{Name: unique("lapse"), OnEast: sandbox.Namespace(elsewhere) + tracked("ConfigMap", elsewhere, "rates")})
 	shown := w.Demote().Held(needsApproval, "NotInLiveCopy")
 
 	// The agent does not see a Secret, so only the next preview can.
@@ -44,7 +44,7 @@ func TestAnApprovalLapsesWhenThePreviewChanges(t *testing.T) {
 
 func TestWhatArgoCDKeepsIsLeftAndDoesNotCountAsAnOrphan(t *testing.T) {
 	f := beside(t)
-	w := f.Orphan(spec{
+	w := f.UncrowdedOrphan(spec{
 		Name:   unique("kept"),
 		InGit:  "{apiVersion: v1, kind: ConfigMap, metadata: {name: precious, namespace: NS, annotations: {helm.sh/resource-policy: keep}}}",
 		OnEast: "{apiVersion: v1, kind: ConfigMap, metadata: {name: label-only, namespace: NS, labels: {app.kubernetes.io/instance: NAME-east}}}",

@@ -85,7 +85,7 @@ func TestLabelTracking(t *testing.T) {
 
 func TestAVRGThatIsStillPrimaryHoldsTheCleanUp(t *testing.T) {
 	f := beside(t)
-	w := f.Orphan(spec{Name: unique("primary")})
+	w := f.UncrowdedOrphan(spec{Name: unique("primary")})
 	contains(t, messages(w.Held(waiting, "VolumeGroupNotSecondary")), w.Name+"/"+w.Name+" is primary")
 	if w.Seen.Previewed() {
 		t.Error("there was a preview while a check was waiting")
@@ -123,7 +123,7 @@ func TestOnlyOneOfTwoWorkloadsInANamespaceIsCleaned(t *testing.T) {
 	before := kube.Named(&appsv1.Deployment{}, namespace, neighbour.Name)
 	f.Exists(f.East, before)
 
-	f.Orphan(spec{Name: unique("shop"), Namespace: namespace}).Demote().AwaitCleaned(byDecision)
+	f.UncrowdedOrphan(spec{Name: unique("shop"), Namespace: namespace}).Demote().AwaitCleaned(byDecision)
 	after := kube.Named(&appsv1.Deployment{}, namespace, neighbour.Name)
 	f.Must(errors.Join(neighbour.Intact(f.East), want(f.Exists(f.East, after) && after.UID == before.UID, "the neighbour was replaced")))
 }

@@ -151,14 +151,14 @@ spec: {selector: {matchLabels: {app: stays}}, template: {metadata: {labels: {app
 }
 
 func TestAPVCInALaterWaveDoesNotStallTheCascade(t *testing.T) {
-	w := beside(t).Orphan(spec{Name: unique("wave"), Claim: `metadata: {annotations: {argocd.argoproj.io/sync-wave: "5"}}`})
+	w := beside(t).UncrowdedOrphan(spec{Name: unique("wave"), Claim: `metadata: {annotations: {argocd.argoproj.io/sync-wave: "5"}}`})
 	protectedClaim(w)
 	w.Demote().AwaitCleaned(byDecision)
 }
 
 func TestAStalledDeletionNamesTheObjectAndItsFinalizer(t *testing.T) {
 	f := beside(t)
-	w := f.Orphan(spec{Name: unique("stuck"), InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: stuck, namespace: NS}}"})
+	w := f.UncrowdedOrphan(spec{Name: unique("stuck"), InGit: "{apiVersion: v1, kind: ConfigMap, metadata: {name: stuck, namespace: NS}}"})
 	stuck := kube.Named(&corev1.ConfigMap{}, w.Namespace, "stuck")
 	f.Merge(f.East, stuck, "metadata: {finalizers: [example.com/never]}")
 	w.Demote().AwaitReason(v1alpha1.PhaseDeleting, "DeletionStalled", "ConfigMap "+w.Namespace+"/stuck", "example.com/never")

@@ -156,7 +156,7 @@ func TestFourRefusedDecisionsStopNoOtherCleanUp(t *testing.T) {
 	for i := range 4 {
 		specs = append(specs, spec{Name: fmt.Sprint(prefix, "x", i)})
 	}
-	orphans := f.Orphans(specs...)
+	orphans := f.UncrowdedOrphans(specs...)
 	other, refused := orphans[0], orphans[1:]
 	lift := refuse(f, f.Hub, prefix, createDecision)
 	for _, w := range refused {
@@ -175,7 +175,7 @@ func TestFourRefusedDecisionsStopNoOtherCleanUp(t *testing.T) {
 }
 
 func TestAnUnlabelledDecisionWithTheNextNameIsLeftAlone(t *testing.T) {
-	w := beside(t).Orphan(spec{Name: unique("taken"), OnHub: `{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: PlacementDecision,
+	w := beside(t).UncrowdedOrphan(spec{Name: unique("taken"), OnHub: `{apiVersion: cluster.open-cluster-management.io/v1beta1, kind: PlacementDecision,
   metadata: {name: NAME-decision-2, namespace: openshift-gitops}}`})
 	cleanup := w.Demote().AwaitCleaned(byDecision)
 	w.Must(errors.Join(want(w.Seen.OurDecisions()[0].Name == w.Name+"-decision-3", "ours was %s", w.Seen.OurDecisions()[0].Name),

@@ -187,7 +187,7 @@ func TestACascadeThatWaitsOnALaterWaveStopsWhenItIsNoLongerSafe(t *testing.T) {
 
 // The pod outlasts the 3 s after which a cascade that is held by a PVC is pruned.
 func TestAPodThatIsSlowToStopCausesNoPrune(t *testing.T) {
-	w := beside(t).Orphan(spec{Name: unique("slow"),
+	w := beside(t).UncrowdedOrphan(spec{Name: unique("slow"),
 		Deployment: "spec: {template: {metadata: {labels: {" + standin.SlowToStop + ": x}}, spec: {terminationGracePeriodSeconds: 10}}}"})
 	protectedClaim(w)
 	var pruned atomic.Bool

@@ -61,7 +61,7 @@ func (f Fleet) Patience() time.Duration {
 	if f.RealRamen() {
 		patience = 8 * time.Minute
 	}
-	if f.seat != nil {
+	if f.seat != nil && f.seat.moment == EastIsBack {
 		patience = max(patience, time.Duration(f.seat.stage.rejoined.Load())*4*time.Second)
 	}
 	return patience

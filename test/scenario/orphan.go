@@ -44,6 +44,23 @@ func (f Fleet) Orphans(specs ...Spec) []*Workload {
 	return all
 }
 
+// UncrowdedOrphan is UncrowdedOrphans for one.
+func (f Fleet) UncrowdedOrphan(spec Spec) *Workload {
+	f.Helper()
+	return f.UncrowdedOrphans(spec)[0]
+}
+
+// UncrowdedOrphans is Orphans for a scenario that expects a decision, which the manager does not make while many
+// clean-ups wait. On real Ramen it lets the rest of the shared disaster end first.
+func (f Fleet) UncrowdedOrphans(specs ...Spec) []*Workload {
+	f.Helper()
+	all := f.Orphans(specs...)
+	if f.RealRamen() {
+		f.takeAllSeats(false)
+	}
+	return all
+}
+
 func (f Fleet) orphanByDisaster(all []*Workload) {
 	f.Helper()
 	if f.seat == nil {

@@ -70,9 +70,7 @@ func (w *Workload) AwaitCleanup(what string, matches func(*v1alpha1.FailoverClea
 func (w *Workload) AwaitCleaned(method v1alpha1.Method, kept ...string) *v1alpha1.FailoverCleanup {
 	w.Helper()
 	cleanup := w.AwaitCleanup("Cleaned", func(c *v1alpha1.FailoverCleanup) bool { return c.Status.Phase == v1alpha1.PhaseCleaned })
-	// On real Ramen most orphans come from one disaster, and in such a crowd the manager makes no decision.
-	wasInCrowd := w.RealRamen() && strings.Contains(cleanup.Status.MethodReason, "waiting for their turn")
-	if method != "" && cleanup.Status.Method != method && !wasInCrowd {
+	if method != "" && cleanup.Status.Method != method {
 		w.Errorf("the method was %s (%s), not %s", cleanup.Status.Method, cleanup.Status.MethodReason, method)
 	}
 	for _, o := range w.Objects() {

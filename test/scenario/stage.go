@@ -96,10 +96,16 @@ func (f Fleet) Until(moment Moment) {
 }
 
 // Alone waits until the scenarios that can act side by side have ended, and keeps all others off the Stage.
+// It comes after all who only wait for an empty Stage, since the scenario may change the hub as a whole.
 func (f Fleet) Alone() {
 	f.Helper()
+	f.takeAllSeats(true)
+}
+
+func (f Fleet) takeAllSeats(last bool) {
+	f.Helper()
 	f.Cleanup(f.seat.leave)
-	f.Must(f.seat.await(wish{moment: AllIsWell, seats: f.seat.stage.seats}))
+	f.Must(f.seat.await(wish{moment: AllIsWell, seats: f.seat.stage.seats, last: last}))
 }
 
 // outlastDisaster is for tidying up, which needs both clusters, after a scenario that has failed halfway.
@@ -149,7 +155,7 @@ func (s *Stage) next() *wish {
 		}
 	}
 	if s.now == AllIsWell && s.taken == 0 && !s.wishesDisaster() && len(s.queue) > 0 {
-		return s.queue[0]
+		return s.queue[max(0, slices.IndexFunc(s.queue, func(w *wish) bool { return !w.last }))]
 	}
 	return nil
 }
