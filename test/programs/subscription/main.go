@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	addonv1alpha1 "open-cluster-management.io/api/addon/v1alpha1"
@@ -53,8 +54,14 @@ func addAgent(mgr ctrl.Manager, cluster, hubKubeconfig string) {
 	id := &types.NamespacedName{Namespace: cluster, Name: cluster}
 	must(synchronizer.AddToManager(mgr, hub, id, syncSeconds, false, false))
 	must(subscriber.AddToManager(mgr, hub, id, syncSeconds, false, false))
-	must(errors.Join(helmrelease.Add(mgr), subscription.Add(mgr, hub, id, false)))
+	must(errors.Join(helmrelease.Add(configCopier{mgr}), subscription.Add(mgr, hub, id, false)))
 }
+
+// configCopier gives each Helm release a client configuration of its own. Helm writes the API path into the one that it
+// gets, so of two installs at once, one can ask for a core kind under /apis, fail, and uninstall what it has made.
+type configCopier struct{ ctrl.Manager }
+
+func (c configCopier) GetConfig() *rest.Config { return rest.CopyConfig(c.Manager.GetConfig()) }
 
 func must(err error) {
 	if err != nil {
