@@ -78,16 +78,42 @@ func TestNoRefreshSetsOffAPassThatWouldDelete(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := beside(t)
 			w := f.LoseTheRace(spec{Name: unique("safe")})
+			refreshes := countRefreshes(f, w.Name)
 			f.Decide(w.Name, 1, "", "west")
 			f.AwaitApplication(w.Live())
 			awaitRest(f, w.Name)
-			uid := f.Application(w.Live()).UID
+			before := refreshes()
 			change(w)
-			f.Throughout(2*time.Second, "the Application stays", func() error {
-				app := f.Application(w.Live())
-				return want(app != nil && app.UID == uid, "it was deleted")
-			})
+			// The Application itself shows nothing: a busy Argo CD may still have a pass of its own in its queue.
+			f.Throughout(2*time.Second, "the manager refreshes no more", func() error { return want(refreshes() == before, "it did") })
 		})
+	}
+}
+
+// countRefreshes watches an ApplicationSet. Its result gives the number of refreshes that have been asked for until then.
+func countRefreshes(f scenario.Fleet, name string) func() int {
+	f.Helper()
+	var requests, versions sync.Map
+	scenario.Observe(f, f.Hub, scenario.Set(""), func(set *unstructured.Unstructured, _ bool) {
+		if set.GetName() != name {
+			return
+		}
+		if value := set.GetAnnotations()["argocd.argoproj.io/application-set-refresh"]; value != "" {
+			requests.Store(value, true)
+		}
+		versions.Store(set.GetResourceVersion(), true)
+	})
+	return func() (count int) {
+		f.Eventually("the watch has caught up", func() error {
+			set := scenario.Set(name)
+			f.Exists(f.Hub, set)
+			_, seen := versions.Load(set.GetResourceVersion())
+			return want(seen, "it has not")
+		})
+		for range requests.Range {
+			count++
+		}
+		return count
 	}
 }
 
@@ -106,21 +132,12 @@ func awaitRest(f scenario.Fleet, name string) {
 func TestAClusterThatArgoCDDoesNotKnowGetsAFewRefreshesAndAnEvent(t *testing.T) {
 	f := beside(t)
 	w := f.LoseTheRace(spec{Name: unique("unknown")})
-	var requests sync.Map
-	scenario.Observe(f, f.Hub, scenario.Set(""), func(set *unstructured.Unstructured, _ bool) {
-		if value := set.GetAnnotations()["argocd.argoproj.io/application-set-refresh"]; set.GetName() == w.Name && value != "" {
-			requests.Store(value, true)
-		}
-	})
+	refreshes := countRefreshes(f, w.Name)
 	f.Decide(w.Name, 1, "", "nowhere")
 	f.Eventually("there is an Event", func() error { return hasEvents(f, gitops, w.Name, "ApplicationMissing") })
 	contains(t, eventsOn(f, gitops, w.Name)[0].Message, "nowhere", "cluster Secret")
 	awaitRest(f, w.Name)
-	count := 0
-	for range requests.Range {
-		count++
-	}
-	f.Must(want(count == 4, "there were %d refreshes", count))
+	f.Must(want(refreshes() == 4, "there were %d refreshes", refreshes()))
 }
 
 func TestAnApplicationSetThatIsKeptInGitStaysSynced(t *testing.T) {
