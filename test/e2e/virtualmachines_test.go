@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/failover-cleanup/failover-cleanup/pkg/apis/cleanup/v1alpha1"
 	"github.com/failover-cleanup/failover-cleanup/test/kube"
@@ -116,14 +117,27 @@ func TestAnotherDRPCsObjectsStay(t *testing.T) {
 func TestTheAddOnStandsBackWhileRamenCleansVirtualMachines(t *testing.T) {
 	if !shared.RealRamen() || shared.RamenVersions()[0] == standin.OlderRamen {
 		w := discoveredOrphan(t)
-		say := func(status, reason string) {
-			w.Must(w.East.Status().Patch(t.Context(), w.Group(), mergePatch(fmt.Sprintf(
-				`{"status":{"conditions":[{"type":"AutoCleanup","status":%q,"reason":%q,"message":"","lastTransitionTime":"2026-01-01T00:00:00Z"}]}}`, status, reason))))
+		forge := func(conditions ...metav1.Condition) {
+			w.Eventually("the VRG has the forged conditions", func() error {
+				group := w.Group()
+				if !w.Exists(w.East, group) {
+					return nil
+				}
+				patch := client.MergeFromWithOptions(group.DeepCopy(), client.MergeFromWithOptimisticLock{})
+				meta.RemoveStatusCondition(&group.Status.Conditions, "AutoCleanup")
+				for _, condition := range conditions {
+					meta.SetStatusCondition(&group.Status.Conditions, condition)
+				}
+				return w.East.Status().Patch(t.Context(), group, patch)
+			})
 		}
-		say("True", "Progressing")
+		forge(metav1.Condition{Type: "AutoCleanup", Status: metav1.ConditionTrue, Reason: "Progressing"})
 		w.Demote()
 		w.Throughout(3*time.Second, "the add-on stands back", func() error { return errors.Join(w.Intact(w.East), w.AgentHasNoRight()) })
-		say("False", "NotFeasible")
+		forge(metav1.Condition{Type: "AutoCleanup", Status: metav1.ConditionFalse, Reason: "NotFeasible"})
+		w.AwaitCleanup("under way", func(c *v1alpha1.FailoverCleanup) bool { return len(c.Status.History) > 0 })
+		// By this condition the add-on knows newer Ramen, and it would leave the VRG that older Ramen waits for.
+		forge()
 		w.AwaitCleaned(v1alpha1.MethodAgent)
 		return
 	}
