@@ -226,7 +226,7 @@ func inventoryGoes(r round) {
 
 func leaderChanges(r round) {
 	leader := r.RunManagerOn(r.Hub, r.proxy.Config)
-	r.Await(waiting, "VolumeGroupNotSecondary")
+	r.AwaitMetric(leader, scenario.LeadersMetric, atLeast(0))
 	standby := r.RunManagerOn(r.Hub, nil)
 	r.Cleanup(standby.Stop)
 	end := leader.Stop

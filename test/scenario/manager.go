@@ -66,12 +66,15 @@ func (f Fleet) RunManagerOn(hub *sandbox.Cluster, via *rest.Config, flags ...str
 	return container
 }
 
-// Leader gives the installed manager that leads, which alone reports the fleet's metrics.
+// LeadersMetric is one of the fleet's metrics, which only the leading manager serves.
+const LeadersMetric = "failover_cleanup_oldest_open_seconds"
+
+// Leader gives the installed manager that leads.
 func (f Fleet) Leader() (leader *standin.Container) {
 	f.Helper()
 	f.Eventually("a manager leads", func() error {
 		for _, leader = range f.Hub.Kubelet.Containers() {
-			if _, leads := f.Metric(leader, "failover_cleanup_oldest_open_seconds"); leads {
+			if _, leads := f.Metric(leader, LeadersMetric); leads {
 				return nil
 			}
 		}
