@@ -77,7 +77,25 @@ func alone(t *testing.T, specs ...spec) (scenario.Fleet, []*scenario.Workload) {
 	orphans := f.Orphans(specs...)
 	f.Alone()
 	f.Enable(f.East, f.West)
+	for _, w := range orphans {
+		dropWithdrawnCleanups(w)
+	}
 	return f, orphans
+}
+
+// dropWithdrawnCleanups leaves an orphan its open clean-up alone. A test that had its turn before, and disabled the
+// add-on, has withdrawn the first.
+func dropWithdrawnCleanups(w *scenario.Workload) {
+	w.Helper()
+	w.Eventually(w.Name+" has one clean-up, which is open", func() error {
+		cleanups := w.Cleanups()
+		for _, c := range cleanups {
+			if c.Status.Phase == withdrawn {
+				w.Delete(w.Hub, &c)
+			}
+		}
+		return want(len(cleanups) == 1 && cleanups[0].Status.Phase != withdrawn, "it has %+v", cleanups)
+	})
 }
 
 // aloneWith is alone for one orphan.
