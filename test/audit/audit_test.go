@@ -115,8 +115,11 @@ func TestEachDeletionIsAccountedFor(t *testing.T) {
 			[]string{"web-1 " + audit.ShownAsStaying}},
 		"a listed owner takes a PVC": {[]entry{record(manager, "web"), local, deletion("east", collector, "PersistentVolumeClaim", "data", "owners", "Deployment/web")},
 			[]string{"data " + audit.Unlisted}},
-		"our agent, with no record": {[]entry{deletion("east", agent, "Application", "shop-east")}, []string{"shop-east " + audit.Unlisted}},
-		"a dry run":                 {entries: []entry{deletion("east", agent, "Deployment", "web", "no-effect", "true")}},
+		"our agent, with no record":      {[]entry{deletion("east", agent, "Application", "shop-east")}, []string{"shop-east " + audit.Unlisted}},
+		"a Namespace that is on no list": {[]entry{deletion("east", audit.HubArgoCD, "Namespace", "shop")}, []string{"shop " + audit.Unlisted}},
+		"a Namespace that is going already": {entries: []entry{deletion("east", audit.Administrator, "Namespace", "shop"),
+			{cluster: "east", user: audit.HubArgoCD, verb: "delete", resource: "namespaces", name: "shop"}}},
+		"a dry run": {entries: []entry{deletion("east", agent, "Deployment", "web", "no-effect", "true")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -35,8 +35,8 @@ type request struct {
 }
 
 func (r *request) tookEffect() bool {
-	// The API server answers a second deletion of a pod in its grace period without asking admission.
-	repeated := r.Verb == "delete" && r.ObjectRef.Resource == "pods" && r.deleted("uid") == ""
+	// The API server answers a second deletion of a pod or a Namespace that is terminating without asking admission.
+	repeated := r.Verb == "delete" && (r.ObjectRef.Resource == "pods" || r.ObjectRef.Resource == "namespaces") && r.deleted("uid") == ""
 	return !repeated && r.ResponseStatus.Code < http.StatusMultipleChoices && !strings.Contains(r.RequestURI, "dryRun=") && r.deleted("no-effect") != "true"
 }
 
