@@ -102,7 +102,7 @@ func TestADeletionByTheAgentThatIsUnderWay(t *testing.T) {
 		// The next test needs a hub, however this one ends.
 		defer restore()
 		if f.Hub.Lose(); stops != nil {
-			f.Merge(f.East, stops.Group(), "spec: {replicationState: primary}")
+			f.Merge(f.East, stops.VRG(), "spec: {replicationState: primary}")
 			stopped(stops, thaw)
 			stops.Seen.HomeMoves()
 		}

@@ -140,7 +140,7 @@ func TestPullModelAndSubscriptionVerdicts(t *testing.T) {
 			f.Must(errors.Join(want(len(cleanup.Status.History) == 0, "it claims the deletion: %+v", cleanup.Status.History), w.AgentHasNoRight()))
 		},
 		"a cascade that a terminating PVC holds says what to delete": func(_ *testing.T, f scenario.Fleet) {
-			w := f.Stranded(spec{Name: unique("stuck"), Pull: true, Claim: `metadata: {annotations: {argocd.argoproj.io/sync-wave: "1"}}`})
+			w := f.Stranded(spec{Name: unique("stuck"), Pull: true, PVC: `metadata: {annotations: {argocd.argoproj.io/sync-wave: "1"}}`})
 			terminating(w.Release())
 			f.AwaitText("the agent's word on the order", func() string { return fmt.Sprint(eastsInventory(w).Status.Order) }, w.Fill("delete Deployment NS/NAME by hand"))
 			f.Delete(f.East, w.Objects()[1])

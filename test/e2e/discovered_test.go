@@ -19,7 +19,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/standin"
 )
 
-func dataClaim(w *scenario.Workload) *corev1.PersistentVolumeClaim {
+func dataPVC(w *scenario.Workload) *corev1.PersistentVolumeClaim {
 	return kube.Named(&corev1.PersistentVolumeClaim{}, w.Namespace, w.Name+"-data")
 }
 
@@ -36,14 +36,14 @@ func TestRamenWaitsForADiscoveredApplicationToBeRemovedByHand(t *testing.T) {
 		w.AwaitUser(ramenv1.FailedOver)
 		w.AwaitRunningOn(f.West)
 
-		f.Merge(f.East, dataClaim(w), "metadata: {labels: {"+standin.NotDemoted+": slow}}")
+		f.Merge(f.East, dataPVC(w), "metadata: {labels: {"+standin.NotDemoted+": slow}}")
 		f.Delete(f.East, deploymentOf(w))
-		f.Delete(f.East, dataClaim(w))
+		f.Delete(f.East, dataPVC(w))
 		w.AwaitNoPods(f.East)
 		f.Throughout(2*time.Second, "the PVC is held until storage has demoted it", func() error {
-			return errors.Join(want(f.Exists(f.East, dataClaim(w)), "it has gone"), want(!w.PeerReady(), "the DRPC is PeerReady"))
+			return errors.Join(want(f.Exists(f.East, dataPVC(w)), "it has gone"), want(!w.PeerReady(), "the DRPC is PeerReady"))
 		})
-		f.Merge(f.East, dataClaim(w), "metadata: {labels: {"+standin.NotDemoted+": null}}")
+		f.Merge(f.East, dataPVC(w), "metadata: {labels: {"+standin.NotDemoted+": null}}")
 		w.AwaitPeerReady(ramenv1.FailedOver)
 		w.AwaitProtectedOn(f.West)
 
@@ -55,7 +55,7 @@ func TestRamenWaitsForADiscoveredApplicationToBeRemovedByHand(t *testing.T) {
 		f.Throughout(2*time.Second, "a relocation waits for the PVC too", func() error {
 			return want(!f.Exists(f.East, deploymentOf(w)), "the workload has started on east")
 		})
-		f.Delete(f.West, dataClaim(w))
+		f.Delete(f.West, dataPVC(w))
 		w.AwaitPeerReady(ramenv1.Relocated)
 		w.AwaitRunningOn(f.East)
 		w.AwaitProtectedOn(f.East)
@@ -68,15 +68,15 @@ const approvedAhead = `metadata: {annotations: {cleanup.open-cluster-management.
 var approvedDiscovered = spec{Discovered: true, DRPC: approvedAhead, Version: standin.NewerRamen}
 
 const (
-	podOnClaim = `containers: [{name: app, image: busybox}], volumes: [{name: data, persistentVolumeClaim: {claimName: NAME-data}}]`
+	podOnPVC = `containers: [{name: app, image: busybox}], volumes: [{name: data, persistentVolumeClaim: {claimName: NAME-data}}]`
 	// manyShapes has every built-in way to use a PVC, in two namespaces, and one object that only the selector covers.
 	manyShapes = `
-{apiVersion: v1, kind: Pod, metadata: {name: bare, namespace: NS, labels: {app: NAME, role: bare}}, spec: {` + podOnClaim + `}}
+{apiVersion: v1, kind: Pod, metadata: {name: bare, namespace: NS, labels: {app: NAME, role: bare}}, spec: {` + podOnPVC + `}}
 ---
 apiVersion: batch/v1
 kind: CronJob
 metadata: {name: nightly, namespace: NS, labels: {app: NAME}}
-spec: {schedule: '0 3 * * *', jobTemplate: {spec: {template: {spec: {restartPolicy: Never, ` + podOnClaim + `}}}}}
+spec: {schedule: '0 3 * * *', jobTemplate: {spec: {template: {spec: {restartPolicy: Never, ` + podOnPVC + `}}}}}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -107,8 +107,8 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 		f.Apply(f.East, sandbox.Namespace(w.Namespace+"-db"))
 		f.Apply(f.West, sandbox.Namespace(w.Namespace+"-db"))
 		t.Cleanup(w.Deploy().Forget)
-		dbClaim := w.Namespace + "-db/data-db-0"
-		awaitReplicated(w, f.East, dbClaim)
+		dbPVC := w.Namespace + "-db/data-db-0"
+		awaitReplicated(w, f.East, dbPVC)
 		others := w.Keeps(f.East, bystanders)
 
 		w.FailOver(f.West)
@@ -117,7 +117,7 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 		w.Watch()
 		asked := w.Held(needsApproval, "DiscoveredApplication")
 		contains(t, f.Command("", "explain", asked.Name).Stdout,
-			"CronJob "+w.Namespace+"/nightly", "Pod "+w.Namespace+"/bare", "PersistentVolumeClaim "+dbClaim, "Secrets")
+			"CronJob "+w.Namespace+"/nightly", "Pod "+w.Namespace+"/bare", "PersistentVolumeClaim "+dbPVC, "Secrets")
 		w.Approve(asked)
 		w.AwaitCleaned(v1alpha1.MethodAgent)
 		w.AwaitPeerReady(ramenv1.FailedOver)
@@ -137,7 +137,7 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 		back.AwaitCleaned(v1alpha1.MethodAgent, "settings")
 		w.AwaitPeerReady(ramenv1.Relocated)
 		w.AwaitRunningOn(f.East)
-		awaitReplicated(w, f.East, dbClaim, w.Namespace+"/"+w.Name+"-data")
+		awaitReplicated(w, f.East, dbPVC, w.Namespace+"/"+w.Name+"-data")
 
 		f.Merge(f.Hub, w.DRPCObject(), approvedAhead)
 		w.FailOver(f.West)
@@ -152,16 +152,16 @@ func TestADiscoveredApplicationFailsOverRelocatesAndFailsBack(t *testing.T) {
 }
 
 // awaitReplicated waits until a cluster's primary VRG has saved these PVCs, given as namespace/name.
-func awaitReplicated(w *scenario.Workload, c *sandbox.Cluster, claims ...string) {
+func awaitReplicated(w *scenario.Workload, c *sandbox.Cluster, pvcs ...string) {
 	w.Helper()
 	w.AwaitProtectedOn(c)
-	w.Eventually(fmt.Sprint("the VRG on ", c.Name, " protects ", claims), func() (err error) {
-		group := w.Group()
-		w.Exists(c, group)
-		for _, claim := range claims {
-			err = errors.Join(err, want(slices.ContainsFunc(group.Status.ProtectedPVCs, func(p ramenv1.ProtectedPVC) bool {
-				return p.Namespace+"/"+p.Name == claim && meta.IsStatusConditionTrue(p.Conditions, standin.ClusterDataProtected)
-			}), "it lacks %s", claim))
+	w.Eventually(fmt.Sprint("the VRG on ", c.Name, " protects ", pvcs), func() (err error) {
+		vrg := w.VRG()
+		w.Exists(c, vrg)
+		for _, pvc := range pvcs {
+			err = errors.Join(err, want(slices.ContainsFunc(vrg.Status.ProtectedPVCs, func(p ramenv1.ProtectedPVC) bool {
+				return p.Namespace+"/"+p.Name == pvc && meta.IsStatusConditionTrue(p.Conditions, standin.ClusterDataProtected)
+			}), "it lacks %s", pvc))
 		}
 		return err
 	})

@@ -36,7 +36,7 @@ func TestADiscoveredApplicationThatHasNotMovedIsKept(t *testing.T) {
 			if w.FailOver(w.West); version == standin.NewerRamen {
 				w.Held(waiting, "NoLiveCopy")
 			} else {
-				w.Eventually("the PVC is restored", func() error { return want(w.Exists(w.West, dataClaim(w)), "it is not") })
+				w.Eventually("the PVC is restored", func() error { return want(w.Exists(w.West, dataPVC(w)), "it is not") })
 			}
 		})
 		if version == standin.NewerRamen {
@@ -90,7 +90,7 @@ func TestADiscoveredApplicationUnderAPrimaryVRGIsKept(t *testing.T) {
 func TestAVolSyncDestinationStays(t *testing.T) {
 	anyFleet(t).NeedsRamenStandIn("it writes the spec of the VRG, and no VolSync runs")
 	w := discoveredOrphan(t)
-	w.Merge(w.East, w.Group(), w.Fill("spec: {volSync: {rdSpec: [{protectedPVC: {namespace: NS, name: NAME-data}}]}}"))
+	w.Merge(w.East, w.VRG(), w.Fill("spec: {volSync: {rdSpec: [{protectedPVC: {namespace: NS, name: NAME-data}}]}}"))
 	w.Demote().AwaitCleaned(v1alpha1.MethodAgent, w.Name+"-data")
 }
 
@@ -98,8 +98,8 @@ func TestADiscoveredApplicationThatIsCreatedAgainIsNotFought(t *testing.T) {
 	s := approvedDiscovered
 	s.Name = unique("again")
 	w := beside(t).Stranded(s)
-	w.Merge(w.East, dataClaim(w), "metadata: {labels: {"+standin.NotDemoted+": slow}}")
-	t.Cleanup(func() { w.Merge(w.East, dataClaim(w), "metadata: {labels: {"+standin.NotDemoted+": null}}") })
+	w.Merge(w.East, dataPVC(w), "metadata: {labels: {"+standin.NotDemoted+": slow}}")
+	t.Cleanup(func() { w.Merge(w.East, dataPVC(w), "metadata: {labels: {"+standin.NotDemoted+": null}}") })
 	w.Release().Eventually("the Deployment is deleted", func() error { return want(!w.Exists(w.East, deploymentOf(w)), "it is not") })
 	w.Must(w.East.ApplyAll(t.Context(), w.Objects()[1]))
 	again := deploymentOf(w)

@@ -35,7 +35,7 @@ func TestAGitSubscriptionsCRDIsKeptBeforeAnythingGoes(t *testing.T) {
 }
 
 func unreplicatedPVC(namespace, name string) string {
-	return "\n---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: " + name + ", namespace: " + namespace + ", labels: {app: none}}, " + claimSpec + "}"
+	return "\n---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: " + name + ", namespace: " + namespace + ", labels: {app: none}}, " + pvcSpec + "}"
 }
 
 // Each of these was once deleted with no approval, or while it was shown as staying.
@@ -68,7 +68,7 @@ func TestWhatAToolWouldTakeAlongIsListedAndAsksFirst(t *testing.T) {
 			f.Apply(f.West, w.Fill(elsewhere))
 			w.Deploy().AwaitObjects(row.atRisk)
 			if row.mark != "" {
-				f.Merge(f.East, claimOf(w, "cache"), row.mark)
+				f.Merge(f.East, pvcOf(w, "cache"), row.mark)
 			}
 			survives := w.Keeps(f.East, row.atRisk)
 			w.Abandon()

@@ -193,7 +193,7 @@ func TestDataThatIsNotKeptAsksWithItsCause(t *testing.T) {
 		spec            spec
 		says, checkSays string
 	}{
-		"a snapshot that fails": {spec: spec{Claim: "metadata: {labels: {" + standin.SnapshotTrouble + ": fails}}"}, says: "the pool is full"},
+		"a snapshot that fails": {spec: spec{PVC: "metadata: {labels: {" + standin.SnapshotTrouble + ": fails}}"}, says: "the pool is full"},
 		"a full quota": {says: "quota", checkSays: "has no room for it", spec: spec{
 			OnEast: "{apiVersion: v1, kind: ResourceQuota, metadata: {name: few, namespace: NS}, spec: {hard: {count/volumesnapshots.snapshot.storage.k8s.io: '0'}}}",
 		}},

@@ -117,7 +117,7 @@ func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
 			})
 			w.Watch()
 			// A prune needs a source that renders without an error.
-			w.Delete(w.East, protectedClaim(w))
+			w.Delete(w.East, protectedPVC(w))
 			if w.Demote(); row.repository != "REPO" {
 				w.Approve(w.Await(needsApproval, "NotInLiveCopy"))
 			}
@@ -126,16 +126,16 @@ func TestThePreviewWorksForEveryKindOfSource(t *testing.T) {
 	}
 }
 
-// protectedClaim waits until Ramen holds east's PVC.
-func protectedClaim(w *scenario.Workload) *corev1.PersistentVolumeClaim {
+// protectedPVC waits until Ramen holds east's PVC.
+func protectedPVC(w *scenario.Workload) *corev1.PersistentVolumeClaim {
 	w.Helper()
-	claim := kube.Named(&corev1.PersistentVolumeClaim{}, w.Namespace, w.Name+"-data")
+	pvc := kube.Named(&corev1.PersistentVolumeClaim{}, w.Namespace, w.Name+"-data")
 	w.Eventually("Ramen protects the PVC, and a pod uses it", func() error {
 		deployment := kube.Named(&appsv1.Deployment{}, w.Namespace, w.Name)
-		return want(w.Exists(w.East, claim) && slices.Contains(claim.Finalizers, standin.ClaimProtection) &&
-			w.Exists(w.East, deployment) && deployment.Status.ReadyReplicas > 0, "its finalizers are %v", claim.Finalizers)
+		return want(w.Exists(w.East, pvc) && slices.Contains(pvc.Finalizers, standin.PVCProtection) &&
+			w.Exists(w.East, deployment) && deployment.Status.ReadyReplicas > 0, "its finalizers are %v", pvc.Finalizers)
 	})
-	return claim
+	return pvc
 }
 
 func TestACascadeThatATerminatingPVCStallsIsRescued(t *testing.T) {
@@ -145,14 +145,14 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: stays, namespace: NS, annotations: {` + keep + `}}
 spec: {selector: {matchLabels: {app: stays}}, template: {metadata: {labels: {app: stays}}, spec: {containers: [{name: app, image: busybox}]}}}`})
-	f.Delete(f.East, protectedClaim(w))
+	f.Delete(f.East, protectedPVC(w))
 	// A prune ignores Delete=false, so it must be told only of the judged Deployment.
 	contains(t, w.Demote().AwaitCleaned(byApplication, "stays").Status.MethodReason, "terminating")
 }
 
 func TestAPVCInALaterWaveDoesNotStallTheCascade(t *testing.T) {
-	w := beside(t).UncrowdedOrphan(spec{Name: unique("wave"), Claim: `metadata: {annotations: {argocd.argoproj.io/sync-wave: "5"}}`})
-	protectedClaim(w)
+	w := beside(t).UncrowdedOrphan(spec{Name: unique("wave"), PVC: `metadata: {annotations: {argocd.argoproj.io/sync-wave: "5"}}`})
+	protectedPVC(w)
 	w.Demote().AwaitCleaned(byDecision)
 }
 

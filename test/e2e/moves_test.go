@@ -75,13 +75,13 @@ func TestARelocationWhoseDRPCIsDeletedAfterOurFirstDeleteNamesTheDanger(t *testi
 	f := beside(t)
 	w := f.Workload(spec{Name: unique("off"), Version: standin.NewerRamen, Discovered: true, DRPC: approvedAhead}).Deploy()
 	t.Cleanup(w.Forget)
-	f.Merge(f.East, dataClaim(w), "metadata: {labels: {"+standin.NotDemoted+": slow}}")
+	f.Merge(f.East, dataPVC(w), "metadata: {labels: {"+standin.NotDemoted+": slow}}")
 	t.Cleanup(func() {
-		f.Must(client.IgnoreNotFound(f.East.Merge(context.Background(), dataClaim(w), "metadata: {labels: {"+standin.NotDemoted+": null}}")))
+		f.Must(client.IgnoreNotFound(f.East.Merge(context.Background(), dataPVC(w), "metadata: {labels: {"+standin.NotDemoted+": null}}")))
 	})
 	w.Relocate(f.West)
 	f.Eventually("the PVC is terminating", func() error {
-		pvc := dataClaim(w)
+		pvc := dataPVC(w)
 		return want(f.Exists(f.East, pvc) && pvc.DeletionTimestamp != nil, "it is not")
 	})
 	f.Delete(f.Hub, w.DRPCObject())
@@ -136,7 +136,7 @@ func TestNothingGoesWhileAdmissionRefusesOneDelete(t *testing.T) {
 	t.Cleanup(w.Forget)
 	f.Apply(f.East, w.Fill(refusal))
 	tryDelete := func() error {
-		return client.IgnoreNotFound(f.East.Delete(context.Background(), dataClaim(w), client.DryRunAll))
+		return client.IgnoreNotFound(f.East.Delete(context.Background(), dataPVC(w), client.DryRunAll))
 	}
 	t.Cleanup(func() {
 		f.Delete(f.East, kube.Named(&admissionv1.ValidatingAdmissionPolicyBinding{}, "", w.Name))

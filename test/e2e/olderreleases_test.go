@@ -34,7 +34,7 @@ func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
 
 	held, optedOut, unapproved := f.Orphan(spec{Name: unique("up")}), f.Orphan(spec{Name: unique("up"), Set: optOut}), f.Orphan(spec{Name: unique("up")})
 	ready, adopting := f.Orphan(spec{Name: unique("up")}), f.Orphan(spec{Name: unique("up")})
-	deleting := f.Orphan(spec{Name: unique("up"), Claim: "metadata: {finalizers: [example.com/slow-storage]}"})
+	deleting := f.Orphan(spec{Name: unique("up"), PVC: "metadata: {finalizers: [example.com/slow-storage]}"})
 	all := []*scenario.Workload{held, optedOut, unapproved, ready, adopting, deleting}
 	openWithTheFirstRelease(f, optedOut, unapproved, ready, adopting, deleting)
 	before := map[*scenario.Workload]*v1alpha1.FailoverCleanup{}
@@ -53,7 +53,7 @@ func TestCleanupsOfTheFirstReleaseGoOnAfterAnUpgrade(t *testing.T) {
 	for _, w := range []*scenario.Workload{unapproved, ready, adopting} {
 		w.Held(needsApproval, "ManualMode")
 	}
-	f.Merge(f.East, claimOf(deleting, deleting.Name+"-data"), "metadata: {finalizers: null}")
+	f.Merge(f.East, pvcOf(deleting, deleting.Name+"-data"), "metadata: {finalizers: null}")
 	deleting.AwaitCleaned("")
 	contains(t, f.Command("", "history", "--cluster", "east").Stdout, deleting.Old(), "Deployment "+deleting.Name+"/"+deleting.Name)
 
@@ -124,8 +124,8 @@ func openWithTheFirstRelease(f scenario.Fleet, optedOut, unapproved, ready, adop
 	manager = f.RunManager(proxy.Config, "--mode=automatic")
 	deleting.Demote()
 	f.Eventually("the deletion is under way", func() error {
-		claim := claimOf(deleting, deleting.Name+"-data")
-		return want(f.Exists(f.East, claim) && claim.DeletionTimestamp != nil, "it is not")
+		pvc := pvcOf(deleting, deleting.Name+"-data")
+		return want(f.Exists(f.East, pvc) && pvc.DeletionTimestamp != nil, "it is not")
 	})
 	adopting.Demote()
 	f.Eventually("the decision is in place", func() error { return want(decided.Load(), "it is not") })

@@ -137,7 +137,7 @@ func failbackBeforeDeletion(r round) {
 func failbackDuringCascade(r round) {
 	brake := kube.Named(&corev1.ConfigMap{}, r.Namespace, "brake")
 	r.Merge(r.East, brake, "metadata: {finalizers: [example.com/brake]}")
-	claim := protectedClaim(r.Workload)
+	pvc := protectedPVC(r.Workload)
 	overtaken := r.Demote().AwaitCleanup("Deleting", func(c *v1alpha1.FailoverCleanup) bool { return c.Status.DeletionStartedAt != nil })
 	r.jitter(300 * time.Millisecond)
 
@@ -147,8 +147,8 @@ func failbackDuringCascade(r round) {
 	r.Must(r.NothingOfOurs())
 	r.Merge(r.East, brake, "metadata: {finalizers: null}")
 	r.Throughout(time.Second, "the new home keeps its volume", func() error {
-		now := kube.Named(&corev1.PersistentVolumeClaim{}, claim.Namespace, claim.Name)
-		return want(r.Exists(r.East, now) && now.UID == claim.UID && now.DeletionTimestamp == nil, "it was deleted")
+		now := kube.Named(&corev1.PersistentVolumeClaim{}, pvc.Namespace, pvc.Name)
+		return want(r.Exists(r.East, now) && now.UID == pvc.UID && now.DeletionTimestamp == nil, "it was deleted")
 	})
 }
 
@@ -203,7 +203,7 @@ func agentDies(r round) {
 	agent := r.East.Kubelet.Containers()[0]
 	agent.Signal(syscall.SIGSTOP)
 	r.Cleanup(agent.Kill)
-	r.Merge(r.East, protectedClaim(r.Workload), "metadata: {labels: {app: no-longer-replicated}}")
+	r.Merge(r.East, protectedPVC(r.Workload), "metadata: {labels: {app: no-longer-replicated}}")
 
 	r.Merge(r.Hub, scenario.Set(r.Name), noOptOut)
 	r.Eventually("Argo CD has answered the preview", func() error {

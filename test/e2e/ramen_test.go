@@ -36,7 +36,7 @@ func TestAnOrdinaryFailoverAndRelocationAreLeftToArgoCD(t *testing.T) {
 		}
 		w.AwaitRunningOn(f.West)
 		w.AwaitProtectedOn(f.West)
-		if kept := f.Exists(f.East, w.Group()); kept != (version == standin.NewerRamen) {
+		if kept := f.Exists(f.East, w.VRG()); kept != (version == standin.NewerRamen) {
 			t.Errorf("%s Ramen has kept the old VRG: %t", version, kept)
 		}
 

@@ -49,7 +49,7 @@ func vmWith(class string, disks ...scenario.Disk) spec {
 	return scenario.VM{Disks: disks, StorageClass: class}.Spec("")
 }
 
-func inClass(class string) spec { return spec{Claim: "spec: {storageClassName: " + class + "}"} }
+func inClass(class string) spec { return spec{PVC: "spec: {storageClassName: " + class + "}"} }
 
 func travellers() []traveller {
 	groupedSet := inClass(standin.GroupedRBD)

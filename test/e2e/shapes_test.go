@@ -81,11 +81,11 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: 
 		spec: spec{InGit: database}, recorded: []string{"Database NS/db", "PersistentVolumeClaim NS/wal-db-0"}, held: needsApproval, reason: "UnreplicatedVolume",
 		operate: func(w *scenario.Workload) {
 			makeFor(w, "example.com/v1", "Database", "db", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: NS, OWNER}, spec: {
-  persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: wal}, `+claimSpec+`}],
+  persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: wal}, `+pvcSpec+`}],
   template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: busybox}]}}}}`)
 			w.Eventually("the set owns its PVC", func() error {
-				claim := claimOf(w, "wal-db-0")
-				return want(w.Exists(w.East, claim) && len(claim.OwnerReferences) > 0, "it does not")
+				pvc := pvcOf(w, "wal-db-0")
+				return want(w.Exists(w.East, pvc) && len(pvc.OwnerReferences) > 0, "it does not")
 			})
 		},
 	},
@@ -98,7 +98,7 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: 
 		w.Apply(w.East, w.Fill(tracked("Secret", "NS", "old-key")))
 	}},
 	"a cache under a standing approval": {recorded: []string{"PersistentVolumeClaim NS/cache", "annotation " + v1alpha1.ApproveAnnotation}, spec: spec{
-		InGit: "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: cache, namespace: NS}, " + claimSpec + "}",
+		InGit: "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: cache, namespace: NS}, " + pvcSpec + "}",
 		DRPC:  "metadata: {annotations: {" + v1alpha1.ApproveAnnotation + ": UnreplicatedVolume}}",
 	}},
 }

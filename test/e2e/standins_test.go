@@ -107,7 +107,7 @@ func (p watchedPVC) awaitGone(c *sandbox.Cluster) {
 func (p watchedPVC) awaitObstacle(part string) {
 	p.Helper()
 	p.Eventually("the VRG says of "+p.name+": "+part, func() error {
-		vrg := p.Group()
+		vrg := p.VRG()
 		p.Exists(p.East, vrg)
 		return want(slices.ContainsFunc(vrg.Status.ProtectedPVCs, func(entry ramenv1.ProtectedPVC) bool {
 			ready := meta.FindStatusCondition(entry.Conditions, standin.DataReady)
@@ -117,7 +117,7 @@ func (p watchedPVC) awaitObstacle(part string) {
 }
 
 func heldByRamen(pvc *corev1.PersistentVolumeClaim) bool {
-	return slices.Contains(pvc.Finalizers, standin.ClaimProtection)
+	return slices.Contains(pvc.Finalizers, standin.PVCProtection)
 }
 
 func failoverLeavesAPVC(f scenario.Fleet, version standin.RamenVersion) {
@@ -206,7 +206,7 @@ func demotionMayCaptureAgain(f scenario.Fleet, version standin.RamenVersion) {
 	p.Relocate(f.West)
 	var vrg *ramenv1.VolumeReplicationGroup
 	f.Eventually("the secondary VRG has protected its objects", func() error {
-		vrg = p.Group()
+		vrg = p.VRG()
 		f.Exists(f.East, vrg)
 		protected := meta.FindStatusCondition(vrg.Status.Conditions, standin.ClusterDataProtected)
 		return want(vrg.Spec.ReplicationState == ramenv1.Secondary && protected != nil && protected.Status == "True" &&

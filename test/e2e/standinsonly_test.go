@@ -72,7 +72,7 @@ func ownedByKind(kind string) func(*corev1.PersistentVolumeClaim) bool {
 }
 
 func (r cephFSRelease) relocatesAndFailsBack(f scenario.Fleet) {
-	p := leftToRamen(f, spec{Version: r.version, Claim: "spec: {storageClassName: " + r.class + "}", QuickPoll: true}, "NAME-data")
+	p := leftToRamen(f, spec{Version: r.version, PVC: "spec: {storageClassName: " + r.class + "}", QuickPoll: true}, "NAME-data")
 	source := p.await(f.East, "is a source", ownedByKind(r.source))
 	p.await(f.West, "is a destination", ownedByKind(r.destination))
 	held := slices.Contains(source.Finalizers, standin.VolSyncProtection)

@@ -45,7 +45,7 @@ func turnPrimary(w *scenario.Workload) {
 		err := w.Hub.Cache.Get(w.Context(), client.ObjectKeyFromObject(drpc), drpc)
 		return errors.Join(err, want(drpc.Annotations[standin.RamenAnnotation] == string(standin.RamenOff), "it has not"))
 	})
-	w.Merge(w.East, w.Group(), toPrimary)
+	w.Merge(w.East, w.VRG(), toPrimary)
 }
 
 func brakeOf(w *scenario.Workload) *corev1.ConfigMap {
@@ -180,7 +180,7 @@ func TestNoPVCFollowsTheOneThatWasGoingWhenItsVRGTurnedPrimary(t *testing.T) {
 	var deletes atomic.Int64
 	onDelete(w, func() {
 		if deletes.Add(1) == 3 {
-			if err := w.East.Merge(w.Context(), w.Group(), toPrimary); err != nil {
+			if err := w.East.Merge(w.Context(), w.VRG(), toPrimary); err != nil {
 				t.Error(err)
 			}
 		}

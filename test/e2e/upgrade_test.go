@@ -66,7 +66,7 @@ func TestCleanupsOfTheSecondReleaseGoOnAfterAnUpgrade(t *testing.T) {
 	const slowStorage = "metadata: {finalizers: [example.com/slow-storage]}"
 	inManualMode := "metadata: {annotations: {" + v1alpha1.ModeAnnotation + ": manual}}"
 	all := f.Orphans(spec{Name: unique("up")}, spec{Name: unique("up"), Set: optOut}, spec{Name: unique("up"), DRPC: inManualMode}, spec{Name: unique("up")},
-		spec{Name: unique("up"), Claim: slowStorage}, spec{Name: unique("up"), Claim: slowStorage, Discovered: true, DRPC: approvedAhead},
+		spec{Name: unique("up"), PVC: slowStorage}, spec{Name: unique("up"), PVC: slowStorage, Discovered: true, DRPC: approvedAhead},
 		spec{Name: unique("up")}, spec{Name: unique("up")})
 	held, optedOut, unapproved, cleaned, deleting, ordered, previewing, adopting := all[0], all[1], all[2], all[3], all[4], all[5], all[6], all[7]
 	optedOut.Demote()
@@ -75,7 +75,7 @@ func TestCleanupsOfTheSecondReleaseGoOnAfterAnUpgrade(t *testing.T) {
 	for _, w := range []*scenario.Workload{deleting, ordered} {
 		w.Demote()
 		f.Eventually("the deletion is under way", func() error {
-			pvc := claimOf(w, w.Name+"-data")
+			pvc := pvcOf(w, w.Name+"-data")
 			return want(f.Exists(f.East, pvc) && pvc.DeletionTimestamp != nil, "it is not")
 		})
 	}
@@ -105,7 +105,7 @@ func TestCleanupsOfTheSecondReleaseGoOnAfterAnUpgrade(t *testing.T) {
 	f.Merge(f.Hub, scenario.Set(optedOut.Name), noOptOut)
 	unapproved.Approve(unapproved.Held(needsApproval, "ManualMode"))
 	for _, w := range []*scenario.Workload{deleting, ordered} {
-		f.Merge(f.East, claimOf(w, w.Name+"-data"), "metadata: {finalizers: null}")
+		f.Merge(f.East, pvcOf(w, w.Name+"-data"), "metadata: {finalizers: null}")
 	}
 	for i, w := range all {
 		after := w.AwaitCleaned("")

@@ -137,7 +137,7 @@ func TestEachReasonHoldsTheCleanUpUntilItIsMended(t *testing.T) {
 		},
 		{
 			name: "Delete=confirm", reason: "DeletionGuarded", phase: needsApproval, says: "Delete=confirm on east: PersistentVolumeClaim NAME/NAME-data", mend: approve,
-			spec: spec{Claim: "metadata: {annotations: {argocd.argoproj.io/sync-options: Delete=confirm}}"}, method: byApplication,
+			spec: spec{PVC: "metadata: {annotations: {argocd.argoproj.io/sync-options: Delete=confirm}}"}, method: byApplication,
 		},
 		{
 			name: "a stray Application", reason: "StrayApplication", phase: needsApproval, says: "has no owner", method: byApplication,

@@ -119,16 +119,16 @@ func TestTheAddOnStandsBackWhileRamenCleansVirtualMachines(t *testing.T) {
 		w := discoveredOrphan(t)
 		forge := func(conditions ...metav1.Condition) {
 			w.Eventually("the VRG has the forged conditions", func() error {
-				group := w.Group()
-				if !w.Exists(w.East, group) {
+				vrg := w.VRG()
+				if !w.Exists(w.East, vrg) {
 					return nil
 				}
-				patch := client.MergeFromWithOptions(group.DeepCopy(), client.MergeFromWithOptimisticLock{})
-				meta.RemoveStatusCondition(&group.Status.Conditions, "AutoCleanup")
+				patch := client.MergeFromWithOptions(vrg.DeepCopy(), client.MergeFromWithOptimisticLock{})
+				meta.RemoveStatusCondition(&vrg.Status.Conditions, "AutoCleanup")
 				for _, condition := range conditions {
-					meta.SetStatusCondition(&group.Status.Conditions, condition)
+					meta.SetStatusCondition(&vrg.Status.Conditions, condition)
 				}
-				return w.East.Status().Patch(t.Context(), group, patch)
+				return w.East.Status().Patch(t.Context(), vrg, patch)
 			})
 		}
 		forge(metav1.Condition{Type: "AutoCleanup", Status: metav1.ConditionTrue, Reason: "Progressing"})
@@ -146,12 +146,12 @@ func TestTheAddOnStandsBackWhileRamenCleansVirtualMachines(t *testing.T) {
 	w.Merge(w.East, vm, "metadata: {finalizers: [example.com/slow-to-stop]}")
 	letGo := sync.OnceFunc(func() { w.Merge(w.East, vm, "metadata: {finalizers: null}") })
 	t.Cleanup(letGo)
-	w.Merge(w.East, dataClaim(w), fmt.Sprintf("metadata: {ownerReferences: [{apiVersion: kubevirt.io/v1, kind: VirtualMachine, name: %s, uid: %s}]}", w.Name, vm.GetUID()))
+	w.Merge(w.East, dataPVC(w), fmt.Sprintf("metadata: {ownerReferences: [{apiVersion: kubevirt.io/v1, kind: VirtualMachine, name: %s, uid: %s}]}", w.Name, vm.GetUID()))
 	w.FailOver(w.West)
 	w.Eventually("Ramen is deleting the machine", func() error {
-		group := w.Group()
-		w.Exists(w.East, group)
-		cleaning := meta.FindStatusCondition(group.Status.Conditions, "AutoCleanup")
+		vrg := w.VRG()
+		w.Exists(w.East, vrg)
+		cleaning := meta.FindStatusCondition(vrg.Status.Conditions, "AutoCleanup")
 		return want(w.Exists(w.East, vm) && vm.GetDeletionTimestamp() != nil && cleaning != nil && cleaning.Reason == "Progressing", "it says %v", cleaning)
 	})
 	standsBack := func() error {

@@ -25,7 +25,7 @@ const hubTracksByLabel = "the hub of the shared disaster tracks by annotation"
 
 // In each of these, one witness alone would let something be deleted that must survive.
 
-func claimOf(w *scenario.Workload, name string) *corev1.PersistentVolumeClaim {
+func pvcOf(w *scenario.Workload, name string) *corev1.PersistentVolumeClaim {
 	return kube.Named(&corev1.PersistentVolumeClaim{}, w.Namespace, w.Fill(name))
 }
 
@@ -33,7 +33,7 @@ func survives(w *scenario.Workload, c *sandbox.Cluster, o client.Object) error {
 	return want(w.Exists(c, o) && o.GetDeletionTimestamp() == nil, "%s was deleted from %s", o.GetName(), c.Name)
 }
 
-const claimSpec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"
+const pvcSpec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"
 
 func TestAStatefulSetsPVCThatArgoCDHidesIsListedAndNeedsApproval(t *testing.T) {
 	f := fleet(t)
@@ -50,7 +50,7 @@ spec:
   template:
     metadata: {labels: {app.kubernetes.io/instance: '{{ .Release.Name }}'}}
     spec: {containers: [{name: db, image: busybox}]}
-  volumeClaimTemplates: [{metadata: {name: data}, ` + claimSpec + `}]`,
+  volumeClaimTemplates: [{metadata: {name: data}, ` + pvcSpec + `}]`,
 	})
 	// An Application with no finalizer leaves its objects, as a lost hub does.
 	f.Apply(f.East, sandbox.Namespace(w.Namespace))
@@ -58,7 +58,7 @@ spec:
 	f.AwaitSynced(w.Old(), "Healthy")
 	f.Delete(f.Hub, scenario.App(w.Old()))
 	w = f.Orphan(w.Spec)
-	hidden := claimOf(w, "data-db-0")
+	hidden := pvcOf(w, "data-db-0")
 	cleanup := w.Demote().Held(needsApproval, "UnreplicatedVolume")
 	f.Must(survives(w, f.East, hidden))
 	contains(t, fmt.Sprint(cleanup.Status.Preview.Resources), hidden.Name)
@@ -66,14 +66,14 @@ spec:
 
 	w.Approve(cleanup)
 	objects := w.AwaitCleaned("").Status.History[0].Objects
-	f.Must(errors.Join(want(!f.Exists(f.East, claimOf(w, hidden.Name)), "the PVC is still there"),
+	f.Must(errors.Join(want(!f.Exists(f.East, pvcOf(w, hidden.Name)), "the PVC is still there"),
 		want(slices.ContainsFunc(objects, func(o v1alpha1.RecordedObject) bool { return o.UID == hidden.UID }), "the record lacks it: %v", objects)))
 }
 
 func TestAPVCThatAnotherPrimaryVRGSelectsHoldsTheCleanUp(t *testing.T) {
 	w := beside(t).Orphan(spec{
 		Name:  unique("uploads"),
-		InGit: "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: uploads, namespace: NS, labels: {app: other}}, " + claimSpec + "}",
+		InGit: "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: uploads, namespace: NS, labels: {app: other}}, " + pvcSpec + "}",
 		OnEast: `{apiVersion: ramendr.openshift.io/v1alpha1, kind: VolumeReplicationGroup, metadata: {name: NAME-other, namespace: NS},
   spec: {replicationState: primary, pvcSelector: {matchLabels: {app: other}}, s3Profiles: [s3]}}`,
 	})
@@ -130,7 +130,7 @@ func TestASecretThatPointsAtTheHomeDeletesNothingThere(t *testing.T) {
 		return want(f.Application(w.Live()).Spec.SyncPolicy.Automated == nil, "it does")
 	})
 	// A restored PVC carries the old cluster's tracking id until Argo CD syncs.
-	restored := claimOf(w, "NAME-data")
+	restored := pvcOf(w, "NAME-data")
 	f.Merge(f.West, restored, w.Fill("metadata: {annotations: {argocd.argoproj.io/tracking-id: 'NAME-east:/PersistentVolumeClaim:NS/NAME-data'}}"))
 	east := kube.Named(&corev1.Secret{}, gitops, "east-cluster")
 	f.Exists(f.Hub, east)
@@ -155,7 +155,7 @@ func TestACascadeThatWaitsOnALaterWaveStopsWhenItIsNoLongerSafe(t *testing.T) {
 		"VolumeGroupNotSecondary": func(w *scenario.Workload) {
 			w.SetRamen(standin.RamenOff)
 			w.Eventually("the VRG is primary again", func() error {
-				w.Merge(w.East, w.Group(), "spec: {replicationState: primary}")
+				w.Merge(w.East, w.VRG(), "spec: {replicationState: primary}")
 				return want(slices.ContainsFunc(w.Cleanups(), func(c v1alpha1.FailoverCleanup) bool { return !c.Status.Phase.Active() }), "the deletion goes on")
 			})
 		},
@@ -173,13 +173,13 @@ func TestACascadeThatWaitsOnALaterWaveStopsWhenItIsNoLongerSafe(t *testing.T) {
 			}
 			w := f.Orphan(spec{Name: unique("stop"), InGit: brakeInGit})
 			brake(w, w.East, "[example.com/brake]")
-			claim := protectedClaim(w)
+			pvc := protectedPVC(w)
 			w.Demote().AwaitCleanup("under way", func(c *v1alpha1.FailoverCleanup) bool { return c.Status.DeletionStartedAt != nil })
 			turn(w)
 			w.AwaitCleanup("stopped", hasReason(reason))
 			w.Must(w.NothingOfOurs())
 			brake(w, w.East, "null")
-			w.Throughout(2*time.Second, "the old copy keeps its volume", func() error { return survives(w, w.East, claim) })
+			w.Throughout(2*time.Second, "the old copy keeps its volume", func() error { return survives(w, w.East, pvc) })
 			w.Merge(w.Hub, scenario.Set(w.Name), optOut)
 		})
 	}
@@ -189,7 +189,7 @@ func TestACascadeThatWaitsOnALaterWaveStopsWhenItIsNoLongerSafe(t *testing.T) {
 func TestAPodThatIsSlowToStopCausesNoPrune(t *testing.T) {
 	w := beside(t).UncrowdedOrphan(spec{Name: unique("slow"),
 		Deployment: "spec: {template: {metadata: {labels: {" + standin.SlowToStop + ": x}}, spec: {terminationGracePeriodSeconds: 10}}}"})
-	protectedClaim(w)
+	protectedPVC(w)
 	var pruned atomic.Bool
 	scenario.Observe(w.Fleet, w.Hub, scenario.App(""), func(app *unstructured.Unstructured, _ bool) {
 		if app.GetName() == w.Old() && app.Object["operation"] != nil {

@@ -133,7 +133,7 @@ func (w *Workload) undeliver() {
 	}
 	for _, c := range []*sandbox.Cluster{w.East, w.West} {
 		// While a lost hub owns the VRG, older Ramen holds its PVCs, and so Argo CD's cascade.
-		for _, lost := range append(w.LostWorks(c, w.WorkPrefix(c)), w.LostWorks(c, w.groupWork())...) {
+		for _, lost := range append(w.LostWorks(c, w.WorkPrefix(c)), w.LostWorks(c, w.vrgWork())...) {
 			w.Delete(c, &lost)
 		}
 	}
@@ -147,7 +147,7 @@ func (w *Workload) undeliver() {
 			for _, o := range w.Objects() {
 				w.Delete(c, o)
 				// Ramen can drop a VRG that it was demoting, and leave its finalizer on the PVC.
-				if w.Version != standin.PlainRamen && !w.Exists(c, w.Group()) {
+				if w.Version != standin.PlainRamen && !w.Exists(c, w.VRG()) {
 					err = errors.Join(err, client.IgnoreNotFound(c.Merge(w.ctx(), o, "metadata: {finalizers: null}")))
 				}
 			}

@@ -62,7 +62,7 @@ func PollsEvery(interval time.Duration) string {
 func (w *Workload) ReadViews() {
 	w.Helper()
 	for _, cluster := range []string{w.East.Name, w.West.Name} {
-		view := kube.Untyped(standin.ViewKind, cluster, w.Name+"-"+w.Group().Namespace+"-vrg-mcv")
+		view := kube.Untyped(standin.ViewKind, cluster, w.Name+"-"+w.VRG().Namespace+"-vrg-mcv")
 		w.Must(client.IgnoreNotFound(w.Hub.Merge(w.ctx(), view, fmt.Sprintf("metadata: {annotations: {sandbox.test/read: '%d'}}", time.Now().UnixNano()))))
 	}
 }

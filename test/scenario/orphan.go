@@ -137,10 +137,10 @@ func (w *Workload) HoldDemotion() {
 		return
 	}
 	w.Apply(w.East, demotionHold)
-	w.Merge(w.East, w.Group(), "metadata: {labels: {"+heldLabel+": 'true'}}")
+	w.Merge(w.East, w.VRG(), "metadata: {labels: {"+heldLabel+": 'true'}}")
 	w.Eventually("admission holds the VRG of "+w.Name, func() error {
 		demotion := client.RawPatch("application/merge-patch+json", []byte(`{"spec":{"replicationState":"secondary"}}`))
-		return Want(w.East.Patch(w.ctx(), w.Group(), demotion, client.DryRunAll) != nil, "it does not")
+		return Want(w.East.Patch(w.ctx(), w.VRG(), demotion, client.DryRunAll) != nil, "it does not")
 	})
 	w.held = true
 }
@@ -162,8 +162,8 @@ func (w *Workload) liftHold() {
 	if !w.held {
 		return
 	}
-	work := kube.Named(&workv1.ManifestWork{}, w.East.Name, w.groupWork())
-	w.Must(client.IgnoreNotFound(w.East.Merge(w.ctx(), w.Group(), "metadata: {labels: {"+heldLabel+": null}}")))
+	work := kube.Named(&workv1.ManifestWork{}, w.East.Name, w.vrgWork())
+	w.Must(client.IgnoreNotFound(w.East.Merge(w.ctx(), w.VRG(), "metadata: {labels: {"+heldLabel+": null}}")))
 	w.Must(client.IgnoreNotFound(w.Hub.Merge(w.ctx(), work, fmt.Sprintf("metadata: {labels: {%s: 'until-%d'}}", heldLabel, time.Now().UnixNano()))))
 }
 

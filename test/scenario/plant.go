@@ -35,11 +35,11 @@ func (w *Workload) Plant() *Workload {
 	}
 	deployed := drpc.DeepCopy()
 	deployed.Spec.Action = ""
-	w.Must(w.East.Create(w.ctx(), standin.VolumeGroup(deployed, w.East.Name, ramenv1.Primary)))
+	w.Must(w.East.Create(w.ctx(), standin.NewVRG(deployed, w.East.Name, ramenv1.Primary)))
 
 	w.PlantOn(w.West)
 	if w.Version != standin.PlainRamen {
-		w.Must(w.West.Create(w.ctx(), standin.VolumeGroup(drpc, w.West.Name, ramenv1.Primary)))
+		w.Must(w.West.Create(w.ctx(), standin.NewVRG(drpc, w.West.Name, ramenv1.Primary)))
 	}
 	w.Apply(w.Hub, w.Fill(w.OnHub)+protection)
 	// Its first pass then finds the decision, though no manager may be running.

@@ -72,10 +72,10 @@ func describe(drpc *ramenv1.DRPlacementControl) string {
 func (w *Workload) AwaitDemoted() {
 	w.Helper()
 	w.Eventually("the old VRG of "+w.Name+" is secondary", func() error {
-		group := w.Group()
-		return w.seenAs(w.From(), group, func() error {
-			return Want(group.Spec.ReplicationState == ramenv1.Secondary && group.Status.ObservedGeneration == group.Generation,
-				"it is %q, and its status %+v", group.Spec.ReplicationState, group.Status)
+		vrg := w.VRG()
+		return w.seenAs(w.From(), vrg, func() error {
+			return Want(vrg.Spec.ReplicationState == ramenv1.Secondary && vrg.Status.ObservedGeneration == vrg.Generation,
+				"it is %q, and its status %+v", vrg.Spec.ReplicationState, vrg.Status)
 		})
 	})
 }
@@ -88,7 +88,7 @@ func (w *Workload) AwaitDemotionSeenOnHub() {
 		return
 	}
 	view := kube.Untyped(schema.FromAPIVersionAndKind("view.open-cluster-management.io/v1beta1", "ManagedClusterView"),
-		w.From().Name, w.Name+"-"+w.Group().Namespace+"-vrg-mcv")
+		w.From().Name, w.Name+"-"+w.VRG().Namespace+"-vrg-mcv")
 	w.Eventually("the hub sees the old VRG of "+w.Name+" as secondary", func() error {
 		w.Exists(w.Hub, view)
 		state, _, err := unstructured.NestedString(view.Object, "status", "result", "spec", "replicationState")

@@ -35,8 +35,8 @@ func (w *Workload) DRPCObject() *ramenv1.DRPlacementControl {
 	return kube.Named(&ramenv1.DRPlacementControl{}, w.HubNamespace(), w.Name)
 }
 
-// Group names the workload's VolumeReplicationGroup.
-func (w *Workload) Group() *ramenv1.VolumeReplicationGroup {
+// VRG names the workload's VolumeReplicationGroup.
+func (w *Workload) VRG() *ramenv1.VolumeReplicationGroup {
 	if w.Discovered {
 		return kube.Named(&ramenv1.VolumeReplicationGroup{}, sandbox.OpsNamespace, w.Name)
 	}
@@ -76,7 +76,7 @@ spec:
   preferredCluster: east
   drPolicyRef: {name: regional}
   placementRef: {kind: %[8]s, name: NAME, namespace: %[1]s}
-  pvcSelector: {matchLabels: {app: NAME}}`, w.HubNamespace(), w.Group().Namespace,
+  pvcSelector: {matchLabels: {app: NAME}}`, w.HubNamespace(), w.VRG().Namespace,
 		standin.RamenAnnotation, mode, standin.RamenVersionAnnotation, w.Version, action, w.placementKind()), w.DRPC)
 }
 
@@ -136,22 +136,22 @@ func (w *Workload) AwaitRunningOn(c *sandbox.Cluster) {
 func (w *Workload) AwaitProtectedOn(c *sandbox.Cluster) {
 	w.Helper()
 	w.Eventually("Ramen protects "+w.Name+" on "+c.Name, func() error {
-		group, drpc := w.Group(), w.DRPCObject()
-		err := w.seenAs(c, group, func() error {
-			return Want(group.Status.State == ramenv1.PrimaryState && meta.IsStatusConditionTrue(group.Status.Conditions, standin.ClusterDataProtected),
-				"the VRG's status is %+v", group.Status)
+		vrg, drpc := w.VRG(), w.DRPCObject()
+		err := w.seenAs(c, vrg, func() error {
+			return Want(vrg.Status.State == ramenv1.PrimaryState && meta.IsStatusConditionTrue(vrg.Status.Conditions, standin.ClusterDataProtected),
+				"the VRG's status is %+v", vrg.Status)
 		})
 		if err != nil {
 			return err
 		}
-		var claims corev1.PersistentVolumeClaimList
-		err = c.List(w.ctx(), &claims, client.InNamespace(w.Namespace), client.MatchingLabels(group.Spec.PVCSelector.MatchLabels))
-		for _, claim := range claims.Items {
-			err = errors.Join(err, Want(slices.ContainsFunc(group.Status.ProtectedPVCs, func(p ramenv1.ProtectedPVC) bool {
-				return p.Name == claim.Name && (p.ProtectedByVolSync || meta.IsStatusConditionTrue(p.Conditions, standin.ClusterDataProtected))
-			}), "claim %s is not saved", claim.Name))
+		var pvcs corev1.PersistentVolumeClaimList
+		err = c.List(w.ctx(), &pvcs, client.InNamespace(w.Namespace), client.MatchingLabels(vrg.Spec.PVCSelector.MatchLabels))
+		for _, pvc := range pvcs.Items {
+			err = errors.Join(err, Want(slices.ContainsFunc(vrg.Status.ProtectedPVCs, func(p ramenv1.ProtectedPVC) bool {
+				return p.Name == pvc.Name && (p.ProtectedByVolSync || meta.IsStatusConditionTrue(p.Conditions, standin.ClusterDataProtected))
+			}), "PVC %s is not saved", pvc.Name))
 		}
-		return errors.Join(err, Want(!w.Discovered || group.Status.KubeObjectProtection.CaptureToRecoverFrom != nil, "nothing is captured"),
+		return errors.Join(err, Want(!w.Discovered || vrg.Status.KubeObjectProtection.CaptureToRecoverFrom != nil, "nothing is captured"),
 			Want(w.Exists(w.Hub, drpc) && meta.IsStatusConditionTrue(drpc.Status.Conditions, ramenv1.ConditionProtected), "%s", describe(drpc)))
 	})
 }

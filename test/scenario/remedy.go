@@ -44,11 +44,11 @@ func (w *Workload) Follow(message string) {
 		if strings.Contains(command[1], "patch manifestwork") {
 			if !w.RealRamen() {
 				// The stand-in writes its VRGs with no work in between.
-				w.Merge(w.From(), w.Group(), "spec: {replicationState: primary}")
+				w.Merge(w.From(), w.VRG(), "spec: {replicationState: primary}")
 				continue
 			}
 			w.Eventually("Ramen has made its work anew on the restored hub", func() error {
-				return Want(w.Exists(w.Hub, kube.Named(&workv1.ManifestWork{}, w.From().Name, w.groupWork())), "it has not")
+				return Want(w.Exists(w.Hub, kube.Named(&workv1.ManifestWork{}, w.From().Name, w.vrgWork())), "it has not")
 			})
 		}
 		cmd := exec.CommandContext(w.ctx(), "sh", "-c", `kubectl() { "$KUBECTL" "$@"; }; `+command[1])

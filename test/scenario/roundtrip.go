@@ -95,9 +95,9 @@ func (w *Workload) PlannedMoves(pvc string) {
 func (w *Workload) AwaitCaptureSince(c *sandbox.Cluster, since time.Time) {
 	w.Helper()
 	w.Eventually(c.Name+" has a capture of its own", func() error {
-		group := w.Group()
-		w.Exists(c, group)
-		capture := group.Status.KubeObjectProtection.CaptureToRecoverFrom
+		vrg := w.VRG()
+		w.Exists(c, vrg)
+		capture := vrg.Status.KubeObjectProtection.CaptureToRecoverFrom
 		return Want(capture != nil && !capture.StartTime.Time.Before(since), "its capture is %v", capture)
 	})
 }

@@ -68,7 +68,7 @@ func (f Fleet) Rejoin() {
 func (w *Workload) DeleteLostOwnerOfVRG(c *sandbox.Cluster) {
 	w.Helper()
 	w.Eventually("no lost hub owns the VRG of "+w.Name+" on "+c.Name, func() error {
-		lost := w.LostWorks(c, w.groupWork())
+		lost := w.LostWorks(c, w.vrgWork())
 		for _, owner := range lost {
 			if owner.Status.EvictionStartTime != nil {
 				w.Delete(c, &owner)
@@ -78,7 +78,7 @@ func (w *Workload) DeleteLostOwnerOfVRG(c *sandbox.Cluster) {
 	})
 }
 
-func (w *Workload) groupWork() string { return w.Name + "-" + w.Group().Namespace + "-vrg-mw" }
+func (w *Workload) vrgWork() string { return w.Name + "-" + w.VRG().Namespace + "-vrg-mw" }
 
 // Story is the add-on's main job from end to end, on a fleet where the add-on is not enabled yet.
 func Story(f Fleet, name string) *Workload {

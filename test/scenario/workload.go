@@ -25,7 +25,7 @@ type Spec struct {
 	// OnEast and OnHub are objects that exist before the failover, besides the workload's own.
 	OnEast, OnHub string
 	// These are merge patches.
-	Deployment, Claim, Set, Placement, DRPC string
+	Deployment, PVC, Set, Placement, DRPC string
 	// QuickPoll has the ApplicationSet read its decisions every three seconds, for a move that waits on that. Launch sets it for the pull model.
 	QuickPoll bool
 	// LateSet makes the ApplicationSet only once Ramen has decided, for one whose first pass must not fail.
@@ -105,7 +105,7 @@ func (w *Workload) Manifests() string {
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: NAME-data, namespace: NS, labels: {app: NAME}}
-spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, w.Claim) + w.patched(`
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, w.PVC) + w.patched(`
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: NAME, namespace: NS}

@@ -31,7 +31,7 @@ type attacher struct {
 func startAttacher(ctx context.Context, cluster *kube.API) {
 	a := &attacher{cluster: cluster}
 	loop(ctx, "attacher", a.sync, on(cluster, &corev1.PersistentVolume{}, itself), on(cluster, &corev1.Pod{}, a.volumesOfPod),
-		on(cluster, &claim{}, func(_ context.Context, pvc client.Object) []key { return volumeKey(pvc.(*claim)) }),
+		on(cluster, &PVC{}, func(_ context.Context, pvc client.Object) []key { return volumeKey(pvc.(*PVC)) }),
 		on(cluster, &storagev1.VolumeAttachment{}, func(_ context.Context, o client.Object) []key { return []key{attachedPV(o)} }))
 }
 
@@ -44,7 +44,7 @@ func attachedPV(attachment client.Object) key {
 	return key{Name: ptr.Deref(attachment.(*storagev1.VolumeAttachment).Spec.Source.PersistentVolumeName, "")}
 }
 
-func volumeKey(pvc *claim) []key {
+func volumeKey(pvc *PVC) []key {
 	if pvc.Spec.VolumeName == "" {
 		return nil
 	}
@@ -53,7 +53,7 @@ func volumeKey(pvc *claim) []key {
 
 func (a *attacher) volumesOfPod(ctx context.Context, pod client.Object) (keys []key) {
 	for _, name := range pvcsOf(pod.(*corev1.Pod)) {
-		var pvc claim
+		var pvc PVC
 		if a.cluster.Cache.Get(ctx, key{Namespace: pod.GetNamespace(), Name: name}, &pvc) == nil {
 			keys = append(keys, volumeKey(&pvc)...)
 		}
@@ -102,7 +102,7 @@ func (a *attacher) use(ctx context.Context, name key) (mounted, held bool, err e
 	if err := a.cluster.Cache.Get(ctx, name, &pv); err != nil || pv.Spec.ClaimRef == nil {
 		return false, false, client.IgnoreNotFound(err)
 	}
-	var pvc claim
+	var pvc PVC
 	if err := a.cluster.Cache.Get(ctx, key{Namespace: pv.Spec.ClaimRef.Namespace, Name: pv.Spec.ClaimRef.Name}, &pvc); err != nil || pvc.Spec.VolumeName != pv.Name {
 		return false, false, client.IgnoreNotFound(err)
 	}

@@ -47,7 +47,7 @@ type CDI struct{ Cluster *kube.API }
 
 // Start runs the stand-in until ctx ends. A PVC has the name of its DataVolume.
 func (c CDI) Start(ctx context.Context) {
-	loop(ctx, "cdi", c.sync, on(c.Cluster, kube.Untyped(DataVolumeKind, "", ""), itself), on(c.Cluster, &claim{}, itself))
+	loop(ctx, "cdi", c.sync, on(c.Cluster, kube.Untyped(DataVolumeKind, "", ""), itself), on(c.Cluster, &PVC{}, itself))
 }
 
 func (c CDI) sync(ctx context.Context, name key) error {
@@ -58,7 +58,7 @@ func (c CDI) sync(ctx context.Context, name key) error {
 	if err != nil || spec == nil || o.GetDeletionTimestamp() != nil {
 		return client.IgnoreNotFound(err)
 	}
-	pvc, status := kube.Named(&claim{}, name.Namespace, name.Name), dataVolumeStatus{Phase: "Pending"}
+	pvc, status := kube.Named(&PVC{}, name.Namespace, name.Name), dataVolumeStatus{Phase: "Pending"}
 	there, err := exists(ctx, c.Cluster.Cache, pvc)
 	switch {
 	case err != nil:
@@ -81,7 +81,7 @@ func (c CDI) sync(ctx context.Context, name key) error {
 
 // createPVC hands down the DataVolume's labels and annotations, a deployer's marks among them.
 func (c CDI) createPVC(ctx context.Context, dv *unstructured.Unstructured, spec corev1.PersistentVolumeClaimSpec) error {
-	pvc := kube.Named(&claim{Spec: spec}, dv.GetNamespace(), dv.GetName())
+	pvc := kube.Named(&PVC{Spec: spec}, dv.GetNamespace(), dv.GetName())
 	pvc.Labels, pvc.Annotations = map[string]string{"app": "containerized-data-importer"}, dv.GetAnnotations()
 	maps.Copy(pvc.Labels, dv.GetLabels())
 	if len(pvc.Spec.AccessModes) == 0 {
@@ -91,7 +91,7 @@ func (c CDI) createPVC(ctx context.Context, dv *unstructured.Unstructured, spec 
 }
 
 // adopt takes over a PVC that was there first, as one that Ramen has restored is.
-func (c CDI) adopt(ctx context.Context, dv *unstructured.Unstructured, pvc *claim) error {
+func (c CDI) adopt(ctx context.Context, dv *unstructured.Unstructured, pvc *PVC) error {
 	populated := pvc.Annotations[PopulatedFor] == dv.GetName()
 	switch owner := metav1.GetControllerOf(pvc); {
 	case owner == nil && (populated || dv.GetAnnotations()[allowClaimAdoption] != "false"):

@@ -85,7 +85,7 @@ func (k KubeVirt) Start(ctx context.Context) {
 		on(k.Cluster, watched(DataVolumeKind), k.neighbours(VMKind)))
 	instances := k.neighbours(VMInstanceKind)
 	loop(ctx, "kubevirt-instance", k.syncInstance, on(k.Cluster, watched(VMInstanceKind), itself),
-		on(k.Cluster, watched(DataVolumeKind), instances), on(k.Cluster, &claim{}, instances), on(k.Cluster, &corev1.Pod{}, instances))
+		on(k.Cluster, watched(DataVolumeKind), instances), on(k.Cluster, &PVC{}, instances), on(k.Cluster, &corev1.Pod{}, instances))
 }
 
 // neighbours wakes all of a kind in an object's namespace.
@@ -218,7 +218,7 @@ func (k KubeVirt) launch(ctx context.Context, o *unstructured.Unstructured, inst
 		if disk == nil {
 			continue
 		}
-		pvc := kube.Named(&claim{}, launcher.Namespace, disk.ClaimName)
+		pvc := kube.Named(&PVC{}, launcher.Namespace, disk.ClaimName)
 		if there, err := exists(ctx, k.Cluster.Cache, pvc); !there || pvc.DeletionTimestamp != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ type mirroring struct {
 // StartMirroring serves the VolumeReplications through which real Ramen promotes and demotes volumes.
 func (d Driver) StartMirroring(ctx context.Context) {
 	m := &mirroring{Driver: d}
-	loop(ctx, "mirroring", m.sync, on(d.Cluster, kube.Untyped(replicationKind, "", ""), itself), on(d.Cluster, &claim{}, itself))
+	loop(ctx, "mirroring", m.sync, on(d.Cluster, kube.Untyped(replicationKind, "", ""), itself), on(d.Cluster, &PVC{}, itself))
 }
 
 func (m *mirroring) sync(ctx context.Context, name key) error {
@@ -49,7 +49,7 @@ func (m *mirroring) sync(ctx context.Context, name key) error {
 	if err != nil {
 		return err
 	}
-	var pvc claim
+	var pvc PVC
 	if err := m.Cluster.Cache.Get(ctx, name, &pvc); err != nil {
 		return client.IgnoreNotFound(err)
 	}

@@ -49,13 +49,13 @@ var (
 	vrgKind                = ramenv1.GroupVersion.WithKind("VolumeReplicationGroup")
 )
 
-func classOf(pvc *claim) string { return ptr.Deref(pvc.Spec.StorageClassName, "") }
+func classOf(pvc *PVC) string { return ptr.Deref(pvc.Spec.StorageClassName, "") }
 
-func isCephFS(pvc *claim) bool { return slices.Contains(CephFSClasses, classOf(pvc)) }
+func isCephFS(pvc *PVC) bool { return slices.Contains(CephFSClasses, classOf(pvc)) }
 
 // since reports whether a PVC gets the ways of this release or of a later one.
 func (s *selectedPVC) since(class string) bool {
-	return slices.Index(CephFSClasses, classOf(s.claim)) >= slices.Index(CephFSClasses, class)
+	return slices.Index(CephFSClasses, classOf(s.PVC)) >= slices.Index(CephFSClasses, class)
 }
 
 // sendCephFS reports whether no PVC waits for its final sync. One that has gone is not missed.
@@ -144,8 +144,8 @@ func (p *vrgPass) receiveCephFS(ctx context.Context) (err error) {
 }
 
 // destinationFor has the source's labels, and so the other cluster's tracking label.
-func destinationFor(source ramenv1.ProtectedPVC) *claim {
-	return &claim{
+func destinationFor(source ramenv1.ProtectedPVC) *PVC {
+	return &PVC{
 		ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name, Labels: maps.Clone(source.Labels), Annotations: maps.Clone(source.Annotations)},
 		Spec:       corev1.PersistentVolumeClaimSpec{StorageClassName: source.StorageClassName, AccessModes: source.AccessModes, Resources: source.Resources},
 	}
@@ -180,7 +180,7 @@ func (p *vrgPass) own(ctx context.Context, pvc *selectedPVC, kind, opposite sche
 	}
 	err = p.edit(ctx, pvc, func() {
 		switch {
-		case classOf(pvc.claim) == CephFS421:
+		case classOf(pvc.PVC) == CephFS421:
 			pvc.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(mover, kind)}
 		case !pvc.since(CephFS421) && byVRG != nil && !slices.ContainsFunc(pvc.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == p.vrg.UID }):
 			pvc.OwnerReferences = append(pvc.OwnerReferences, metav1.OwnerReference{APIVersion: byVRG[0].APIVersion, Kind: vrgKind.Kind, Name: p.vrg.Name, UID: p.vrg.UID})

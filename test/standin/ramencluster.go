@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
-const groupProtection = "volumereplicationgroups.ramendr.openshift.io/vrg-protection"
+const vrgProtection = "volumereplicationgroups.ramendr.openshift.io/vrg-protection"
 
 // Conditions of a VRG, and of each of its PVCs.
 const (
@@ -30,8 +30,10 @@ const (
 )
 
 type (
-	group = ramenv1.VolumeReplicationGroup
-	claim = corev1.PersistentVolumeClaim
+	// VRG is short for its kind.
+	VRG = ramenv1.VolumeReplicationGroup
+	// PVC is short for its kind.
+	PVC = corev1.PersistentVolumeClaim
 )
 
 // RamenCluster is a stand-in for Ramen's operator on a managed cluster, with the csi-addons, VolSync and Velero that it drives.
@@ -43,7 +45,7 @@ type RamenCluster struct {
 // Start runs the stand-in until ctx ends. It watches pods and attachments, where Ramen backs off and looks again.
 func (r RamenCluster) Start(ctx context.Context) {
 	inItsNamespace := func(ctx context.Context, o client.Object) []key { return r.protecting(ctx, o.GetNamespace()) }
-	loop(ctx, "ramen-cluster", r.sync, on(r.Cluster, &group{}, itself), on(r.Cluster, &claim{}, inItsNamespace), on(r.Cluster, &corev1.Pod{}, inItsNamespace),
+	loop(ctx, "ramen-cluster", r.sync, on(r.Cluster, &VRG{}, itself), on(r.Cluster, &PVC{}, inItsNamespace), on(r.Cluster, &corev1.Pod{}, inItsNamespace),
 		on(r.Cluster, &storagev1.VolumeAttachment{}, func(ctx context.Context, attachment client.Object) []key {
 			var pv corev1.PersistentVolume
 			if err := r.Cluster.Cache.Get(ctx, attachedPV(attachment), &pv); err != nil || pv.Spec.ClaimRef == nil {
@@ -64,7 +66,7 @@ func (r RamenCluster) protecting(ctx context.Context, namespace string) (keys []
 	return keys
 }
 
-func namespacesOf(vrg *group) []string {
+func namespacesOf(vrg *VRG) []string {
 	if protected := vrg.Spec.ProtectedNamespaces; protected != nil && len(*protected) > 0 {
 		return *protected
 	}
@@ -74,7 +76,7 @@ func namespacesOf(vrg *group) []string {
 // vrgPass is one look at a VRG.
 type vrgPass struct {
 	RamenCluster
-	vrg     *group
+	vrg     *VRG
 	version RamenVersion
 	// These are the PVCs that the VRG selects, by what replicates them.
 	rbd, cephFS []*selectedPVC
@@ -83,11 +85,11 @@ type vrgPass struct {
 }
 
 func (r RamenCluster) sync(ctx context.Context, name key) error {
-	p := &vrgPass{RamenCluster: r, vrg: &group{}}
+	p := &vrgPass{RamenCluster: r, vrg: &VRG{}}
 	err := r.Cluster.Cache.Get(ctx, name, p.vrg)
 	if p.version = RamenVersion(p.vrg.Annotations[RamenVersionAnnotation]); err == nil && p.mustRestore() {
 		// A stale VRG would have what it restored once restored again.
-		p.vrg = &group{}
+		p.vrg = &VRG{}
 		err = r.Cluster.Get(ctx, name, p.vrg)
 	}
 	if err != nil {
@@ -174,7 +176,7 @@ func (p *vrgPass) asSecondary(ctx context.Context) error {
 
 func (p *vrgPass) finalize(ctx context.Context) error {
 	released, err := p.releaseRBD(ctx)
-	if err := errors.Join(err, p.releaseCephFS(ctx)); err != nil || !released || !controllerutil.RemoveFinalizer(p.vrg, groupProtection) {
+	if err := errors.Join(err, p.releaseCephFS(ctx)); err != nil || !released || !controllerutil.RemoveFinalizer(p.vrg, vrgProtection) {
 		return err
 	}
 	return client.IgnoreNotFound(p.Cluster.Update(ctx, p.vrg))
@@ -182,7 +184,7 @@ func (p *vrgPass) finalize(ctx context.Context) error {
 
 // selectedPVC is a PVC with what Ramen asks about it.
 type selectedPVC struct {
-	*claim
+	*PVC
 	// volume has no handle until the PVC has a PV.
 	volume            Volume
 	mounted, attached bool
@@ -202,12 +204,12 @@ func (p *vrgPass) selectPVCs(ctx context.Context) error {
 		if err := p.Cluster.Cache.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 			return err
 		}
-		slices.SortFunc(list.Items, func(a, b claim) int { return strings.Compare(a.Name, b.Name) })
+		slices.SortFunc(list.Items, func(a, b PVC) int { return strings.Compare(a.Name, b.Name) })
 		for i := range list.Items {
 			switch pvc, err := p.inspect(ctx, &list.Items[i]); {
 			case err != nil:
 				return err
-			case isCephFS(pvc.claim):
+			case isCephFS(pvc.PVC):
 				p.cephFS = append(p.cephFS, pvc)
 			default:
 				p.rbd = append(p.rbd, pvc)
@@ -218,12 +220,12 @@ func (p *vrgPass) selectPVCs(ctx context.Context) error {
 }
 
 // inspect counts any pod that names the PVC, even one that has finished.
-func (p *vrgPass) inspect(ctx context.Context, c *claim) (*selectedPVC, error) {
+func (p *vrgPass) inspect(ctx context.Context, c *PVC) (*selectedPVC, error) {
 	var pods corev1.PodList
 	if err := p.Cluster.Cache.List(ctx, &pods, client.InNamespace(c.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
-	pvc := &selectedPVC{claim: c, mounted: slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return slices.Contains(pvcsOf(&pod), c.Name) })}
+	pvc := &selectedPVC{PVC: c, mounted: slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return slices.Contains(pvcsOf(&pod), c.Name) })}
 	if c.Status.Phase != corev1.ClaimBound {
 		return pvc, nil
 	}
@@ -240,7 +242,7 @@ func (p *vrgPass) edit(ctx context.Context, pvc *selectedPVC, change func()) err
 	if change(); equality.Semantic.DeepEqual(before, &pvc.ObjectMeta) {
 		return nil
 	}
-	return client.IgnoreNotFound(p.Cluster.Update(ctx, pvc.claim))
+	return client.IgnoreNotFound(p.Cluster.Update(ctx, pvc.PVC))
 }
 
 // list puts a PVC in the status, with the conditions that it had there.

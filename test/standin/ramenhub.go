@@ -84,7 +84,7 @@ func (r *RamenHub) Join(ctx context.Context, name string, cluster *kube.API, arg
 	joined := &cluster
 	r.clusters.Store(name, joined)
 	context.AfterFunc(ctx, func() { r.clusters.CompareAndDelete(name, joined) })
-	loop(ctx, "ramen-"+name, r.sync, on(cluster, &group{}, func(_ context.Context, g client.Object) []key {
+	loop(ctx, "ramen-"+name, r.sync, on(cluster, &VRG{}, func(_ context.Context, g client.Object) []key {
 		return []key{{Namespace: argoCDNamespace, Name: g.GetName()}, client.ObjectKeyFromObject(g)}
 	}))
 }
@@ -149,22 +149,22 @@ func (r *RamenHub) site(ctx context.Context, drpc *ramenv1.DRPlacementControl, n
 	if !reachable {
 		return site{name: name}, nil
 	}
-	s := site{name: name, api: *joined.(**kube.API), group: &group{}}
-	err := s.api.Cache.Get(ctx, client.ObjectKeyFromObject(VolumeGroup(drpc, name, ramenv1.Primary)), s.group)
+	s := site{name: name, api: *joined.(**kube.API), vrg: &VRG{}}
+	err := s.api.Cache.Get(ctx, client.ObjectKeyFromObject(NewVRG(drpc, name, ramenv1.Primary)), s.vrg)
 	if err != nil {
-		s.group = nil
+		s.vrg = nil
 		return s, client.IgnoreNotFound(err)
 	}
 	if RamenVersion(drpc.Annotations[RamenVersionAnnotation]) == PlainRamen {
 		return s, nil
 	}
-	s.work = fmt.Sprintf("%s-%s-%s-vrg-mw", HubHash(r.Hub), s.group.Name, s.group.Namespace)
+	s.work = fmt.Sprintf("%s-%s-%s-vrg-mw", HubHash(r.Hub), s.vrg.Name, s.vrg.Namespace)
 	if err := s.adopt(ctx, r.Hub); err != nil {
 		return s, err
 	}
-	poll, _ := r.polls.LoadOrStore(s.group.UID, &statusPoll{seen: *s.group.Status.DeepCopy()})
+	poll, _ := r.polls.LoadOrStore(s.vrg.UID, &statusPoll{seen: *s.vrg.Status.DeepCopy()})
 	marks, err := r.viewMarks(ctx, drpc, s)
-	s.group.Status, s.nextPoll = poll.(*statusPoll).read(s.group.Status, r.Views.Get(), marks)
+	s.vrg.Status, s.nextPoll = poll.(*statusPoll).read(s.vrg.Status, r.Views.Get(), marks)
 	return s, err
 }
 
@@ -182,7 +182,7 @@ func (r *RamenHub) viewMarks(ctx context.Context, drpc *ramenv1.DRPlacementContr
 	if r.Views.Get() <= ShortViewInterval {
 		return "", nil
 	}
-	view := kube.Untyped(ViewKind, s.name, s.group.Name+"-"+s.group.Namespace+"-vrg-mcv")
+	view := kube.Untyped(ViewKind, s.name, s.vrg.Name+"-"+s.vrg.Namespace+"-vrg-mcv")
 	if there, err := exists(ctx, r.Hub.Cache, view); there || err != nil {
 		return fmt.Sprint(view.GetAnnotations()), err
 	}

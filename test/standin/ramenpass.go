@@ -77,10 +77,10 @@ func (p *ramenPass) resumes() bool {
 	switch action := p.drpc.Spec.Action; {
 	case p.home.away() && p.peer.away():
 		p.pause(false)
-	case bothAnswer && p.home.group == nil && p.peer.group == nil,
+	case bothAnswer && p.home.vrg == nil && p.peer.vrg == nil,
 		p.drpc.Status.Phase == ramenv1.WaitForUser && action == ramenv1.ActionFailover && !p.home.away(),
-		p.home.askedToBe(ramenv1.Primary) && p.home.group.Spec.Action == ramenv1.VRGAction(action),
-		action == "" && !p.home.away() && p.home.group == nil && p.peer.group == nil:
+		p.home.askedToBe(ramenv1.Primary) && p.home.vrg.Spec.Action == ramenv1.VRGAction(action),
+		action == "" && !p.home.away() && p.home.vrg == nil && p.peer.vrg == nil:
 		return true
 	case p.home.askedToBe(ramenv1.Secondary) && p.peer.askedToBe(ramenv1.Secondary), p.home.askedToBe(ramenv1.Primary) && !bothAnswer:
 		p.pause(false)
@@ -121,7 +121,7 @@ func (p *ramenPass) setUpVolSync(ctx context.Context) error {
 	switch destinations := p.home.volSyncPVCs(); {
 	case len(destinations) == 0 || p.mode == RamenLags:
 		return nil
-	case p.peer.group == nil:
+	case p.peer.vrg == nil:
 		return p.peer.ask(ctx, p.drpc, ramenv1.Secondary)
 	case p.peer.isSecondary():
 		return p.peer.change(ctx, func(spec *ramenv1.VolumeReplicationGroupSpec) { spec.VolSync.RDSpec = destinations })
@@ -169,15 +169,15 @@ func (p *ramenPass) relocate(ctx context.Context) error {
 		return nil
 	case p.begins(ramenv1.Relocating, true):
 		return nil
-	case p.peer.askedToBe(ramenv1.Primary) && !p.peer.group.Status.PrepareForFinalSyncComplete:
+	case p.peer.askedToBe(ramenv1.Primary) && !p.peer.vrg.Status.PrepareForFinalSyncComplete:
 		status.Progression = ramenv1.ProgressionPreparingFinalSync
 		return p.peer.change(ctx, func(spec *ramenv1.VolumeReplicationGroupSpec) { spec.PrepareForFinalSync = true })
-	case p.peer.askedToBe(ramenv1.Primary) && !p.peer.group.Status.FinalSyncComplete:
+	case p.peer.askedToBe(ramenv1.Primary) && !p.peer.vrg.Status.FinalSyncComplete:
 		status.Progression = p.whileEmptying(ramenv1.ProgressionRunningFinalSync)
 		return errors.Join(p.decide(ctx, "", ""), p.peer.change(ctx, func(spec *ramenv1.VolumeReplicationGroupSpec) {
 			spec.PrepareForFinalSync, spec.RunFinalSync = false, true
 		}))
-	case p.peer.group != nil && !p.peer.isSecondary():
+	case p.peer.vrg != nil && !p.peer.isSecondary():
 		if p.mode == RamenLags {
 			return nil
 		}
@@ -209,8 +209,8 @@ func (p *ramenPass) settle(ctx context.Context, phase ramenv1.DRState) error {
 		// A new list of destinations does not take PeerReady back.
 		done = done || p.drpc.Status.Phase == phase && meta.IsStatusConditionTrue(p.drpc.Status.Conditions, ramenv1.ConditionPeerReady)
 		err = p.setUpVolSync(ctx)
-	case p.version == OlderRamen && len(p.home.volSyncPVCs()) == 0 && (p.peer.group == nil || p.peer.isSecondary()):
-		done, err = !p.peer.away() && p.peer.group == nil, p.peer.remove(ctx)
+	case p.version == OlderRamen && len(p.home.volSyncPVCs()) == 0 && (p.peer.vrg == nil || p.peer.isSecondary()):
+		done, err = !p.peer.away() && p.peer.vrg == nil, p.peer.remove(ctx)
 	default:
 		err = p.peer.ask(ctx, p.drpc, ramenv1.Secondary)
 	}
@@ -237,7 +237,7 @@ func (p *ramenPass) unprotect(ctx context.Context) error {
 	if !controllerutil.ContainsFinalizer(p.drpc, drpcFinalizer) {
 		return nil
 	}
-	if p.home.group == nil && p.peer.group == nil {
+	if p.home.vrg == nil && p.peer.vrg == nil {
 		controllerutil.RemoveFinalizer(p.drpc, drpcFinalizer)
 		return client.IgnoreNotFound(p.hub.Update(ctx, p.drpc))
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// ClaimProtection is the finalizer by which Ramen holds an RBD PVC until storage has demoted it.
-	ClaimProtection = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
+	// PVCProtection is the finalizer by which Ramen holds an RBD PVC until storage has demoted it.
+	PVCProtection = "volumereplicationgroups.ramendr.openshift.io/pvc-vr-protection"
 	// GroupedRBD is the storage class whose PVCs newer Ramen puts in one consistency group for each VRG and namespace.
 	GroupedRBD = "rbd-grouped"
 
@@ -23,10 +23,10 @@ const (
 	consistencyGroupLabel = "ramendr.openshift.io/consistency-group"
 )
 
-func (s *selectedPVC) held() bool { return controllerutil.ContainsFinalizer(s, ClaimProtection) }
+func (s *selectedPVC) held() bool { return controllerutil.ContainsFinalizer(s, PVCProtection) }
 
 func (p *vrgPass) isGrouped(pvc *selectedPVC) bool {
-	return p.version == NewerRamen && classOf(pvc.claim) == GroupedRBD
+	return p.version == NewerRamen && classOf(pvc.PVC) == GroupedRBD
 }
 
 func (p *vrgPass) promoteRBD(ctx context.Context) (err error) {
@@ -53,7 +53,7 @@ func (p *vrgPass) takesDeletionAsAWish(pvc *selectedPVC) bool {
 
 func (p *vrgPass) protect(ctx context.Context, pvc *selectedPVC) error {
 	err := p.edit(ctx, pvc, func() {
-		controllerutil.AddFinalizer(pvc, ClaimProtection)
+		controllerutil.AddFinalizer(pvc, PVCProtection)
 		p.labelAsOwn(pvc)
 		if p.isGrouped(pvc) {
 			pvc.Labels[consistencyGroupLabel] = p.vrg.Name
@@ -80,7 +80,7 @@ func (p *vrgPass) labelAsOwn(pvc *selectedPVC) {
 
 func (p *vrgPass) release(ctx context.Context, pvc *selectedPVC) error {
 	return p.edit(ctx, pvc, func() {
-		if controllerutil.RemoveFinalizer(pvc, ClaimProtection) {
+		if controllerutil.RemoveFinalizer(pvc, PVCProtection) {
 			for _, label := range []string{ownerNameLabel, ownerNamespaceLabel, consistencyGroupLabel} {
 				delete(pvc.Labels, label)
 			}

@@ -28,9 +28,9 @@ const (
 
 // site is one cluster of a DRPC. It has no api while it is away, and no VRG then either.
 type site struct {
-	name  string
-	api   *kube.API
-	group *group
+	name string
+	api  *kube.API
+	vrg  *VRG
 	// work names the AppliedManifestWork through which this hub owns the VRG. Plain Ramen has none.
 	work string
 	// nextPoll is how long the VRG's status stays out of date, if it is.
@@ -40,26 +40,26 @@ type site struct {
 func (s site) away() bool { return s.api == nil }
 
 func (s site) askedToBe(state ramenv1.ReplicationState) bool {
-	return s.group != nil && s.group.Spec.ReplicationState == state
+	return s.vrg != nil && s.vrg.Spec.ReplicationState == state
 }
 
 // observedAs is so before the pods are gone, and isSecondary only after.
 func (s site) observedAs(state ramenv1.ReplicationState) bool {
-	return s.askedToBe(state) && s.group.Status.ObservedGeneration == s.group.Generation
+	return s.askedToBe(state) && s.vrg.Status.ObservedGeneration == s.vrg.Generation
 }
 
 func (s site) isPrimary() bool {
-	return s.observedAs(ramenv1.Primary) && s.group.Status.State == ramenv1.PrimaryState
+	return s.observedAs(ramenv1.Primary) && s.vrg.Status.State == ramenv1.PrimaryState
 }
 
 func (s site) isSecondary() bool {
-	return s.observedAs(ramenv1.Secondary) && s.group.Status.State == ramenv1.SecondaryState
+	return s.observedAs(ramenv1.Secondary) && s.vrg.Status.State == ramenv1.SecondaryState
 }
 
 // isEmptied reports whether a failover may come here. Older Ramen keeps a secondary VRG only for VolSync.
 func (s site) isEmptied(version RamenVersion) bool {
 	if version == OlderRamen {
-		return !s.away() && s.group == nil || s.isSecondary() && len(s.group.Spec.VolSync.RDSpec) > 0
+		return !s.away() && s.vrg == nil || s.isSecondary() && len(s.vrg.Spec.VolSync.RDSpec) > 0
 	}
 	return s.isSecondary()
 }
@@ -69,7 +69,7 @@ func (s site) volSyncPVCs() (destinations []ramenv1.VolSyncReplicationDestinatio
 	if !s.isPrimary() {
 		return nil
 	}
-	for _, pvc := range s.group.Status.ProtectedPVCs {
+	for _, pvc := range s.vrg.Status.ProtectedPVCs {
 		if pvc.Conditions = nil; pvc.ProtectedByVolSync {
 			destinations = append(destinations, ramenv1.VolSyncReplicationDestinationSpec{ProtectedPVC: pvc})
 		}
@@ -79,13 +79,13 @@ func (s site) volSyncPVCs() (destinations []ramenv1.VolSyncReplicationDestinatio
 
 // ask creates the VRG, or changes its state. It leaves the rest of one that exists, which a scenario may have set.
 func (s site) ask(ctx context.Context, drpc *ramenv1.DRPlacementControl, state ramenv1.ReplicationState) error {
-	wanted := VolumeGroup(drpc, s.name, state)
+	wanted := NewVRG(drpc, s.name, state)
 	switch {
 	case s.away():
 		return nil
-	case s.group == nil:
+	case s.vrg == nil:
 		return s.api.Create(ctx, wanted)
-	case s.askedToBe(state) && !s.group.Spec.PrepareForFinalSync && !s.group.Spec.RunFinalSync:
+	case s.askedToBe(state) && !s.vrg.Spec.PrepareForFinalSync && !s.vrg.Spec.RunFinalSync:
 		return nil
 	}
 	return s.change(ctx, func(spec *ramenv1.VolumeReplicationGroupSpec) {
@@ -97,17 +97,17 @@ func (s site) ask(ctx context.Context, drpc *ramenv1.DRPlacementControl, state r
 }
 
 func (s site) change(ctx context.Context, edit func(*ramenv1.VolumeReplicationGroupSpec)) error {
-	before := s.group.Spec.DeepCopy()
-	if edit(&s.group.Spec); equality.Semantic.DeepEqual(before, &s.group.Spec) {
+	before := s.vrg.Spec.DeepCopy()
+	if edit(&s.vrg.Spec); equality.Semantic.DeepEqual(before, &s.vrg.Spec) {
 		return nil
 	}
-	delete(s.group.Annotations, withdrawnWork)
-	return s.api.Update(ctx, s.group)
+	delete(s.vrg.Annotations, withdrawnWork)
+	return s.api.Update(ctx, s.vrg)
 }
 
 // adopt makes this hub an owner of the VRG, beside any lost hub.
 func (s site) adopt(ctx context.Context, hub *kube.API) error {
-	if s.group == nil || s.group.DeletionTimestamp != nil || slices.ContainsFunc(s.group.OwnerReferences, s.isOurs) || s.isWithdrawn() {
+	if s.vrg == nil || s.vrg.DeletionTimestamp != nil || slices.ContainsFunc(s.vrg.OwnerReferences, s.isOurs) || s.isWithdrawn() {
 		return nil
 	}
 	applied := kube.Named(&workv1.AppliedManifestWork{}, "", s.work)
@@ -119,30 +119,30 @@ func (s site) adopt(ctx context.Context, hub *kube.API) error {
 	if err != nil {
 		return err
 	}
-	s.group.OwnerReferences = append(s.group.OwnerReferences, metav1.OwnerReference{
+	s.vrg.OwnerReferences = append(s.vrg.OwnerReferences, metav1.OwnerReference{
 		APIVersion: workv1.GroupVersion.String(), Kind: "AppliedManifestWork", Name: applied.Name, UID: applied.UID,
 	})
-	return s.api.Update(ctx, s.group)
+	return s.api.Update(ctx, s.vrg)
 }
 
 func (s site) isOurs(owner metav1.OwnerReference) bool { return owner.Name == s.work }
 
-func (s site) isWithdrawn() bool { return s.work != "" && s.group.Annotations[withdrawnWork] == s.work }
+func (s site) isWithdrawn() bool { return s.work != "" && s.vrg.Annotations[withdrawnWork] == s.work }
 
 // remove deletes only Ramen's work. OCM then leaves the VRG to a lost hub that owns it too.
 func (s site) remove(ctx context.Context) (err error) {
-	if s.group == nil || s.group.DeletionTimestamp != nil {
+	if s.vrg == nil || s.vrg.DeletionTimestamp != nil {
 		return nil
 	}
-	switch others := slices.DeleteFunc(slices.Clone(s.group.OwnerReferences), s.isOurs); {
+	switch others := slices.DeleteFunc(slices.Clone(s.vrg.OwnerReferences), s.isOurs); {
 	case len(others) == 0:
-		err = s.api.Delete(ctx, s.group)
+		err = s.api.Delete(ctx, s.vrg)
 	case s.isWithdrawn():
 		return nil
 	default:
-		s.group.OwnerReferences = others
-		metav1.SetMetaDataAnnotation(&s.group.ObjectMeta, withdrawnWork, s.work)
-		err = s.api.Update(ctx, s.group)
+		s.vrg.OwnerReferences = others
+		metav1.SetMetaDataAnnotation(&s.vrg.ObjectMeta, withdrawnWork, s.work)
+		err = s.api.Update(ctx, s.vrg)
 	}
 	if client.IgnoreNotFound(err) != nil || s.work == "" {
 		return client.IgnoreNotFound(err)
@@ -150,9 +150,9 @@ func (s site) remove(ctx context.Context) (err error) {
 	return client.IgnoreNotFound(s.api.Delete(ctx, kube.Named(&workv1.AppliedManifestWork{}, "", s.work)))
 }
 
-// VolumeGroup is the VRG that Ramen makes for a DRPC on a cluster.
-func VolumeGroup(drpc *ramenv1.DRPlacementControl, cluster string, state ramenv1.ReplicationState) *ramenv1.VolumeReplicationGroup {
-	g := kube.Named(&group{Spec: ramenv1.VolumeReplicationGroupSpec{
+// NewVRG is the VRG that Ramen makes for a DRPC on a cluster.
+func NewVRG(drpc *ramenv1.DRPlacementControl, cluster string, state ramenv1.ReplicationState) *ramenv1.VolumeReplicationGroup {
+	g := kube.Named(&VRG{Spec: ramenv1.VolumeReplicationGroupSpec{
 		ReplicationState: state, Action: ramenv1.VRGAction(drpc.Spec.Action), PVCSelector: drpc.Spec.PVCSelector, S3Profiles: []string{"s3"},
 		ProtectedNamespaces: drpc.Spec.ProtectedNamespaces, KubeObjectProtection: drpc.Spec.KubeObjectProtection,
 		Async: &ramenv1.VRGAsyncSpec{SchedulingInterval: "5m"},
@@ -162,7 +162,7 @@ func VolumeGroup(drpc *ramenv1.DRPlacementControl, cluster string, state ramenv1
 		g.Namespace = drpc.Namespace
 	}
 	if version := drpc.Annotations[RamenVersionAnnotation]; version != "" {
-		g.Annotations[RamenVersionAnnotation], g.Finalizers = version, []string{groupProtection}
+		g.Annotations[RamenVersionAnnotation], g.Finalizers = version, []string{vrgProtection}
 	}
 	return g
 }

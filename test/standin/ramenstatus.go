@@ -52,7 +52,7 @@ func (p *ramenPass) set(condition string, is bool) {
 // Like Ramen it then stamps every condition with the present generation, whenever it was worked out.
 func (p *ramenPass) reportProtection() {
 	protects := func(s site) bool {
-		return s.isPrimary() && meta.IsStatusConditionTrue(s.group.Status.Conditions, ClusterDataProtected)
+		return s.isPrimary() && meta.IsStatusConditionTrue(s.vrg.Status.Conditions, ClusterDataProtected)
 	}
 	if p.drpc.Status.Progression == ramenv1.ProgressionActionPaused {
 		p.set(ramenv1.ConditionProtected, false)

@@ -43,7 +43,7 @@ func (p *vrgPass) archive(pvc *selectedPVC, entry *ramenv1.ProtectedPVC) error {
 		meta.SetStatusCondition(&entry.Conditions, uploaded)
 		return nil
 	}
-	data, err := json.Marshal(&claim{
+	data, err := json.Marshal(&PVC{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pvc.Namespace, Name: pvc.Name, Labels: pvc.Labels, Annotations: portableAnnotations(pvc)}, Spec: pvc.Spec,
 	})
 	if err != nil {
@@ -85,12 +85,12 @@ func (p *vrgPass) restore(ctx context.Context) (whole bool, err error) {
 
 // restorePVC makes the PV and then the PVC, and promotes their volume. It leaves a PVC that exists.
 func (p *vrgPass) restorePVC(ctx context.Context, path string) error {
-	var pvc claim
+	var pvc PVC
 	data, _ := p.Store.get(path)
 	if err := json.Unmarshal(data, &pvc); err != nil {
 		return err
 	}
-	if there, err := exists(ctx, p.Cluster, kube.Named(&claim{}, pvc.Namespace, pvc.Name)); there || err != nil {
+	if there, err := exists(ctx, p.Cluster, kube.Named(&PVC{}, pvc.Namespace, pvc.Name)); there || err != nil {
 		return err
 	}
 	pv := volumeFor(&pvc)
@@ -117,7 +117,7 @@ func (p *vrgPass) captureOnDemotion(ctx context.Context) error {
 		return nil
 	}
 	// A stale VRG would have it capture again, after the deletions that waited for this.
-	current := kube.Named(&group{}, p.vrg.Namespace, p.vrg.Name)
+	current := kube.Named(&VRG{}, p.vrg.Namespace, p.vrg.Name)
 	if there, err := exists(ctx, p.Cluster, current); !there || current.Status.ObservedGeneration >= p.vrg.Generation {
 		return err
 	}

@@ -82,8 +82,8 @@ func (d Driver) serveContent(ctx context.Context, name key) error {
 }
 
 // sourceOf goes by the handle, which this driver makes the PV's name.
-func (d Driver) sourceOf(ctx context.Context, handle string) (*corev1.PersistentVolume, *claim, error) {
-	pv, pvc := &corev1.PersistentVolume{}, &claim{}
+func (d Driver) sourceOf(ctx context.Context, handle string) (*corev1.PersistentVolume, *PVC, error) {
+	pv, pvc := &corev1.PersistentVolume{}, &PVC{}
 	err := d.Cluster.Cache.Get(ctx, key{Name: handle}, pv)
 	if err == nil && pv.Spec.ClaimRef != nil {
 		err = client.IgnoreNotFound(d.Cluster.Cache.Get(ctx, key{Namespace: pv.Spec.ClaimRef.Namespace, Name: pv.Spec.ClaimRef.Name}, pvc))
@@ -92,7 +92,7 @@ func (d Driver) sourceOf(ctx context.Context, handle string) (*corev1.Persistent
 }
 
 // populate copies a snapshot's bytes into the volume of a PVC that names it as its source.
-func (d Driver) populate(ctx context.Context, pvc *claim, pv *corev1.PersistentVolume) error {
+func (d Driver) populate(ctx context.Context, pvc *PVC, pv *corev1.PersistentVolume) error {
 	source := pvc.Spec.DataSource
 	if source == nil || source.Kind != SnapshotKind.Kind {
 		return nil

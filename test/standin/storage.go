@@ -40,14 +40,14 @@ type Driver struct {
 
 // Start provisions, attaches and deletes volumes until ctx ends. The real controller binds them.
 func (d Driver) Start(ctx context.Context) {
-	loop(ctx, "provisioner", d.provision, on(d.Cluster, &claim{}, itself))
+	loop(ctx, "provisioner", d.provision, on(d.Cluster, &PVC{}, itself))
 	loop(ctx, "reclaimer", d.reclaim, on(d.Cluster, &corev1.PersistentVolume{}, itself))
 	startAttacher(ctx, d.Cluster)
 }
 
 // provision also makes a PV that a PVC names, so that a scenario can plant both copies of a replicated PVC.
 func (d Driver) provision(ctx context.Context, name key) error {
-	var pvc claim
+	var pvc PVC
 	if err := d.Cluster.Cache.Get(ctx, name, &pvc); err != nil || pvc.Status.Phase != corev1.ClaimPending || pvc.DeletionTimestamp != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -78,7 +78,7 @@ func (d Driver) provision(ctx context.Context, name key) error {
 const bindAgain = "standin.test/bind-again"
 
 // isOverdue reports whether a PVC that names its PV should be bound by now, and may still come to be.
-func isOverdue(pvc *claim) bool {
+func isOverdue(pvc *PVC) bool {
 	age := time.Since(pvc.CreationTimestamp.Time)
 	return pvc.Spec.VolumeName != "" && age > time.Second && age < time.Minute
 }
@@ -112,14 +112,14 @@ func (d Driver) volumeBehind(pv *corev1.PersistentVolume) Volume {
 	return Volume{Cluster: d.Name, Handle: pv.Spec.CSI.VolumeHandle}
 }
 
-func volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
-	name := cmp.Or(claim.Spec.VolumeName, "pvc-"+string(claim.UID))
+func volumeFor(pvc *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
+	name := cmp.Or(pvc.Spec.VolumeName, "pvc-"+string(pvc.UID))
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{"pv.kubernetes.io/provisioned-by": Provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
-			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
-			StorageClassName: ptr.Deref(claim.Spec.StorageClassName, ""), PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
-			ClaimRef:               &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+			Capacity: pvc.Spec.Resources.Requests, AccessModes: pvc.Spec.AccessModes, VolumeMode: pvc.Spec.VolumeMode,
+			StorageClassName: ptr.Deref(pvc.Spec.StorageClassName, ""), PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
+			ClaimRef:               &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: pvc.Namespace, Name: pvc.Name, UID: pvc.UID},
 			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: Provisioner, VolumeHandle: name}},
 		},
 	}

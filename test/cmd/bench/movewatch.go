@@ -59,7 +59,7 @@ func (t *timeline) helpOn(c *sandbox.Cluster, all []*scenario.Workload, way stri
 			})
 		}
 		if way == floor {
-			t.moment("woken on " + c.Name + " " + vrg.Name).once.Do(func() { go keepWaking(t.Context(), c.API, all[at].Group()) })
+			t.moment("woken on " + c.Name + " " + vrg.Name).once.Do(func() { go keepWaking(t.Context(), c.API, all[at].VRG()) })
 		}
 	})
 }

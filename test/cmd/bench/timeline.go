@@ -55,8 +55,8 @@ func (t *timeline) when(name string) time.Time {
 
 // gone waits until a workload's Deployment and PVC have both left east.
 func (t *timeline) gone(w *scenario.Workload) time.Time {
-	deployment, claim := t.when("gone "+w.Name), t.when("gone "+w.Name+"-data")
-	return deployment.Add(max(0, claim.Sub(deployment)))
+	deployment, pvc := t.when("gone "+w.Name), t.when("gone "+w.Name+"-data")
+	return deployment.Add(max(0, pvc.Sub(deployment)))
 }
 
 func (b bench) timeline() *timeline {
