@@ -92,14 +92,19 @@ func (r *realRamen) start(ctx context.Context, c *Cluster, operator ramenOperato
 	if err := errors.Join(kube.WriteKubeconfig(kubeconfig, c.Name, account, ramenNamespace), os.WriteFile(configFile, []byte(config), 0o600)); err != nil {
 		return err
 	}
-	err = c.Replace("ramen", process.Spec{
+	spec := process.Spec{
 		Path: r.program, Log: c.file("ramen.log"), Args: []string{"--kubeconfig=" + kubeconfig, "--config=" + configFile, "--zap-log-level=info"},
 		Env: []string{"HOME=" + c.Dir, "POD_NAMESPACE=" + ramenNamespace, "RAMEN_CONTROLLER_TYPE=" + operator.controllerType, "AWS_EC2_METADATA_DISABLED=true"},
-	})
-	if err != nil {
+	}
+	if err := c.Replace("ramen", spec); err != nil {
 		return err
 	}
-	return c.await(ctx, "ramen", listening(health))
+	if err := c.await(ctx, "ramen", listening(health)); err != nil {
+		return err
+	}
+	// Older Ramen's workers share a map without a lock, so it can crash while it reconciles many VRGs.
+	c.supervise("ramen", spec, kubeconfig)
+	return nil
 }
 
 // install names the account and the namespace as Ramen's kustomization does, and leaves the rules as they are.

@@ -13,7 +13,7 @@ import (
 	"github.com/failover-cleanup/failover-cleanup/test/programs"
 )
 
-// supervise keeps a program running as a kubelet would, starting it whenever the file that it needs exists.
+// supervise keeps a program running as a kubelet would: it starts one that is not running, if the file that it needs exists.
 // The function that it gives ends the program, and so does the loss of the cluster.
 func (c *Cluster) supervise(name string, spec process.Spec, needs string) (stop func()) {
 	ctx, cancel := context.WithCancel(c.life)
@@ -24,9 +24,11 @@ func (c *Cluster) supervise(name string, spec process.Spec, needs string) (stop 
 			if _, err := os.Stat(needs); err != nil {
 				continue
 			}
-			if err := c.Replace(name, spec); err != nil {
-				log.Log.Error(err, "A program cannot be started", "name", name)
-				continue
+			if earlier := c.Process(name); earlier == nil || earlier.Exited() {
+				if err := c.Replace(name, spec); err != nil {
+					log.Log.Error(err, "A program cannot be started", "name", name)
+					continue
+				}
 			}
 			running := c.Process(name)
 			select {
