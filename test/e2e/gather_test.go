@@ -32,15 +32,20 @@ func TestAScanOfWhatGatherSavesEqualsALiveOne(t *testing.T) {
 	w.Await(waiting, "VolumeGroupNotSecondary")
 	contexts := []string{"--hub", "context:hub", "--cluster", "east=context:east", "--cluster", "west=context:west"}
 
-	live, dir := saveAtRest(t, func() scenario.Output {
-		return f.Command("", append([]string{"scan", "-o", "json"}, contexts...)...)
+	live, dir := saveAtRest(t, func() (out scenario.Output) {
+		// An earlier scenario's DRPC can outlast its ApplicationSet, which rightly makes a scan incomplete.
+		f.Eventually("a live scan is complete, and has findings", func() error {
+			out = f.Command("", append([]string{"scan", "-o", "json"}, contexts...)...)
+			return want(out.Code == 1, "it said %+v", out)
+		})
+		return out
 	}, func(dir string) {
 		gathered := f.Command("", append([]string{"gather", dir}, contexts...)...)
 		f.Must(want(gathered.Code == 0, "gather said %+v", gathered))
 	})
 	saved := f.Command("", "scan", "-o", "json", "--hub", dir+"/hub", "--cluster", "east="+dir+"/east", "--cluster", "west="+dir+"/west")
-	if diff := cmp.Diff(live, saved); diff != "" || live.Code != 1 {
-		t.Errorf("the live scan exited with %d, and differs from that of the files by:\n%s", live.Code, diff)
+	if diff := cmp.Diff(live, saved); diff != "" {
+		t.Errorf("the live scan differs from that of the files by:\n%s", diff)
 	}
 	contains(t, saved.Stdout, w.Old(), `"name": "key"`)
 
